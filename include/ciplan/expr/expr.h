@@ -1,0 +1,41 @@
+/* GitHub's expression language: parse once, evaluate in many scopes. */
+#ifndef CIPLAN_EXPR_EXPR_H
+#define CIPLAN_EXPR_EXPR_H
+
+#include "ciplan/base/diag.h"
+#include "ciplan/expr/value.h"
+
+typedef struct Expr Expr;
+
+/* What an expression may name in its position. Lists end with NULL; a NULL list allows all. */
+typedef struct {
+    const char *const *contexts;
+    bool status_functions; /* success(), failure(), cancelled() and always() */
+    bool hash_files;
+} ExprRules;
+
+typedef struct {
+    Arena *arena;          /* for results */
+    const Value *contexts; /* an object by context name; a context that it lacks is unknown */
+    Diagnostics *diags;    /* for faults at evaluation, such as bad JSON; may be NULL */
+    bool read_watched;     /* set when a watched value is read */
+} Scope;
+
+/* All three give NULL after reporting an error. `place` is where `text` starts. */
+/* A bare expression, without ${{ }}. */
+const Expr *expr_parse(Arena *arena, const char *text, Place place, const ExprRules *rules,
+                       Diagnostics *diags);
+/* A string with any number of ${{ }}. One that is a single ${{ }} keeps its value's type. */
+const Expr *expr_parse_template(Arena *arena, const char *text, Place place, const ExprRules *rules,
+                                Diagnostics *diags);
+/* An `if`, with or without ${{ }}; wrapped in success() unless it calls a status function. */
+const Expr *expr_parse_condition(Arena *arena, const char *text, Place place,
+                                 const ExprRules *rules, Diagnostics *diags);
+
+/* Status functions other than always() are unknown here; see condition.h. NULL after a fault. */
+const Value *expr_evaluate(const Expr *expr, Scope *scope);
+
+/* Whether the expression names this context anywhere. */
+bool expr_reads_context(const Expr *expr, const char *context);
+
+#endif

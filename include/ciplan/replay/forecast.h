@@ -1,0 +1,149 @@
+/* What a replay finds. Sums cover the history's whole span, and are means over the trials. */
+#ifndef CIPLAN_REPLAY_FORECAST_H
+#define CIPLAN_REPLAY_FORECAST_H
+
+#include "ciplan/config/prices.h"
+#include "ciplan/expr/condition.h"
+
+/* A mean with its 90% range. All three are NAN where there is nothing to measure. */
+typedef struct {
+    double mean, low, high;
+} Range;
+
+typedef enum {
+    METRIC_RUNS,
+    METRIC_RUNNER_SECONDS,
+    METRIC_BILLED_MINUTES, /* unpriced ones too */
+    METRIC_UNPRICED_MINUTES,
+    METRIC_COST_USD,
+    METRIC_WAIT_P50_SECONDS,
+    METRIC_WAIT_P90_SECONDS,
+    METRIC_CANCELLED_RUNS,
+    METRIC_LOST_RESULTS,
+    METRIC_COUNT
+} Metric;
+
+/* From a commit's event to its last required check, or its last job. */
+typedef struct {
+    const char *event; /* "unknown" where the history does not say */
+    Range wait_p50_seconds, wait_p90_seconds;
+    double commits; /* that have a wait: none of their runs was cancelled */
+    double jobs_per_commit;
+    /* The mean critical path of a commit, which adds up to its mean wait: the last job's own time
+     * on a runner, that of the jobs it needed, and all the time between. */
+    double work_seconds, needs_seconds, queue_seconds;
+} EventWait;
+
+typedef struct {
+    Range metrics[METRIC_COUNT];
+    VEC(EventWait) by_event; /* by name */
+} Totals;
+
+typedef enum { BASIS_OBSERVED, BASIS_ESTIMATED, BASIS_DEFAULT } Basis;
+
+/* One leg, over all runs. */
+typedef struct {
+    const char *workflow; /* the path of the workflow that the run belongs to */
+    const char *job;      /* id, or caller/callee */
+    const char *name;
+    const char *labels; /* joined by commas; NULL if unknown */
+    Place place;        /* of the job's key, in the file that holds it */
+    Basis basis;
+    double executions, failures, cancellations;
+    double timeouts;         /* executions that the timeout ended */
+    double passes_timed_out; /* those of them that passed in the record */
+    double runner_seconds, queue_seconds, billed_minutes, unpriced_minutes, cost_usd;
+    double critical_share; /* of the commits it ran for, those where it was on the critical path */
+    /* From the record, whatever the edit. */
+    size_t recorded_passes, recorded_failures;
+    double longest_pass_seconds;
+} JobRow;
+
+typedef struct {
+    const char *labels; /* NULL if unknown */
+    Price price;
+    double executions, runner_seconds, queue_seconds, billed_minutes, cost_usd;
+    int peak_jobs, recorded_peak_jobs; /* at once; the first in the first trial */
+} RunnerRow;
+
+typedef enum {
+    CAUSE_NONE,
+    CAUSE_FAIL_FAST,
+    CAUSE_TIMEOUT,
+    CAUSE_CONCURRENCY,
+    CAUSE_PERSON,
+    CAUSE_COUNT
+} Cause;
+
+typedef struct {
+    double jobs, runs, billed_minutes, cost_usd;
+} Cancellations;
+
+typedef struct {
+    const char *workflow; /* NULL if the run fits no workflow either */
+    const char *name;
+    double runner_seconds;
+} Unmatched;
+
+/* A job of the first trial. Times are seconds from its run's creation. */
+typedef struct {
+    int64_t run;
+    int attempt;
+    const char *workflow, *event, *job, *name, *labels;
+    double ready, start, end; /* `start` is NAN if it reached no runner */
+    Result result;
+    Cause cause;
+    const char *cancelled_by; /* the failed leg, the group, "timeout" or "a person"; or NULL */
+    bool critical;
+} TraceRow;
+
+typedef VEC(TraceRow) Trace;
+
+/* A changed label keeps the job's times; this says what other speeds would mean. */
+typedef struct {
+    const char *workflow, *job, *from_labels, *to_labels;
+    double before_cost_usd, cost_usd, cost_at_double_speed_usd;
+    double
+        break_even_speed; /* how many times as fast it must be to cost the same; NAN if unpriced */
+} RunnerChange;
+
+/* A job whose steps changed in a way that the replay does not follow. */
+typedef struct {
+    const char *workflow, *job;
+    Place place;
+} NotModelled;
+
+typedef struct {
+    Totals totals;
+    double month_factor;  /* turns a sum into one for 30 days; NAN if the history is too short */
+    double from, until;   /* the history's window; NAN if it has no dates */
+    size_t recorded_runs; /* 0: the runs were made up, for lack of history */
+    int trials;
+    bool at_least; /* some time or count has no upper estimate */
+    bool is_public;
+    VEC(JobRow) jobs;       /* in the order of the files; those that never ran too */
+    VEC(RunnerRow) runners; /* dearest first */
+    Cancellations cancelled[CAUSE_COUNT];
+    VEC(Unmatched) unmatched;
+    Strings without_history; /* paths of workflows that are left out */
+    VEC(RunnerChange) runner_changes;
+    VEC(NotModelled) not_modelled;
+    /* Recorded runs that failed, and those of them in which no job that failed would now run. */
+    size_t failed_runs, missed_failures;
+    Strings missed_by;   /* the names of the jobs that caught those */
+    Strings assumptions; /* sentences */
+    Trace trace;         /* if asked for */
+    Trace typical_run;   /* the run with the median wait, of the commonest event */
+    VEC(double) waits;   /* of each commit in the first trial, for a picture of their spread */
+    const struct Samples *samples; /* each trial's figures, for forecast_delta */
+} Forecast;
+
+/* After minus before, trial by trial. Both must come from one Replay. Of an EventWait only the
+ * ranges and `jobs_per_commit` are filled, for the events that both have. */
+Totals forecast_delta(Arena *arena, const Forecast *before, const Forecast *after);
+/* NULL if the event is not among them. */
+const EventWait *totals_find_event(const Totals *totals, const char *event);
+/* The event that people wait for most: pull_request if it has a wait, else the commonest. */
+const EventWait *totals_headline(const Totals *totals);
+
+#endif

@@ -1,0 +1,34 @@
+/* The workflows of one repository at one moment: on disk, at a revision, or edited in memory. */
+#ifndef CIPLAN_WORKFLOW_PROJECT_H
+#define CIPLAN_WORKFLOW_PROJECT_H
+
+#include "ciplan/workflow/workflow.h"
+
+enum { WORKFLOW_MAX_BYTES = 1024 * 1024 };
+
+/* Each file's `path` is from the repository's root, such as .github/workflows/ci.yml. */
+typedef VEC(const Source *) Sources;
+
+/* Finds a workflow of another repository; NULL if it is out of reach. */
+typedef struct {
+    const Source *(*read)(const void *state, Arena *arena, const char *repository, const char *path,
+                          const char *ref, Diagnostics *diags);
+    const void *state;
+} RemoteReader;
+
+typedef struct {
+    Sources files;
+    RemoteReader remote;             /* `read` may be NULL */
+    VEC(const Workflow *) workflows; /* one for each of `files`, broken ones too */
+} Project;
+
+/* Every *.yml and *.yaml in ROOT/.github/workflows, sorted; none if there is no such folder. */
+Sources project_read_files(Arena *arena, const char *root, Diagnostics *diags);
+/* Reads and checks the files and resolves their calls. Never NULL: see Workflow.broken. */
+const Project *project_load(Arena *arena, Sources files, RemoteReader remote, Diagnostics *diags);
+/* The same project with the file at `file->path` replaced or added. */
+const Project *project_with_file(Arena *arena, const Project *project, const Source *file,
+                                 Diagnostics *diags);
+const Workflow *project_find(const Project *project, const char *path);
+
+#endif

@@ -1,0 +1,29 @@
+/* A workflow file, read and checked, with its expressions still unevaluated. */
+#ifndef CIPLAN_WORKFLOW_WORKFLOW_H
+#define CIPLAN_WORKFLOW_WORKFLOW_H
+
+#include "ciplan/workflow/trigger.h"
+
+typedef struct Workflow Workflow;
+
+typedef struct {
+    const char *id;
+    const Node *key, *node;
+    Strings needs;          /* spelt as the needed jobs spell their ids */
+    const char *uses;       /* NULL unless it calls a workflow */
+    const Workflow *callee; /* NULL if that is out of reach */
+    const struct JobTemplates *templates;
+} Job;
+
+struct Workflow {
+    const char *path; /* from the repository's root; for a remote one, owner/repo/path */
+    const char *name; /* `name`, else the path */
+    const Source *source;
+    const Node *root; /* NULL if the YAML did not parse */
+    bool broken;      /* it has errors, and cannot be expanded */
+    Triggers triggers;
+    VEC(Job) jobs;
+    const struct WorkflowTemplates *templates;
+};
+
+#endif

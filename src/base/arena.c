@@ -1,0 +1,173 @@
+#include "ciplan/base/arena.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 8, FIRST_BLOCK_BYTES = 16 * 1024, LARGEST_BLOCK_BYTES = 1024 * 1024 };
+/* From this size on an allocation has a block of its own, which can grow without leaving a copy. */
+enum { OWN_BLOCK_BYTES = 64 * 1024 };
+
+typedef struct Block {
+    struct Block *next;
+    size_t size;
+    char data[];
+} Block;
+
+struct Arena {
+    Block *shared, *own;
+    size_t used; /* of the first shared block */
+};
+
+static void *or_die(void *memory)
+{
+    if (memory == NULL) {
+        (void)fputs("ciplan: out of memory\n", stderr);
+        exit(2);
+    }
+    return memory;
+}
+
+static size_t byte_count(size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4) {
+        or_die(NULL);
+    }
+    return bytes;
+}
+
+static void free_blocks(Block *block)
+{
+    while (block != NULL) {
+        Block *next = block->next;
+        free(block);
+        block = next;
+    }
+}
+
+Arena *arena_create(void)
+{
+    return or_die(calloc(1, sizeof(Arena)));
+}
+
+void arena_destroy(Arena *arena)
+{
+    if (arena != NULL) {
+        free_blocks(arena->shared);
+        free_blocks(arena->own);
+        free(arena);
+    }
+}
+
+void arena_reset(Arena *arena)
+{
+    free_blocks(arena->own);
+    arena->own = NULL;
+    arena->used = 0;
+    if (arena->shared != NULL) {
+        free_blocks(arena->shared->next);
+        arena->shared->next = NULL;
+    }
+}
+
+static void add_shared_block(Arena *arena, size_t at_least)
+{
+    size_t size = arena->shared != NULL ? arena->shared->size * 2 : FIRST_BLOCK_BYTES;
+    size = size > LARGEST_BLOCK_BYTES ? LARGEST_BLOCK_BYTES : size;
+    size = size < at_least ? at_least : size;
+    Block *block = or_die(malloc(sizeof(Block) + size));
+    block->next = arena->shared;
+    block->size = size;
+    arena->shared = block;
+    arena->used = 0;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes = byte_count(count, size);
+    if (bytes >= OWN_BLOCK_BYTES) {
+        Block *block = or_die(calloc(1, sizeof(Block) + bytes));
+        block->next = arena->own;
+        block->size = bytes;
+        arena->own = block;
+        return block->data;
+    }
+    bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (arena->shared == NULL || arena->shared->size - arena->used < bytes) {
+        add_shared_block(arena, bytes);
+    }
+    char *memory = arena->shared->data + arena->used;
+    arena->used += bytes;
+    return memset(memory, 0, bytes);
+}
+
+void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
+{
+    void *copy = arena_alloc(arena, count, size);
+    return count > 0 ? memcpy(copy, items, count * size) : copy;
+}
+
+void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity) {
+        return items;
+    }
+    bool has_own_block = *capacity * size >= OWN_BLOCK_BYTES;
+    *capacity = count < 2 ? 4 : count * 2;
+    for (Block **link = &arena->own; has_own_block && *link != NULL; link = &(*link)->next) {
+        if ((*link)->data == items) {
+            size_t bytes = byte_count(*capacity, size);
+            *link = or_die(realloc(*link, sizeof(Block) + bytes));
+            (*link)->size = bytes;
+            return (*link)->data;
+        }
+    }
+    void *grown = arena_alloc(arena, *capacity, size);
+    return count > 0 ? memcpy(grown, items, count * size) : grown;
+}
+
+void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 1) {
+        qsort(items, count, size, compare);
+    }
+}
+
+char *arena_strndup(Arena *arena, const char *text, size_t length)
+{
+    char *copy = arena_alloc(arena, length + 1, 1);
+    return length > 0 ? memcpy(copy, text, length) : copy;
+}
+
+char *arena_strdup(Arena *arena, const char *text)
+{
+    return text != NULL ? arena_strndup(arena, text, strlen(text)) : NULL;
+}
+
+char *arena_vprintf(Arena *arena, const char *format, va_list arguments)
+{
+    char small[256];
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(small, sizeof small, format, arguments);
+    size_t size = length > 0 ? (size_t)length : 0;
+    char *text = NULL;
+    if (size < sizeof small) {
+        text = arena_strndup(arena, small, size);
+    } else {
+        text = arena_alloc(arena, size + 1, 1);
+        (void)vsnprintf(text, size + 1, format, again);
+    }
+    va_end(again);
+    return text;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}

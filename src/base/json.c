@@ -1,0 +1,37 @@
+#include "ciplan/base/json.h"
+
+static Arena *current_arena;
+
+static void *allocate(size_t size)
+{
+    return arena_alloc(current_arena, size, 1);
+}
+
+static void keep(void *memory)
+{
+    (void)memory;
+}
+
+Arena *json_use_arena(Arena *arena)
+{
+    Arena *previous = current_arena;
+    current_arena = arena;
+    cJSON_InitHooks(arena != NULL ? &(cJSON_Hooks){allocate, keep} : NULL);
+    return previous;
+}
+
+const cJSON *json_member(const cJSON *object, const char *name)
+{
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, name) : NULL;
+}
+
+const char *json_string(const cJSON *object, const char *name)
+{
+    return cJSON_GetStringValue(json_member(object, name));
+}
+
+double json_number(const cJSON *object, const char *name, double otherwise)
+{
+    const cJSON *member = json_member(object, name);
+    return cJSON_IsNumber(member) ? member->valuedouble : otherwise;
+}
