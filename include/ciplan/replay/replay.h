@@ -20,6 +20,7 @@ typedef struct {
     /* Labels that a forecast will give a capacity. Where the settings give none, the recorded peak
      * is taken as the present one, so that queueing is not charged twice. */
     Strings resized_labels;
+    double report_from;    /* earlier runs are simulated but not reported; 0: all are */
     double runs_per_month; /* 0: by the history's window */
     uint64_t seed;
     int trials;  /* 0: by the size of the input */
