@@ -1,0 +1,39 @@
+/* The loading that the commands share: from the options to workflows, settings and history.
+ *
+ *     Session session;
+ *     if (session_open(&session, arena, options, diags)) {
+ *         Replay *replay =
+ *             replay_open(arena, session.project, &session.history, &session.replay, diags);
+ *         replay_forecast(arena, replay, session.edited, &session.suppose, diags);
+ *     }
+ *
+ * A Session points into itself: do not copy one. */
+#ifndef CIPLAN_CLI_SESSION_H
+#define CIPLAN_CLI_SESSION_H
+
+#include "ciplan/replay/replay.h"
+
+struct Options;
+
+typedef struct {
+    Arena *arena;
+    const struct Options *options;
+    Diagnostics *diags;
+    const char *root; /* the repository's folder */
+    Settings settings;
+    const Project *project; /* the files as they are */
+    History history;
+    /* Also the paths that WORKFLOW names, --context, the repository and its required checks. */
+    ReplayOptions replay;
+    const Project *edited; /* `project` after the edit options; the same pointer without any */
+    Suppositions suppose;
+    bool has_edits; /* an edit option or a supposition was given */
+} Session;
+
+/* False if nothing can be done. A broken workflow is no such case: its errors are in `diags`, the
+ * others are loaded, and the command still ends with status 2. A repository without workflows is an
+ * error, unless it has history. */
+bool session_open(Session *session, Arena *arena, const struct Options *options,
+                  Diagnostics *diags);
+
+#endif

@@ -1,0 +1,31 @@
+/* What --set, --unset, --drop, --shards and --runs-on do to a project. */
+#ifndef CIPLAN_EDIT_EDITS_H
+#define CIPLAN_EDIT_EDITS_H
+
+#include "ciplan/config/settings.h"
+#include "ciplan/edit/patch.h"
+#include "ciplan/workflow/project.h"
+#include "ciplan/workflow/shards.h"
+
+typedef enum { EDIT_SET, EDIT_UNSET, EDIT_DROP, EDIT_SHARDS, EDIT_RUNS_ON } EditKind;
+
+typedef struct {
+    EditKind kind;
+    const char *argument; /* as typed; for EDIT_SHARDS, with one count */
+} Edit;
+
+typedef struct {
+    const Settings *settings;
+    const Value *supplied; /* --context; may be NULL */
+    Strings workflows;     /* the paths that an edit without FILE: looks in first; none: all */
+} EditScope;
+
+/* NULL after errors: the edit fits nothing or several workflows, or it breaks one. */
+const Project *edit_apply(Arena *arena, const Project *project, const EditScope *scope, Edit edit,
+                          Diagnostics *diags);
+
+/* The workflow's file with `count` shards, every copy of the total included. NULL after errors. */
+const Source *edit_shard_count(Arena *arena, const Workflow *workflow, const Job *job,
+                               const ShardAxis *axis, int count, Diagnostics *diags);
+
+#endif

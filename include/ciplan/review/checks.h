@@ -1,0 +1,36 @@
+/* The checks that a pull request or the merge queue reports, worked out from the workflows alone.
+ */
+#ifndef CIPLAN_REVIEW_CHECKS_H
+#define CIPLAN_REVIEW_CHECKS_H
+
+#include "ciplan/workflow/project.h"
+
+typedef struct {
+    const char *name;     /* for people: an unknown part stands as it is written */
+    const char *pattern;  /* the name, with UNKNOWN_PART for such a part */
+    const char *workflow; /* the path of the workflow whose run reports it */
+    const char *job;      /* id, or caller/callee */
+    const char *labels;   /* joined by commas */
+    Place place;          /* of the job's key */
+    bool skipped;         /* reported, which satisfies a rule that requires it, but never run */
+    /* The trigger whose filter keeps it off some pull requests, which then wait for it for ever;
+     * NULL if all report it. */
+    const Trigger *filtered_by;
+} Check;
+
+typedef VEC(Check) Checks;
+
+typedef struct {
+    const char *event;          /* "pull_request" or "merge_group" */
+    const char *default_branch; /* the target; NULL: main */
+    const char *repository;     /* may be NULL */
+    const Value *supplied;      /* --context; may be NULL */
+} CheckQuery;
+
+/* In the order of the files, supposing that every job passes. A pull request comes from a branch of
+ * the repository itself, so it also shows the checks of pull_request_target and of a push to it. */
+Checks checks_list(Arena *arena, const Project *project, const CheckQuery *query);
+/* The check that best satisfies a rule that requires `name`, or NULL. */
+const Check *checks_find(const Checks *checks, const char *name);
+
+#endif

@@ -1,0 +1,89 @@
+/* All that `diff` and `check` find, as plain data. Sums cover the history's whole span, as a
+ * Forecast's do: `before->month_factor` turns one into a month's. */
+#ifndef CIPLAN_REVIEW_REVIEW_H
+#define CIPLAN_REVIEW_REVIEW_H
+
+#include "ciplan/replay/forecast.h"
+
+typedef enum {
+    FINDING_BLOCKS,   /* merges would be blocked; fails `check` */
+    FINDING_UNTESTED, /* tests would go unrun, or their failure unheeded; fails `check` */
+    FINDING_RISK      /* something is given up; `check` passes */
+} FindingLevel;
+
+/* Something that the edit gives up. */
+typedef struct {
+    FindingLevel level;
+    const char *code; /* stable, in kebab-case */
+    const char *text; /* whole sentences */
+    Place place;      /* may be NOWHERE */
+} Finding;
+
+/* What one edited place adds to the edits before it, so that the means add up to the whole. */
+typedef struct {
+    Place place;      /* NOWHERE for a supposition */
+    const char *text; /* a clause: "test now needs lint" */
+    Range cost_usd, billed_minutes;
+    Range wait_p50_seconds; /* of the headline event; NAN if there is none */
+} EditEffect;
+
+/* One leg on both sides. */
+typedef struct {
+    const JobRow *before; /* NULL: added */
+    const JobRow *after;  /* NULL: removed */
+} JobChange;
+
+typedef enum {
+    BUDGET_MET,
+    BUDGET_EXCEEDED,
+    BUDGET_UNDECIDED /* for lack of history or of a price */
+} BudgetStatus;
+
+typedef struct {
+    const char *name;  /* max-cost-increase, ..., or require */
+    const char *limit; /* as written: "10%", "p90=20m", a check's name */
+    BudgetStatus status;
+    const char *unit; /* of the next two: "usd" (a month), "percent", "seconds", "jobs" or NULL */
+    double allowed;
+    Range value;
+    const char *text; /* a sentence that gives the outcome with its figures */
+    Place place;      /* the edited line that is most to blame; may be NOWHERE */
+} BudgetResult;
+
+typedef struct {
+    int count;
+    bool is_current;
+    const Forecast *forecast;
+    Totals delta; /* from `before` */
+} ShardChoice;
+
+typedef struct {
+    /* Phrases for "AFTER against BEFORE": "Working tree", "HEAD (1f3c9ab)". */
+    const char *after_label, *before_label;
+    const char *base_commit; /* NULL unless the base is a revision */
+    /* With `before->recorded_runs == 0` their money and times are made up: show jobs and checks. */
+    const Forecast *before, *after;
+    Totals delta;
+    bool unchanged; /* the two sides differ in comments and layout at most */
+    /* The unedited replay's cost (billed minutes if nothing has a price) over the recorded one,
+     * less 1. NAN if the record cannot say, as when most runs were listed without their jobs. */
+    double replay_error;
+
+    VEC(Finding) findings;   /* the gravest first */
+    VEC(EditEffect) effects; /* the largest first; edits without effect are left out */
+    VEC(JobChange) jobs;     /* every leg of either side, in the order of the files */
+    Strings workflows_added, workflows_removed; /* paths */
+    Strings checks_added, checks_removed;       /* names that a pull request reports */
+    size_t pull_request_jobs_before, pull_request_jobs_after; /* from the files alone */
+
+    /* With several counts for --shards: `after` is then the first count asked for. */
+    const char *shard_job;
+    VEC(ShardChoice) shard_choices; /* by count, the present one too */
+
+    bool is_check;
+    bool warn_only;
+    VEC(BudgetResult) budgets;
+    bool passed; /* of `check`, whatever `warn_only` says */
+} Review;
+
+#endif
