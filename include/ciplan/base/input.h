@@ -35,4 +35,14 @@ Source *source_of_text(Arena *arena, const char *shown, const char *text);
 /* The bytes to save: the text in its encoding again. NULL if it no longer fits that encoding. */
 const char *source_encode(Arena *arena, const Source *source, size_t *length);
 
+/* The same text piece by piece, for files that are too large to hold. */
+typedef struct Input Input;
+
+Input *input_open(const char *path, const char *shown, Diagnostics *diags);
+/* The next piece, valid until the next call. It ends on a whole character, and is not terminated.
+ * NULL at the end, or after an error. */
+const char *input_next(Input *input, size_t *length);
+bool input_failed(const Input *input);
+void input_close(Input *input);
+
 #endif

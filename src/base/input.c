@@ -1,0 +1,311 @@
+#include "ciplan/base/input.h"
+
+#include "ciplan/base/bytes.h"
+#include "ciplan/base/text.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <string.h>
+
+/* One saved byte makes at most three of UTF-8. */
+enum { PIECE_BYTES = 32 * 1024, MOST_GROWTH = 3, MEGABYTE = 1024 * 1024 };
+
+static const struct {
+    const char *name, *mark;
+    size_t mark_length;
+} ENCODINGS[] = {
+    [ENCODING_UTF8] = {"UTF-8", "", 0},
+    [ENCODING_UTF8_BOM] = {"UTF-8", "\xEF\xBB\xBF", 3},
+    [ENCODING_UTF16LE] = {"UTF-16LE", "\xFF\xFE", 2},
+    [ENCODING_UTF16BE] = {"UTF-16BE", "\xFE\xFF", 2},
+    [ENCODING_UTF32LE] = {"UTF-32LE", "\xFF\xFE\0\0", 4},
+    [ENCODING_UTF32BE] = {"UTF-32BE", "\0\0\xFE\xFF", 4},
+    [ENCODING_WINDOWS_1252] = {"WINDOWS-1252", "", 0},
+};
+
+struct Input {
+    Arena *arena;
+    Bytes *bytes;
+    Place place; /* of the next piece */
+    Diagnostics *diags;
+    Encoding encoding;
+    iconv_t converter; /* NULL until it is needed */
+    bool started, failed;
+    bool is_settled; /* a mark, or the first character beyond ASCII, has told the encoding */
+    size_t carried;  /* bytes of a character that the last piece cut in two */
+    char *saved, *text;
+};
+
+typedef struct {
+    char *from, *to;
+    size_t left, room;
+} Transfer;
+
+static iconv_t converter_open(const char *to, const char *from)
+{
+    iconv_t converter = iconv_open(to, from);
+    return (intptr_t)converter != -1 ? converter : NULL;
+}
+
+static void converter_close(iconv_t converter)
+{
+    if (converter != NULL) {
+        (void)iconv_close(converter);
+    }
+}
+
+/* Converts the next `count` bytes. Returns 0, EINVAL for half a character, or another errno. */
+static int convert(iconv_t converter, Transfer *transfer, size_t count)
+{
+    if (converter == NULL) {
+        return ENOSYS;
+    }
+    size_t left = count;
+    size_t result = iconv(converter, &transfer->from, &left, &transfer->to, &transfer->room);
+    transfer->left -= count - left;
+    return result != (size_t)-1 ? 0 : errno;
+}
+
+static int decode(Input *input, Transfer *transfer, size_t count)
+{
+    if (input->converter == NULL) {
+        input->converter = converter_open("UTF-8", ENCODINGS[input->encoding].name);
+    }
+    return convert(input->converter, transfer, count);
+}
+
+/* Without a mark, wide text shows by the zeros in its first two characters. */
+static Encoding detect_encoding(const char *bytes, size_t length, size_t *mark_length)
+{
+    for (int kind = ENCODING_UTF32BE; kind > ENCODING_UTF8; kind--) {
+        *mark_length = ENCODINGS[kind].mark_length;
+        if (length >= *mark_length && memcmp(bytes, ENCODINGS[kind].mark, *mark_length) == 0) {
+            return (Encoding)kind;
+        }
+    }
+    *mark_length = 0;
+    unsigned zeros = 0;
+    for (size_t i = 0; length >= 4 && i < 4; i++) {
+        zeros = zeros << 1U | (bytes[i] == '\0');
+    }
+    switch (zeros) {
+    case 0x5:
+        return ENCODING_UTF16LE;
+    case 0xA:
+        return ENCODING_UTF16BE;
+    case 0x7:
+        return ENCODING_UTF32LE;
+    case 0xE:
+        return ENCODING_UTF32BE;
+    default:
+        return ENCODING_UTF8;
+    }
+}
+
+static size_t ascii_length(const char *bytes, size_t length)
+{
+    size_t at = 0;
+    for (uint64_t word = 0; at + sizeof word <= length; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        if ((word & 0x8080808080808080ULL) != 0) {
+            break;
+        }
+    }
+    while (at < length && (unsigned char)bytes[at] < 0x80) {
+        at++;
+    }
+    return at;
+}
+
+/* Stops before a code past U+10FFFF, which some C libraries take for UTF-8. */
+static size_t non_ascii_length(const Input *input, const Transfer *transfer)
+{
+    const unsigned char *bytes = (const unsigned char *)transfer->from;
+    size_t at = 0;
+    for (; at < transfer->left && bytes[at] >= 0x80; at++) {
+        bool too_high = bytes[at] > 0xF4 ||
+                        (bytes[at] == 0xF4 && at + 1 < transfer->left && bytes[at + 1] > 0x8F);
+        if (too_high && input->encoding != ENCODING_WINDOWS_1252) {
+            break;
+        }
+    }
+    return at;
+}
+
+/* ASCII, which is nearly all of any file, is copied; iconv sees the rest. */
+static int decode_narrow(Input *input, Transfer *transfer, bool is_last)
+{
+    while (true) {
+        size_t plain = ascii_length(transfer->from, transfer->left);
+        memcpy(transfer->to, transfer->from, plain);
+        *transfer = (Transfer){transfer->from + plain, transfer->to + plain, transfer->left - plain,
+                               transfer->room - plain};
+        if (transfer->left == 0) {
+            return 0;
+        }
+        Transfer before = *transfer;
+        size_t count = non_ascii_length(input, transfer);
+        int cause = count > 0 ? decode(input, transfer, count) : EILSEQ;
+        if (cause == EINVAL && count == before.left && !is_last) {
+            input->is_settled |= transfer->left < before.left;
+            return EINVAL;
+        }
+        if (cause != 0 && input->is_settled) {
+            return EILSEQ;
+        }
+        if (cause != 0) {
+            converter_close(input->converter);
+            input->converter = NULL;
+            input->encoding = ENCODING_WINDOWS_1252;
+            *transfer = before;
+        }
+        input->is_settled = true;
+    }
+}
+
+static void count_lines(Input *input, size_t length)
+{
+    const char *end = input->text + length;
+    for (const char *at = input->text; (at = memchr(at, '\n', (size_t)(end - at))) != NULL; at++) {
+        input->place.line += input->place.line < INT32_MAX;
+    }
+}
+
+static bool check_piece(Input *input, size_t length, bool is_valid)
+{
+    Place file = {.file = input->place.file};
+    if (bytes_failure(input->bytes) != NULL) {
+        return diag_error(input->diags, file, "cannot-read", "cannot read this file: %s",
+                          bytes_failure(input->bytes));
+    }
+    if (memchr(input->text, '\0', length) != NULL ||
+        (!is_valid && input->encoding == ENCODING_WINDOWS_1252)) {
+        return diag_error(input->diags, file, "not-text", "this is not a text file%s",
+                          memcmp(input->saved, "PK\3\4", 4) == 0
+                              ? " but a zip archive or a workbook; unpack it, or save it as CSV"
+                              : "");
+    }
+    count_lines(input, length);
+    return is_valid || diag_error(input->diags, input->place, "not-text",
+                                  "the file starts as %s text, but this line is not valid %s",
+                                  ENCODINGS[input->encoding].name, ENCODINGS[input->encoding].name);
+}
+
+const char *input_next(Input *input, size_t *length)
+{
+    *length = 0;
+    if (input->failed) {
+        return NULL;
+    }
+    size_t filled = input->carried + bytes_read(input->bytes, input->saved + input->carried,
+                                                PIECE_BYTES - input->carried);
+    size_t mark = 0;
+    if (!input->started) {
+        input->encoding = detect_encoding(input->saved, filled, &mark);
+        input->is_settled = input->encoding != ENCODING_UTF8;
+        input->started = true;
+    }
+    Transfer transfer = {input->saved + mark, input->text, filled - mark,
+                         (size_t)PIECE_BYTES * MOST_GROWTH};
+    bool is_last = filled < PIECE_BYTES;
+    bool is_wide = input->encoding >= ENCODING_UTF16LE && input->encoding <= ENCODING_UTF32BE;
+    int cause = is_wide ? decode(input, &transfer, transfer.left)
+                        : decode_narrow(input, &transfer, is_last);
+    size_t made = (size_t)(transfer.to - input->text);
+    input->failed = !check_piece(input, made, cause == 0 || (cause == EINVAL && !is_last));
+    if (input->failed || made == 0) {
+        return NULL;
+    }
+    memmove(input->saved, transfer.from, transfer.left);
+    input->carried = transfer.left;
+    *length = made;
+    return input->text;
+}
+
+static Input *input_create(const char *shown, Diagnostics *diags)
+{
+    Arena *arena = arena_create();
+    Input *input = NEW(arena, Input);
+    *input = (Input){.arena = arena, .place = {.file = shown, .line = 1}, .diags = diags};
+    input->saved = arena_alloc(arena, PIECE_BYTES, 1);
+    input->text = arena_alloc(arena, PIECE_BYTES, MOST_GROWTH);
+    return input;
+}
+
+Input *input_open(const char *path, const char *shown, Diagnostics *diags)
+{
+    Input *input = input_create(shown, diags);
+    input->bytes = bytes_open(input->arena, path);
+    return input;
+}
+
+bool input_failed(const Input *input)
+{
+    return input->failed;
+}
+
+void input_close(Input *input)
+{
+    converter_close(input->converter);
+    bytes_close(input->bytes);
+    arena_destroy(input->arena);
+}
+
+static Source *read_whole(Arena *arena, Input *input, size_t max_bytes)
+{
+    Buffer text = {.arena = arena};
+    size_t length = 0;
+    for (const char *piece = NULL; (piece = input_next(input, &length)) != NULL;) {
+        if (length > max_bytes - text.length) {
+            bool is_round = max_bytes % MEGABYTE == 0;
+            input->failed =
+                !diag_error(input->diags, (Place){.file = input->place.file}, "too-large",
+                            "this file is too large: the limit is %zu %s",
+                            is_round ? max_bytes / MEGABYTE : max_bytes, is_round ? "MB" : "bytes");
+            break;
+        }
+        buffer_append(&text, piece, length);
+    }
+    Source source = {input->place.file, buffer_text(&text), text.length, input->encoding};
+    bool failed = input->failed;
+    input_close(input);
+    return failed ? NULL : arena_copy(arena, &source, 1, sizeof source);
+}
+
+Source *source_read(Arena *arena, const char *path, const char *shown, size_t max_bytes,
+                    Diagnostics *diags)
+{
+    return read_whole(arena, input_open(path, shown, diags), max_bytes);
+}
+
+Source *source_decode(Arena *arena, const char *bytes, size_t length, const char *shown,
+                      size_t max_bytes, Diagnostics *diags)
+{
+    Input *input = input_create(shown, diags);
+    input->bytes = bytes_of_memory(input->arena, bytes, length);
+    return read_whole(arena, input, max_bytes);
+}
+
+Source *source_of_text(Arena *arena, const char *shown, const char *text)
+{
+    Source source = {shown, text, strlen(text), ENCODING_UTF8};
+    return arena_copy(arena, &source, 1, sizeof source);
+}
+
+const char *source_encode(Arena *arena, const Source *source, size_t *length)
+{
+    if (source->encoding == ENCODING_UTF8) {
+        *length = source->length;
+        return source->text;
+    }
+    size_t mark = ENCODINGS[source->encoding].mark_length;
+    size_t room = source->length * sizeof(uint32_t);
+    char *bytes = arena_alloc(arena, mark + room + 1, 1);
+    memcpy(bytes, ENCODINGS[source->encoding].mark, mark);
+    Transfer transfer = {(char *)source->text, bytes + mark, source->length, room};
+    iconv_t converter = converter_open(ENCODINGS[source->encoding].name, "UTF-8");
+    int cause = convert(converter, &transfer, transfer.left);
+    converter_close(converter);
+    *length = (size_t)(transfer.to - bytes);
+    return cause == 0 ? bytes : NULL;
+}
