@@ -14,6 +14,9 @@ typedef struct {
     bool hash_files;
 } ExprRules;
 
+/* Every context that GitHub has; ends with NULL. */
+extern const char *const EXPR_CONTEXTS[];
+
 typedef struct {
     Arena *arena;          /* for results */
     const Value *contexts; /* an object by context name; a context that it lacks is unknown */
@@ -21,7 +24,8 @@ typedef struct {
     bool read_watched;     /* set when a watched value is read */
 } Scope;
 
-/* All three give NULL after reporting an error. `place` is where `text` starts. */
+/* All three give NULL after reporting an error. `place` is where `text` starts, or the quote or
+ * block header before it. `text` is not copied. NULL `rules` allow everything. */
 /* A bare expression, without ${{ }}. */
 const Expr *expr_parse(Arena *arena, const char *text, Place place, const ExprRules *rules,
                        Diagnostics *diags);
@@ -37,5 +41,7 @@ const Value *expr_evaluate(const Expr *expr, Scope *scope);
 
 /* Whether the expression names this context anywhere. */
 bool expr_reads_context(const Expr *expr, const char *context);
+/* Whether it calls this function anywhere. */
+bool expr_calls(const Expr *expr, const char *function);
 
 #endif
