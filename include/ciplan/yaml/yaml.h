@@ -5,6 +5,13 @@
 
 #include "ciplan/base/input.h"
 
+enum {
+    YAML_MAX_DEPTH = 50,
+    /* What all the aliases of a file may stand for. */
+    YAML_MAX_ALIASED_NODES = 100000,
+    YAML_MAX_ALIASED_BYTES = 10 * 1024 * 1024
+};
+
 typedef enum { NODE_NULL, NODE_BOOL, NODE_NUMBER, NODE_STRING, NODE_LIST, NODE_MAP } NodeKind;
 
 typedef enum {
@@ -27,7 +34,8 @@ struct Node {
     size_t count;
     Place place;
     /* Byte offsets into the Source's text: the node without its anchor or tag. A block collection
-     * ends where its last scalar does; an empty value has start == end, just after its colon. */
+     * ends where its last scalar does, and a | or > scalar at its last visible character; an empty
+     * value has start == end, just after its colon. */
     size_t start, end;
     const char *anchor; /* the name that this node defines, or NULL */
     /* An alias is a copy of the node it names, sharing its children, with its own place and span.
@@ -37,12 +45,20 @@ struct Node {
 
 /* The one document of `source`; an empty file is a null node. NULL after errors. */
 const Node *yaml_read(Arena *arena, const Source *source, Diagnostics *diags);
+/* The same, but errors that leave the shape clear, such as a repeated key, still give a tree, in
+ * which the caller can look for further errors. */
+const Node *yaml_read_despite_errors(Arena *arena, const Source *source, Diagnostics *diags);
 
 /* Keys ignore case, as GitHub's do. NULL if `map` is NULL, is no map or lacks the key. */
 const Node *node_get(const Node *map, const char *key);
 const Node *node_get_key(const Node *map, const char *key);
+bool node_is_scalar(const Node *node);
+/* For messages: "a list", "the number 3", "nothing"... */
+const char *node_describe(Arena *arena, const Node *node);
 /* Equal in content, whatever the style, place or order of keys. NULL equals NULL. */
 bool node_equal(const Node *a, const Node *b);
+/* Keys that differ only in case hash alike. */
+uint64_t key_hash(const char *key);
 /* Equal nodes hash alike. */
 uint64_t node_hash(const Node *node);
 
