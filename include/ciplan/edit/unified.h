@@ -4,10 +4,12 @@
 
 #include "ciplan/workflow/project.h"
 
-/* "" if the two are equal. `before` is NULL for a new file, `after` for a deleted one. The patch is
- * in the file's own encoding; for UTF-16 and UTF-32 it is one of git's binary patches. */
+/* "" if the two are equal. `before` is NULL for a new file, `after` for a deleted one. A file
+ * that is not saved as UTF-8 gets one of git's binary patches. */
 const char *unified_diff(Arena *arena, const Source *before, const Source *after);
 /* The same for every path that either side has. */
 const char *unified_diff_files(Arena *arena, const Sources *before, const Sources *after);
+/* NULL if there is no such file. */
+const Source *sources_find(const Sources *files, const char *path);
 
 #endif

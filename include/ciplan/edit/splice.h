@@ -1,0 +1,25 @@
+/* The patcher's three moves on the text of one collection. They know nothing of aliases, and check
+ * nothing. */
+#ifndef CIPLAN_EDIT_SPLICE_H
+#define CIPLAN_EDIT_SPLICE_H
+
+#include "ciplan/edit/emit.h"
+
+typedef struct {
+    Arena *arena;
+    const Source *source;
+    const Node *root;
+    YamlLayout layout;
+} YamlDocument;
+
+YamlLayout yaml_layout_of(const Source *source, const Node *root);
+
+/* `collection` is one of the document's, and not empty. `key` is NULL in a list. */
+const Source *splice_insert(const YamlDocument *document, const Node *collection, size_t index,
+                            const Node *key, const Node *value);
+const Source *splice_replace(const YamlDocument *document, const Node *collection, size_t index,
+                             const Node *value);
+/* Another entry must be left. */
+const Source *splice_remove(const YamlDocument *document, const Node *collection, size_t index);
+
+#endif
