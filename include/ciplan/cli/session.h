@@ -1,7 +1,7 @@
 /* The loading that the commands share: from the options to workflows, settings and history.
  *
  *     Session session;
- *     if (session_open(&session, arena, options, diags)) {
+ *     if (session_open(&session, cli)) {
  *         Replay *replay =
  *             replay_open(arena, session.project, &session.history, &session.replay, diags);
  *         replay_forecast(arena, replay, session.edited, &session.suppose, diags);
@@ -11,14 +11,11 @@
 #ifndef CIPLAN_CLI_SESSION_H
 #define CIPLAN_CLI_SESSION_H
 
+#include "ciplan/cli/cli.h"
 #include "ciplan/replay/replay.h"
 
-struct Options;
-
 typedef struct {
-    Arena *arena;
-    const struct Options *options;
-    Diagnostics *diags;
+    Cli *cli;
     const char *root; /* the repository's folder */
     Settings settings;
     const Project *project; /* the files as they are */
@@ -33,7 +30,6 @@ typedef struct {
 /* False if nothing can be done. A broken workflow is no such case: its errors are in `diags`, the
  * others are loaded, and the command still ends with status 2. A repository without workflows is an
  * error, unless it has history. */
-bool session_open(Session *session, Arena *arena, const struct Options *options,
-                  Diagnostics *diags);
+bool session_open(Session *session, Cli *cli);
 
 #endif
