@@ -55,6 +55,8 @@ bool cli_parse(Cli *cli, int count, char **words);
 void cli_help(Page *page, const Command *command);
 /* A page for the file descriptor, with the colour and width that suit it. */
 Page cli_page_for(const Cli *cli, int descriptor);
+/* Writes a page now, and empties it. False, with errno set, if that fails. */
+bool cli_write(int descriptor, Page *page);
 /* Writes the page and the diagnostics, and gives the status to exit with. */
 int cli_finish(Cli *cli, int status);
 

@@ -98,7 +98,7 @@ typedef struct {
     const char *group; /* the heading in the help */
     const char *help;
     unsigned flags;
-    const char *choices; /* "a|b": nothing else is accepted; may be NULL */
+    const char *choices; /* "a|b": nothing else is accepted, and a is the default; or NULL */
 } Option;
 
 struct Cli;
@@ -113,6 +113,8 @@ typedef struct {
     int (*run)(struct Cli *cli);
 } Command;
 
+extern const char PROGRAM_DESCRIPTION[];
+extern const char PROGRAM_STATUSES[];
 extern const Option OPTIONS[OPTION_COUNT];
 extern const Command COMMANDS[COMMAND_COUNT];
 extern const char *const FORMAT_NAMES[FORMAT_COUNT];
@@ -123,6 +125,8 @@ Strings option_choices(Arena *arena, OptionId id, const Command *command);
 bool option_fits(OptionId id, const Command *command);
 /* "--history PATH" */
 const char *option_synopsis(Arena *arena, OptionId id);
+/* Its help, with its choices. */
+const char *option_help(Arena *arena, OptionId id, const Command *command);
 /* NULL if there is none. */
 const Command *command_find(const char *name);
 
