@@ -1,43 +1,117 @@
+# docs/development.md explains the targets. Plain `make` only builds.
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PYTHON ?= python3
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+QUIETLY = --no-print-directory -s -j$(JOBS)
+
+# pkg-config finds the libraries where they are off the compiler's path, as with Homebrew.
+package_flags = $(shell pkg-config --cflags $(1) 2>/dev/null)
+package_libs = $(shell pkg-config --libs $(1) 2>/dev/null || echo $(2))
+LIBS := $(call package_libs,yaml-0.1 libcjson gsl,-lyaml -lcjson -lgsl -lgslcblas) \
+	-lexpat -lz -lm -pthread $(if $(filter Darwin,$(shell uname)),-liconv)
+CURL_LIBS = $(call package_libs,libcurl,-lcurl)
+CMOCKA_LIBS = $(call package_libs,cmocka,-lcmocka)
+LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(call package_flags,yaml-0.1 libcjson gsl))
+
+# Without contraction, a*b+c rounds alike on every processor, and so results are the same.
+BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -Iinclude -I$(BUILD)/generated $(LIBRARY_FLAGS) \
+	-pthread -ffp-contract=off
+TEST_FLAGS = -Itests $(call package_flags,cmocka)
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -Iinclude -I$(BUILD)/generated -pthread
-LIBS = -lyaml -lcjson -lgsl -lgslcblas -lexpat -lz -lm -pthread
+SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 LIBRARY_SOURCES = $(filter-out src/cli/% src/fetch/%,$(wildcard src/*/*.c))
 CLI_SOURCES = $(wildcard src/cli/*.c)
+FETCH_SOURCES = $(wildcard src/fetch/*.c)
+PROGRAMS = $(BUILD)/ciplan $(if $(FETCH_SOURCES),$(BUILD)/ciplan-fetch)
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
+GENERATED =
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-all: $(BUILD)/ciplan
+all: $(PROGRAMS)
 
-$(BUILD)/src/%.o: src/%.c
+$(BUILD)/src/%.o: src/%.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/tests/%.o: tests/%.c
 	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) -Itests $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(BASE_FLAGS) $(TEST_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/libciplan.a: $(call objects,$(LIBRARY_SOURCES))
-	@rm -f $@
-	$(AR) rcs $@ $^
-
-$(BUILD)/libsupport.a: $(call objects,$(wildcard tests/support/*.c))
 	@rm -f $@
 	$(AR) rcs $@ $^
 
 $(BUILD)/ciplan: $(call objects,$(CLI_SOURCES)) $(BUILD)/libciplan.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-$(UNITS): %: %.o $(BUILD)/libsupport.a $(BUILD)/libciplan.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -lcmocka -o $@
+# A program of its own, so that offline commands do not pay for loading libcurl.
+$(BUILD)/ciplan-fetch: $(call objects,$(FETCH_SOURCES)) $(BUILD)/libciplan.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(CURL_LIBS) -o $@
 
-test: $(UNITS)
-	@set -e; for unit in $(UNITS); do $$unit; done
+$(UNITS): %: %.o $(call objects,$(wildcard tests/support/*.c)) $(BUILD)/libciplan.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(CMOCKA_LIBS) -o $@
 
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all test clean
--include $(wildcard $(BUILD)/*/*/*.d)
+# These two install what is missing, and only then start a make that looks for the libraries.
+
+demo:
+	@scripts/need-packages build
+	@echo "Building $(BUILD)/ciplan"
+	@$(MAKE) $(QUIETLY) all
+	$(BUILD)/ciplan -C workflows/example diff --drop '*macos*@pull_request'
+
+test:
+	@scripts/need-packages build test
+	@$(MAKE) $(QUIETLY) test-programs
+	@$(MAKE) --no-print-directory test-units test-commands
+
+test-programs: $(PROGRAMS) $(UNITS)
+
+test-units: $(UNITS)
+	@failed=0; for unit in $(UNITS); do \
+		if $$unit >$$unit.log 2>&1; then echo "ok    $$unit"; \
+		else echo "FAIL  $$unit"; cat $$unit.log; failed=1; fi; \
+	done; exit $$failed
+
+test-commands: $(PROGRAMS)
+	CIPLAN=$(BUILD)/ciplan $(PYTHON) -m unittest discover -s tests/commands
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)"
+
+# Lint. Each file that passes leaves a stamp, so that a second run checks only what changed.
+
+FILES ?= $(wildcard src/*/*.c include/ciplan/*/*.h tests/*/*.[ch] data/*.py scripts/*.py bench/*.py)
+LINTED_C = $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.h,$(FILES)))
+LINTED_PYTHON = $(filter-out tests/%,$(filter %.py,$(FILES)))
+
+lint:
+	@$(MAKE) $(QUIETLY) -k lint-layers lint-python $(LINTED_C)
+
+lint-layers:
+	$(PYTHON) scripts/check_layers.py
+
+lint-python:
+	$(if $(LINTED_PYTHON),mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(LINTED_PYTHON))
+
+$(BUILD)/lint/%.h.ok: %.h .clang-format
+	@mkdir -p $(@D)
+	clang-format --dry-run --Werror $<
+	@touch $@
+
+$(BUILD)/lint/%.c.ok: %.c .clang-format .clang-tidy | $(GENERATED)
+	@mkdir -p $(@D)
+	clang-format --dry-run --Werror $<
+	$(CC) $(BASE_FLAGS) $(if $(filter tests/%,$<),$(TEST_FLAGS),$(WARNINGS) -Werror -O2) \
+		-MMD -MP -MT $@ -MF $@.d -S $< -o /dev/null
+	clang-tidy --quiet $< -- $(BASE_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+.PHONY: all clean demo test test-programs test-units test-commands test-sanitized
+.PHONY: lint lint-layers lint-python
+.DELETE_ON_ERROR:
+-include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/lint/*/*/*.d)
