@@ -25,11 +25,15 @@ typedef struct {
 } Event;
 
 bool event_is_pull_request(const char *name); /* pull_request or pull_request_target */
+/* `base_branch`, else what the name of a merge queue's branch says; NULL if neither tells. */
+const char *event_target_branch(Arena *arena, const Event *event);
+/* Sets `branch` or `tag` from "main", "refs/heads/main" or "refs/tags/v1". */
+void event_set_ref(Event *event, const char *ref);
 
 /* The contexts of a run of the workflow at `path`: `github`, open `vars` and `inputs`, with the
  * user's `supplied` object (may be NULL) laid over them. What an event provably lacks is null, such
- * as github.event.pull_request on a push. Every value that follows from `branch`, `tag`,
- * `head_repository`, `pull_request` or `actor` is watched. */
+ * as github.event.pull_request or an input on a push. Every value that follows from `branch`,
+ * `tag`, `head_repository`, `pull_request` or `actor` is watched. */
 const Value *event_contexts(Arena *arena, const Event *event, const char *workflow_name,
                             const char *path, const Value *supplied);
 

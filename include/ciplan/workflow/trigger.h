@@ -2,15 +2,10 @@
 #ifndef CIPLAN_WORKFLOW_TRIGGER_H
 #define CIPLAN_WORKFLOW_TRIGGER_H
 
+#include "ciplan/workflow/cron.h"
 #include "ciplan/workflow/event.h"
+#include "ciplan/workflow/filter.h"
 #include "ciplan/yaml/yaml.h"
-
-typedef struct {
-    Strings patterns; /* empty: no filter */
-    bool ignore;      /* the -ignore twin */
-} Filter;
-
-typedef struct Cron Cron;
 
 typedef struct {
     const char *event;
@@ -22,10 +17,11 @@ typedef struct {
 } Trigger;
 
 typedef VEC(Trigger) Triggers;
-typedef VEC(double) Moments;
 
 bool triggers_read(Arena *arena, const Node *on, Triggers *triggers, Diagnostics *diags);
 const Trigger *triggers_find(const Triggers *triggers, const char *event);
+/* Whether GitHub has an event of this name; if not, `nearest` is the likeliest one, or NULL. */
+bool trigger_event_exists(const char *name, const char **nearest);
 
 typedef struct {
     Truth fires;        /* false only if it provably does not */
@@ -33,9 +29,7 @@ typedef struct {
     Place place;
 } Firing;
 
+/* An event without a name may be any. One without an action is taken for an everyday one. */
 Firing triggers_fire(Arena *arena, const Triggers *triggers, const Event *event);
-
-/* Adds the moments in [from, until) at which a schedule fires. */
-void cron_moments(Arena *arena, const Cron *cron, double from, double until, Moments *moments);
 
 #endif
