@@ -356,15 +356,19 @@ static const Node *read_value(Arena *arena, const char *yaml, Diagnostics *diags
     return yaml_read(arena, source_of_text(arena, "the new value", yaml), diags);
 }
 
+const Source *patch_set_node(Arena *arena, const Source *source, KeyPath path, const Node *value,
+                             Diagnostics *diags)
+{
+    Patcher patcher;
+    bool done = patcher_open(&patcher, arena, source, diags) && set(&patcher, path, value);
+    return done ? patcher.document.source : NULL;
+}
+
 const Source *patch_set(Arena *arena, const Source *source, KeyPath path, const char *yaml,
                         Diagnostics *diags)
 {
-    Patcher patcher;
-    if (!patcher_open(&patcher, arena, source, diags)) {
-        return NULL;
-    }
     const Node *value = read_value(arena, yaml, diags);
-    return value != NULL && set(&patcher, path, value) ? patcher.document.source : NULL;
+    return value != NULL ? patch_set_node(arena, source, path, value, diags) : NULL;
 }
 
 static bool unset(Patcher *patcher, KeyPath path)

@@ -75,20 +75,10 @@ static bool is_block(const Node *node)
     return node->style == STYLE_BLOCK && !node->is_alias;
 }
 
-/* A block scalar's span may take in the empty lines after it. */
-static size_t value_end(const char *text, const Node *value)
-{
-    size_t end = value->end;
-    while (is_block(value) && end > value->start && strchr(" \t\r\n", text[end - 1]) != NULL) {
-        end--;
-    }
-    return end;
-}
-
 static size_t entry_start(const char *text, const Node *collection, size_t index)
 {
     if (index > 0) {
-        return skip_gap(text, value_end(text, collection->items[index - 1]));
+        return skip_gap(text, collection->items[index - 1]->end);
     }
     return skip_gap(text, collection->start + (collection->style == STYLE_FLOW));
 }
@@ -97,7 +87,7 @@ static size_t entry_start(const char *text, const Node *collection, size_t index
 static size_t block_entry_end(const char *text, const Node *collection, size_t index)
 {
     size_t column = column_of(text, entry_start(text, collection, index));
-    size_t end = line_end(text, value_end(text, collection->items[index]));
+    size_t end = line_end(text, collection->items[index]->end);
     for (size_t line = next_line(text, end); text[line] != '\0'; line = next_line(text, line)) {
         size_t first = skip_blanks(text, line);
         if (text[first] == '#' && first - line > column) {
@@ -246,7 +236,7 @@ const Source *splice_replace(const YamlDocument *document, const Node *collectio
         return put(document, old->start, old->end, emitted.head);
     }
     const char *comment = comment_beside(arena, text, indicator_end, old);
-    size_t end = line_end(text, value_end(text, old));
+    size_t end = line_end(text, old->end);
     if (!is_map && emitted.head[0] == '\0' && comment[0] == '\0') {
         return put(document, start, end, emit_entry(arena, &document->layout, NULL, value, column));
     }

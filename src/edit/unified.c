@@ -18,7 +18,7 @@ typedef struct {
 
 typedef VEC(Line) Lines;
 
-static Lines lines_of(Arena *arena, Bytes file)
+static Lines lines_of(Arena *arena, Blob file)
 {
     Lines lines = {0};
     for (size_t at = 0; at < file.length;) {
@@ -134,7 +134,7 @@ static void put_hunk(Buffer *out, const Rows *rows, size_t start, size_t end)
     }
 }
 
-static void put_hunks(Buffer *out, Bytes before, Bytes after)
+static void put_hunks(Buffer *out, Blob before, Blob after)
 {
     Arena *scratch = arena_create();
     Lines old = lines_of(scratch, before);
@@ -158,7 +158,7 @@ static void put_hunks(Buffer *out, Bytes before, Bytes after)
 }
 
 /* Git's binary form: deflated, then in base 85, with each line's length as a letter before it. */
-static void put_literal(Buffer *out, Bytes file)
+static void put_literal(Buffer *out, Blob file)
 {
     static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
                                  "!#$%&()*+-;<=>?@^_`{|}~";
@@ -185,24 +185,24 @@ static void put_literal(Buffer *out, Bytes file)
 }
 
 /* Git applies a binary patch only to the very object that it names. NULL without git. */
-static const char *object_id(Arena *arena, const Source *source, Bytes file)
+static const char *object_id(Arena *arena, const Source *source, Blob file)
 {
     if (source == NULL) {
         return "0000000000000000000000000000000000000000";
     }
-    Bytes id = git_run(arena, ".", GIT_ARGUMENTS("hash-object", "--stdin"), file);
+    Blob id = git_run(arena, ".", GIT_ARGUMENTS("hash-object", "--stdin"), file);
     return id.data != NULL ? text_trim(arena, id.data) : NULL;
 }
 
-static Bytes text_of(const Source *source)
+static Blob text_of(const Source *source)
 {
-    return source != NULL ? (Bytes){source->text, source->length} : (Bytes){"", 0};
+    return source != NULL ? (Blob){source->text, source->length} : (Blob){"", 0};
 }
 
 /* Text that its encoding cannot hold is saved as UTF-8. */
-static Bytes saved_bytes(Arena *arena, const Source *source)
+static Blob saved_bytes(Arena *arena, const Source *source)
 {
-    Bytes saved = {0};
+    Blob saved = {0};
     saved.data = source != NULL ? source_encode(arena, source, &saved.length) : NULL;
     return saved.data != NULL ? saved : text_of(source);
 }
@@ -229,8 +229,8 @@ static const char *quoted_path(Arena *arena, const char *side, const char *path)
 
 const char *unified_diff(Arena *arena, const Source *before, const Source *after)
 {
-    Bytes old = saved_bytes(arena, before);
-    Bytes fresh = saved_bytes(arena, after);
+    Blob old = saved_bytes(arena, before);
+    Blob fresh = saved_bytes(arena, after);
     if ((before == NULL) == (after == NULL) && old.length == fresh.length &&
         memcmp(old.data, fresh.data, old.length) == 0) {
         return "";

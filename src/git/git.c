@@ -5,9 +5,9 @@
 
 #define OFFLINE "-c", "protocol.allow=never"
 
-static const Bytes NO_INPUT = {0};
+static const Blob NO_INPUT = {0};
 
-static Strings split(Arena *arena, Bytes bytes, char separator)
+static Strings split(Arena *arena, Blob bytes, char separator)
 {
     Strings parts = {0};
     for (size_t at = 0; at < bytes.length;) {
@@ -139,7 +139,7 @@ bool git_remote(Arena *arena, const char *folder, GitRemote *remote)
 bool git_list_files(Arena *arena, const char *folder, const char *commit, const char *path,
                     Strings *paths)
 {
-    Bytes listed = {0};
+    Blob listed = {0};
     if (commit == NULL) {
         listed = git_run(arena, folder, GIT_ARGUMENTS("ls-files", "-z", "--", path), NO_INPUT);
     } else if (is_revision(commit)) {
@@ -153,12 +153,12 @@ bool git_list_files(Arena *arena, const char *folder, const char *commit, const 
 
 /* An answer of `cat-file --batch` is the line "ID TYPE SIZE" and that many bytes, or a line that
  * ends in "missing". A link that leads nowhere answers "REASON SIZE" and that many bytes. */
-static Bytes take_answer(Bytes *rest)
+static Blob take_answer(Blob *rest)
 {
     const char *line = rest->data;
     const char *line_end = memchr(line, '\n', rest->length);
     if (line_end == NULL) {
-        return (Bytes){0};
+        return (Blob){0};
     }
     const char *last_word = line_end;
     while (last_word > line && last_word[-1] != ' ') {
@@ -168,14 +168,14 @@ static Bytes take_answer(Bytes *rest)
     size_t size = strtoul(last_word, &number_end, 10);
     size_t taken = (size_t)(line_end - line) + 1 + (number_end == line_end ? size + 1 : 0);
     if (taken > rest->length) {
-        return (Bytes){0};
+        return (Blob){0};
     }
-    *rest = (Bytes){line + taken, rest->length - taken};
+    *rest = (Blob){line + taken, rest->length - taken};
     bool is_blob = number_end == line_end && text_starts_with(line + strcspn(line, " "), " blob ");
-    return is_blob ? (Bytes){line_end + 1, size} : (Bytes){0};
+    return is_blob ? (Blob){line_end + 1, size} : (Blob){0};
 }
 
-const Bytes *git_read_files(Arena *arena, const char *folder, const char *commit,
+const Blob *git_read_files(Arena *arena, const char *folder, const char *commit,
                             const Strings *paths)
 {
     Buffer requests = {.arena = arena};
@@ -185,17 +185,17 @@ const Bytes *git_read_files(Arena *arena, const char *folder, const char *commit
         }
         buffer_printf(&requests, "%s:./%s\n", commit != NULL ? commit : "", *path);
     }
-    Bytes rest = git_run(arena, folder, GIT_ARGUMENTS("cat-file", "--batch", "--follow-symlinks"),
-                         (Bytes){requests.data, requests.length});
+    Blob rest = git_run(arena, folder, GIT_ARGUMENTS("cat-file", "--batch", "--follow-symlinks"),
+                         (Blob){requests.data, requests.length});
     if (rest.data == NULL) {
         return NULL;
     }
-    Bytes *contents = NEW_ARRAY(arena, Bytes, paths->count);
+    Blob *contents = NEW_ARRAY(arena, Blob, paths->count);
     for (size_t i = 0; i < paths->count; i++) {
-        Bytes content = take_answer(&rest);
+        Blob content = take_answer(&rest);
         if (content.data != NULL) {
             char *copy = arena_alloc(arena, content.length + 1, 1);
-            contents[i] = (Bytes){memcpy(copy, content.data, content.length), content.length};
+            contents[i] = (Blob){memcpy(copy, content.data, content.length), content.length};
         }
     }
     return contents;
@@ -216,10 +216,10 @@ Strings git_known_commits(Arena *arena, const char *folder, const Strings *ids)
             buffer_printf(&requests, "%s\n", *id);
         }
     }
-    Bytes answers =
+    Blob answers =
         git_run(arena, folder,
                 GIT_ARGUMENTS(OFFLINE, "cat-file", "--batch-check=%(objecttype) %(objectname)"),
-                (Bytes){requests.data, requests.length});
+                (Blob){requests.data, requests.length});
     Strings lines = split(arena, answers, '\n');
     Strings known = {0};
     EACH (line, lines) {
@@ -248,7 +248,7 @@ bool git_changed_files(Arena *arena, const char *folder, const char *base, const
         return false;
     }
     const char *range = arena_printf(arena, "%s...%s", base, commit);
-    Bytes listed = git_run(arena, folder,
+    Blob listed = git_run(arena, folder,
                            GIT_ARGUMENTS(OFFLINE, "diff", "--name-only", "--no-renames",
                                          "--no-relative", "-z", range, "--"),
                            NO_INPUT);

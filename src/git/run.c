@@ -57,11 +57,11 @@ static bool ended_well(pid_t child)
     return WIFEXITED(status) && WEXITSTATUS(status) == 0;
 }
 
-static Bytes capture(Arena *arena, char *const *command, FILE *input)
+static Blob capture(Arena *arena, char *const *command, FILE *input)
 {
     int output[2];
     if (pipe(output) != 0) {
-        return (Bytes){0};
+        return (Blob){0};
     }
     pid_t child = spawn(command, input, output);
     close(output[1]);
@@ -69,12 +69,12 @@ static Bytes capture(Arena *arena, char *const *command, FILE *input)
     bool whole = child > 0 && read_all(output[0], &printed);
     close(output[0]);
     if (child <= 0 || !ended_well(child) || !whole) {
-        return (Bytes){0};
+        return (Blob){0};
     }
-    return (Bytes){buffer_text(&printed), printed.length};
+    return (Blob){buffer_text(&printed), printed.length};
 }
 
-Bytes git_run(Arena *arena, const char *folder, const char *const *arguments, Bytes input)
+Blob git_run(Arena *arena, const char *folder, const char *const *arguments, Blob input)
 {
     VEC(char *) command = {0};
     const char *const *lists[] = {GIT_ARGUMENTS("git", "--no-optional-locks", "-C", folder),
@@ -91,9 +91,9 @@ Bytes git_run(Arena *arena, const char *folder, const char *const *arguments, By
     /* A file, where a pipe could fill while git waits for its output to be read. */
     FILE *file = tmpfile();
     if (file == NULL) {
-        return (Bytes){0};
+        return (Blob){0};
     }
-    Bytes printed = {0};
+    Blob printed = {0};
     if (fwrite(input.data, 1, input.length, file) == input.length && fflush(file) == 0 &&
         lseek(fileno(file), 0, SEEK_SET) == 0) {
         printed = capture(arena, command.items, file);
@@ -104,7 +104,7 @@ Bytes git_run(Arena *arena, const char *folder, const char *const *arguments, By
 
 const char *git_line(Arena *arena, const char *folder, const char *const *arguments)
 {
-    Bytes printed = git_run(arena, folder, arguments, (Bytes){0});
+    Blob printed = git_run(arena, folder, arguments, (Blob){0});
     if (printed.length == 0) {
         return NULL;
     }

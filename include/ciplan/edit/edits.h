@@ -14,6 +14,8 @@ typedef struct {
     const char *argument; /* as typed; for EDIT_SHARDS, with one count */
 } Edit;
 
+typedef VEC(Edit) Edits;
+
 typedef struct {
     const Settings *settings;
     const Value *supplied; /* --context; may be NULL */
@@ -23,6 +25,14 @@ typedef struct {
 /* NULL after errors: the edit fits nothing or several workflows, or it breaks one. */
 const Project *edit_apply(Arena *arena, const Project *project, const EditScope *scope, Edit edit,
                           Diagnostics *diags);
+/* The same for several, in order. Only their joint result must be valid. */
+const Project *edits_apply(Arena *arena, const Project *project, const EditScope *scope,
+                           const Edits *edits, Diagnostics *diags);
+/* Splits FILE: off an option's argument, and gives the rest. `*file` is NULL if there is none. */
+const char *edit_split_file(Arena *arena, const char *argument, const char **file);
+/* The present count of the job that an argument of --shards names, or 0. */
+int edit_present_shards(Arena *arena, const Project *project, const EditScope *scope,
+                        const char *name);
 
 /* The workflow's file with `count` shards, every copy of the total included. NULL after errors. */
 const Source *edit_shard_count(Arena *arena, const Workflow *workflow, const Job *job,

@@ -32,6 +32,8 @@ const Node *key_path_find(const Node *root, KeyPath path);
  * long forms when the path leads into them. A plain string takes the old value's quotes. */
 const Source *patch_set(Arena *arena, const Source *source, KeyPath path, const char *yaml,
                         Diagnostics *diags);
+const Source *patch_set_node(Arena *arena, const Source *source, KeyPath path, const Node *value,
+ Diagnostics *diags);
 /* Removes a key or a list item, and any mapping or list that this leaves empty. */
 const Source *patch_unset(Arena *arena, const Source *source, KeyPath path, Diagnostics *diags);
 

@@ -33,7 +33,7 @@ bool git_remote_parse(Arena *arena, const char *url, GitRemote *remote);
 bool git_list_files(Arena *arena, const char *folder, const char *commit, const char *path,
                     Strings *paths);
 /* The content of each of `paths`, with NULL `data` for one that is not there. NULL on failure. */
-const Bytes *git_read_files(Arena *arena, const char *folder, const char *commit,
+const Blob *git_read_files(Arena *arena, const char *folder, const char *commit,
                             const Strings *paths);
 /* Whether anything under `path` is edited, staged or untracked. */
 bool git_has_edits(Arena *arena, const char *folder, const char *path);

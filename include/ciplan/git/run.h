@@ -7,14 +7,14 @@
 typedef struct {
     const char *data; /* followed by a NUL, but may hold others */
     size_t length;
-} Bytes;
+} Blob;
 
 /* GIT_ARGUMENTS("rev-parse", "HEAD") */
 #define GIT_ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* What `git -C folder ARGUMENTS` prints when given `input`. Its `data` is NULL if git fails or is
  * not installed. Git's own messages are dropped. */
-Bytes git_run(Arena *arena, const char *folder, const char *const *arguments, Bytes input);
+Blob git_run(Arena *arena, const char *folder, const char *const *arguments, Blob input);
 /* The first line that it prints; NULL if it fails or prints none. */
 const char *git_line(Arena *arena, const char *folder, const char *const *arguments);
 
