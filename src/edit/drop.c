@@ -15,18 +15,9 @@ static Strings dropped_in(Arena *arena, const Selection *selection, const Workfl
     return ids;
 }
 
-static const Job *job_of(const Workflow *file, const char *id)
-{
-    const Job *job = file->jobs.items;
-    while (!text_equal(job->id, id)) {
-        job++;
-    }
-    return job;
-}
-
 /* A dropped need gives way to its own needs. */
-static void inherit_needs(Arena *arena, const Workflow *file, const Job *job, const Strings *dropped,
-                          Strings *seen, Strings *needs)
+static void inherit_needs(Arena *arena, const Workflow *file, const Job *job,
+                          const Strings *dropped, Strings *seen, Strings *needs)
 {
     EACH (need, job->needs) {
         if (strings_contain(seen, *need)) {
@@ -34,7 +25,7 @@ static void inherit_needs(Arena *arena, const Workflow *file, const Job *job, co
         }
         PUSH(arena, *seen, *need);
         if (strings_contain(dropped, *need)) {
-            inherit_needs(arena, file, job_of(file, *need), dropped, seen, needs);
+            inherit_needs(arena, file, editor_job(file, *need), dropped, seen, needs);
         } else {
             PUSH(arena, *needs, *need);
         }
@@ -45,9 +36,11 @@ static void warn_of_readers(const Editor *editor, const Job *job, const Strings 
 {
     const char *text = text_lower(editor->arena, yaml_of_node(editor->arena, job->node));
     EACH (id, *dropped) {
-        if (strstr(text, text_lower(editor->arena, arena_printf(editor->arena, "needs.%s.", *id)))) {
+        if (strstr(text,
+                   text_lower(editor->arena, arena_printf(editor->arena, "needs.%s.", *id)))) {
             diag_warn(editor->diags, job->key->place, "reads-dropped-job",
-                      "%s still reads needs.%s, which %s leaves empty", job->id, *id, editor->option);
+                      "%s still reads needs.%s, which %s leaves empty", job->id, *id,
+                      editor->option);
         }
     }
 }
@@ -137,7 +130,7 @@ static bool descends_from(Arena *arena, const Workflow *file, const Job *job, co
         if (!strings_contain(seen, *need)) {
             PUSH(arena, *seen, *need);
             if (strings_contain(ids, *need) ||
-                descends_from(arena, file, job_of(file, *need), ids, seen)) {
+                descends_from(arena, file, editor_job(file, *need), ids, seen)) {
                 return true;
             }
         }

@@ -1,6 +1,6 @@
 /* --drop for some legs of a matrix. A leg that `include` makes loses its entry; a value that no leg
- * keeps leaves its axis; the rest are excluded. An `include` that then fits no leg would become one,
- * so the matrix is expanded again after each step until only the kept legs are left. */
+ * keeps leaves its axis; the rest are excluded. An `include` that then fits no leg would become
+ * one, so the matrix is expanded again after each step until only the kept legs are left. */
 #include "ciplan/edit/editor.h"
 
 #include <string.h>
@@ -116,7 +116,8 @@ static bool prune_once(Pruning *pruning, bool *done)
 {
     Arena *arena = pruning->editor->arena;
     ExpandedJobs jobs = editor_expand(pruning->editor, pruning->selection->workflow->path);
-    const ExpandedJob *job = expanded_find(&jobs, source_of(pruning)->path, pruning->target->job->job->id);
+    const ExpandedJob *job =
+        expanded_find(&jobs, source_of(pruning)->path, pruning->target->job->job->id);
     if (job == NULL) {
         return cannot(pruning, "it would no longer be valid");
     }
@@ -149,9 +150,11 @@ static const Node *exclude_on_event(Arena *arena, const Node *pattern, const cha
     const Node *value = pattern->items[0];
     const char *literal = expression_of_node(arena, value);
     bool is_truthy = value->kind == NODE_STRING && value->text[0] != '\0';
-    const char *text =
-        is_truthy ? arena_printf(arena, "${{ github.event_name == '%s' && %s || 'none' }}", event, literal)
-                  : arena_printf(arena, "${{ github.event_name != '%s' && 'none' || %s }}", event, literal);
+    const char *text = is_truthy
+                           ? arena_printf(arena, "${{ github.event_name == '%s' && %s || 'none' }}",
+                                          event, literal)
+                           : arena_printf(arena, "${{ github.event_name != '%s' && 'none' || %s }}",
+                                          event, literal);
     return node_with_replaced(arena, pattern, 0, node_of_string(arena, text));
 }
 
@@ -176,8 +179,9 @@ static bool confine_to_event(Pruning *pruning, const Source *original)
     const char *choice =
         arena_printf(arena, "${{ github.event_name == '%s' && %s || %s }}", editor->event,
                      expression_of_node(arena, fewer), expression_of_node(arena, all));
-    return editor_save(editor, patch_set_node(arena, source_of(pruning), path_to(pruning, "include"),
-                                              node_of_string(arena, choice), editor->diags));
+    return editor_save(editor,
+                       patch_set_node(arena, source_of(pruning), path_to(pruning, "include"),
+                                      node_of_string(arena, choice), editor->diags));
 }
 
 bool edit_drop_legs(Editor *editor, const Selection *selection, const Target *target)

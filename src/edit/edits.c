@@ -25,8 +25,8 @@ const char *edit_split_file(Arena *arena, const char *argument, const char **fil
 {
     size_t length = strcspn(argument, ":=");
     const char *front = arena_strndup(arena, argument, length);
-    bool has_file =
-        argument[length] == ':' && (text_ends_with(front, ".yml") || text_ends_with(front, ".yaml"));
+    bool has_file = argument[length] == ':' &&
+                    (text_ends_with(front, ".yml") || text_ends_with(front, ".yaml"));
     *file = has_file ? front : NULL;
     return has_file ? argument + length + 1 : argument;
 }
@@ -115,9 +115,8 @@ static bool edit_key(Editor *editor, EditKind kind, const char *argument)
     const char *rest = key_path_parse(arena, argument, &edit.path);
     if (rest == NULL || (*rest == '=') != (kind == EDIT_SET)) {
         return editor_fail(editor, NOWHERE, "write %s",
-                           kind == EDIT_SET
-                               ? "[FILE:]PATH=YAML, as in jobs.test.timeout-minutes=30"
-                               : "[FILE:]PATH, as in jobs.test.needs");
+                           kind == EDIT_SET ? "[FILE:]PATH=YAML, as in jobs.test.timeout-minutes=30"
+                                            : "[FILE:]PATH, as in jobs.test.needs");
     }
     const Workflow *workflow = NULL;
     if (!editor_find_workflow(editor, has_path, &edit, &workflow)) {
@@ -145,7 +144,8 @@ static bool edit_key(Editor *editor, EditKind kind, const char *argument)
 static const char *split_event(Editor *editor, const char *argument)
 {
     const char *at = strrchr(argument, '@');
-    if (at == NULL || at[1] == '\0' || at[1 + strspn(at + 1, "abcdefghijklmnopqrstuvwxyz_-")] != '\0') {
+    if (at == NULL || at[1] == '\0' ||
+        at[1 + strspn(at + 1, "abcdefghijklmnopqrstuvwxyz_-")] != '\0') {
         return argument;
     }
     editor->event = at + 1;

@@ -82,7 +82,8 @@ LegPatterns legs_cover(Arena *arena, const LegPatterns *matrices, const bool *pi
             is_done |= leg_fits(matrices->items[i], *pattern);
         }
         if (!is_done) {
-            PUSH(arena, patterns, widest_pattern(arena, matrices, picked, matrices->items[i], keys));
+            PUSH(arena, patterns,
+                 widest_pattern(arena, matrices, picked, matrices->items[i], keys));
         }
     }
     return patterns;
@@ -97,7 +98,8 @@ static Value *value_of_node(Arena *arena, const Node *node)
         return value_number(arena, node->number);
     }
     if (!node_is_collection(node)) {
-        return value_copy(arena, node->kind == NODE_BOOL ? value_bool(node->boolean) : value_null());
+        return value_copy(arena,
+                          node->kind == NODE_BOOL ? value_bool(node->boolean) : value_null());
     }
     Value *value = node->kind == NODE_MAP ? value_object(arena) : value_array(arena);
     for (size_t i = 0; i < node->count; i++) {

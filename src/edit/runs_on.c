@@ -23,7 +23,8 @@ static const char *expression_of_runs_on(Arena *arena, const Node *node)
         }
         end += strlen("}}");
         buffer_printf(&format, "{%zu}", parts.count);
-        PUSH(arena, parts, expression_of_condition(arena, arena_strndup(arena, at, (size_t)(end - at))));
+        PUSH(arena, parts,
+             expression_of_condition(arena, arena_strndup(arena, at, (size_t)(end - at))));
         at = end;
     }
     if (parts.count == 1 && text_equal(text_trim(arena, buffer_text(&format)), "{0}")) {
@@ -44,9 +45,10 @@ static void add_tests(Arena *arena, const char *path, const Node *node, Strings 
         const char *inner = arena_printf(arena, "%s[%zu]", path, i);
         if (node->kind == NODE_MAP) {
             const char *key = node->keys[i]->text;
-            inner = strpbrk(key, " ./:") == NULL
-                        ? arena_printf(arena, "%s.%s", path, key)
-                        : arena_printf(arena, "%s[%s]", path, expression_of_node(arena, node->keys[i]));
+            inner =
+                strpbrk(key, " ./:") == NULL
+                    ? arena_printf(arena, "%s.%s", path, key)
+                    : arena_printf(arena, "%s[%s]", path, expression_of_node(arena, node->keys[i]));
         }
         add_tests(arena, inner, node->items[i], tests);
     }
@@ -70,7 +72,8 @@ static const char *picked_legs_test(Arena *arena, const Target *target)
         add_tests(arena, "matrix", *pattern, &tests);
         PUSH(arena, choices, strings_join(arena, &tests, " && "));
     }
-    return arena_printf(arena, choices.count > 1 ? "(%s)" : "%s", strings_join(arena, &choices, " || "));
+    return arena_printf(arena, choices.count > 1 ? "(%s)" : "%s",
+                        strings_join(arena, &choices, " || "));
 }
 
 static bool set_runs_on(Editor *editor, const Workflow *file, const Job *job, const Node *value)
@@ -112,8 +115,9 @@ static bool move_legs(Editor *editor, const Target *target, const Node *labels)
                            old == NULL ? "the workflow that it calls chooses their runners"
                                        : "its `runs-on` is a list or mapping with expressions");
     }
-    const char *choice = arena_printf(arena, "${{ %s && %s || %s }}", picked_legs_test(arena, target),
-                                      expression_of_node(arena, labels), otherwise);
+    const char *choice =
+        arena_printf(arena, "${{ %s && %s || %s }}", picked_legs_test(arena, target),
+                     expression_of_node(arena, labels), otherwise);
     return set_runs_on(editor, target->job->workflow, job, node_of_string(arena, choice));
 }
 

@@ -131,6 +131,16 @@ const ExpandedJob *expanded_find(const ExpandedJobs *jobs, const char *path, con
     return NULL;
 }
 
+const Job *editor_job(const Workflow *file, const char *id)
+{
+    EACH (job, file->jobs) {
+        if (text_equal(job->id, id)) {
+            return job;
+        }
+    }
+    return NULL;
+}
+
 const Source *target_source(const Editor *editor, const Target *target)
 {
     const Workflow *workflow = project_find(editor->project, target->job->workflow->path);
@@ -188,9 +198,9 @@ static Selection select_in(const Editor *editor, const Workflow *workflow, const
                           triggers_find(&workflow->triggers, "workflow_call") != NULL;
     bool is_asked_for =
         editor->file != NULL || strings_contain(&editor->scope->workflows, workflow->path);
-    if (is_only_called ? is_asked_for
-                       : editor->event == NULL ||
-                             triggers_find(&workflow->triggers, editor->event) != NULL) {
+    if (is_only_called
+            ? is_asked_for
+            : editor->event == NULL || triggers_find(&workflow->triggers, editor->event) != NULL) {
         selection.jobs = editor_expand(editor, workflow->path);
         pick(editor->arena, &selection.jobs, name, &selection);
     }

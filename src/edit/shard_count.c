@@ -14,9 +14,9 @@ static const Node *shard_values(Arena *arena, const ShardAxis *axis, int count)
 {
     const Node *list = node_of_kind(arena, NODE_LIST, STYLE_FLOW);
     for (int shard = axis->first; shard < axis->first + count; shard++) {
-        Node *value = node_of_string(arena, axis->fractional
-                                                ? arena_printf(arena, "%d/%d", shard, count)
-                                                : arena_printf(arena, "%d", shard));
+        Node *value =
+            node_of_string(arena, axis->fractional ? arena_printf(arena, "%d/%d", shard, count)
+                                                   : arena_printf(arena, "%d", shard));
         value->kind = axis->values->items[0]->kind;
         value->number = value->kind == NODE_NUMBER ? shard : 0;
         list = node_with_inserted(arena, list, list->count, NULL, value);
@@ -33,7 +33,8 @@ const Source *edit_shard_count(Arena *arena, const Workflow *workflow, const Job
     size_t edited_from = source->length;
     EACH (total, totals) {
         if (total->end <= edited_from) {
-            source = patch_span(arena, source, total->start, total->end, arena_printf(arena, "%d", count));
+            source = patch_span(arena, source, total->start, total->end,
+                                arena_printf(arena, "%d", count));
             edited_from = total->start;
         }
     }
@@ -73,7 +74,7 @@ bool edit_shards(Editor *editor, const char *name, const char *count)
     }
     EACH (target, selection.targets) {
         const Workflow *file = project_find(editor->project, target->job->workflow->path);
-        const Job *job = workflow_job(file, target->job->job->id);
+        const Job *job = editor_job(file, target->job->job->id);
         ShardAxis axis;
         if (job == NULL || !find_axis(editor, job, &axis)) {
             return editor_fail(editor, target->job->job->key->place,

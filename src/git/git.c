@@ -176,7 +176,7 @@ static Blob take_answer(Blob *rest)
 }
 
 const Blob *git_read_files(Arena *arena, const char *folder, const char *commit,
-                            const Strings *paths)
+                           const Strings *paths)
 {
     Buffer requests = {.arena = arena};
     EACH (path, *paths) {
@@ -186,7 +186,7 @@ const Blob *git_read_files(Arena *arena, const char *folder, const char *commit,
         buffer_printf(&requests, "%s:./%s\n", commit != NULL ? commit : "", *path);
     }
     Blob rest = git_run(arena, folder, GIT_ARGUMENTS("cat-file", "--batch", "--follow-symlinks"),
-                         (Blob){requests.data, requests.length});
+                        (Blob){requests.data, requests.length});
     if (rest.data == NULL) {
         return NULL;
     }
@@ -249,9 +249,9 @@ bool git_changed_files(Arena *arena, const char *folder, const char *base, const
     }
     const char *range = arena_printf(arena, "%s...%s", base, commit);
     Blob listed = git_run(arena, folder,
-                           GIT_ARGUMENTS(OFFLINE, "diff", "--name-only", "--no-renames",
-                                         "--no-relative", "-z", range, "--"),
-                           NO_INPUT);
+                          GIT_ARGUMENTS(OFFLINE, "diff", "--name-only", "--no-renames",
+                                        "--no-relative", "-z", range, "--"),
+                          NO_INPUT);
     *files = split(arena, listed, '\0');
     return listed.data != NULL;
 }

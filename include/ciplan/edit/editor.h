@@ -50,6 +50,8 @@ bool editor_select(const Editor *editor, const char *name, Selection *selection)
 ExpandedJobs editor_expand(const Editor *editor, const char *path);
 /* The first expansion, at any depth, of the job `id` of the file at `path`; or NULL. */
 const ExpandedJob *expanded_find(const ExpandedJobs *jobs, const char *path, const char *id);
+/* NULL if the file has no such job. */
+const Job *editor_job(const Workflow *file, const char *id);
 /* The text of a target's file, as it is edited so far. */
 const Source *target_source(const Editor *editor, const Target *target);
 

@@ -33,7 +33,7 @@ const Node *key_path_find(const Node *root, KeyPath path);
 const Source *patch_set(Arena *arena, const Source *source, KeyPath path, const char *yaml,
                         Diagnostics *diags);
 const Source *patch_set_node(Arena *arena, const Source *source, KeyPath path, const Node *value,
- Diagnostics *diags);
+                             Diagnostics *diags);
 /* Removes a key or a list item, and any mapping or list that this leaves empty. */
 const Source *patch_unset(Arena *arena, const Source *source, KeyPath path, Diagnostics *diags);
 

@@ -34,7 +34,7 @@ bool git_list_files(Arena *arena, const char *folder, const char *commit, const 
                     Strings *paths);
 /* The content of each of `paths`, with NULL `data` for one that is not there. NULL on failure. */
 const Blob *git_read_files(Arena *arena, const char *folder, const char *commit,
-                            const Strings *paths);
+                           const Strings *paths);
 /* Whether anything under `path` is edited, staged or untracked. */
 bool git_has_edits(Arena *arena, const char *folder, const char *path);
 
