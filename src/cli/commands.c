@@ -36,7 +36,8 @@ const Command COMMANDS[COMMAND_COUNT] = {
                                      "was not supplied is named, never taken as empty.",
                       .examples = "ciplan eval \"contains(fromJSON('[1, 2]'), 2)\"\n"
                                   "ciplan eval \"vars.TIER == 'full'\" --context vars.TIER=full\n",
-                      .formats = TEXT | JSON},
+                      .formats = TEXT | JSON,
+                      .run = cmd_eval},
 
     [COMMAND_REPORT] = {.name = "report",
                         .operands = "[WORKFLOW...]",
