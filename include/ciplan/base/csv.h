@@ -3,6 +3,7 @@
 #ifndef CIPLAN_BASE_CSV_H
 #define CIPLAN_BASE_CSV_H
 
+#include "ciplan/base/clock.h"
 #include "ciplan/base/input.h"
 #include "ciplan/base/text.h"
 
@@ -11,17 +12,26 @@ typedef struct {
     int line;
 } CsvRow;
 
+/* How a column writes its values, as far as they show it. */
+typedef struct {
+    char decimal_mark; /* '.', ',' or 0 */
+    DateOrder date_order;
+    double unit_seconds; /* from the header; 0 if it names no unit of time */
+} CsvStyle;
+
 typedef struct {
     const Source *source;
     char separator;
     CsvRow header;
     VEC(CsvRow) rows;
+    CsvStyle *styles; /* one a column */
 } CsvTable;
 
 typedef enum { CSV_READ, CSV_NOT_A_TABLE, CSV_BROKEN } CsvStatus;
 
-/* The header is the first row with a cell that is one of `names`, a list that ends with NULL. Names
- * compare without regard to case, blanks and punctuation. Only CSV_BROKEN reports an error. */
+/* The header is the row near the top with the most cells among `names`, a list that ends with NULL.
+ * Names compare without regard to case, blanks and punctuation, and "time" also finds "Time (ms)".
+ * A last row of totals is left out, with a warning. Only CSV_BROKEN reports an error. */
 CsvStatus csv_read(Arena *arena, const Source *source, const char *const *names, CsvTable *table,
                    Diagnostics *diags);
 /* The column of the first of `names` that the header has, or -1. */
@@ -34,5 +44,13 @@ bool csv_number(const CsvTable *table, const CsvRow *row, int column, double *nu
  * under a header without a unit is an error. */
 bool csv_seconds(const CsvTable *table, const CsvRow *row, int column, double *seconds,
                  Diagnostics *diags);
+/* A date and time, with day and month in the order that the table shows. */
+bool csv_moment(const CsvTable *table, const CsvRow *row, int column, double *moment,
+                Diagnostics *diags);
+/* NULL if the cell is empty or `column` is -1. */
+const char *csv_cell(const CsvRow *row, int column);
+Place csv_place(const CsvTable *table, const CsvRow *row);
+/* Sets the decimal marks and date orders of `styles`; csv_read does this. */
+void csv_learn_styles(CsvTable *table);
 
 #endif

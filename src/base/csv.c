@@ -1,0 +1,323 @@
+/* From text to rows and columns; csv_values.c reads what the cells hold. */
+#include "ciplan/base/csv.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_ROWS_ABOVE_HEADER = 50, MOST_COLUMNS = 1000 };
+
+typedef struct {
+    Arena *arena;
+    const char *at;
+    int line;
+    char separator;
+    const char *failure;
+} Cursor;
+
+static bool ends_cell(const Cursor *cursor, char byte)
+{
+    return byte == cursor->separator || byte == '\n' || byte == '\r' || byte == '\0';
+}
+
+static bool ends_line(const char *at)
+{
+    return *at == '\n' || (*at == '\r' && at[1] != '\n');
+}
+
+/* A blank, a no-break space, or the byte order mark of a file that was appended. */
+static size_t blank_length(const char *at, const char *end)
+{
+    static const char *const BLANKS[] = {" ", "\t", "\r", "\n", "\u00A0", "\uFEFF"};
+    for (size_t i = 0; at < end && !isgraph((unsigned char)*at) && i < COUNT_OF(BLANKS); i++) {
+        if (text_starts_with(at, BLANKS[i])) {
+            return strlen(BLANKS[i]);
+        }
+    }
+    return 0;
+}
+
+static const char *clean_cell(Arena *arena, const char *start, const char *end)
+{
+    /* GitHub's exports guard against formulas by writing "'text", quotes included. */
+    if (end - start >= 3 && start[0] == '"' && start[1] == '\'' && end[-1] == '"') {
+        start += 2;
+        end--;
+    }
+    const char *first = NULL;
+    const char *last = NULL;
+    for (const char *at = start; at < end;) {
+        size_t blank = blank_length(at, end);
+        if (blank == 0) {
+            first = first != NULL ? first : at;
+            last = at;
+        }
+        at += blank > 0 ? blank : 1;
+    }
+    return first != NULL ? arena_strndup(arena, first, (size_t)(last - first) + 1) : "";
+}
+
+static const char *take_quoted_cell(Cursor *cursor)
+{
+    Buffer cell = {.arena = cursor->arena};
+    const char *at = cursor->at + 1;
+    for (; *at != '"' || at[1] == '"'; at += *at == '"' ? 2 : 1) {
+        if (*at == '\0') {
+            cursor->failure = "a quote opens in this row and never closes";
+            cursor->at = at;
+            return "";
+        }
+        cursor->line += ends_line(at);
+        buffer_putc(&cell, *at);
+    }
+    for (at++; !ends_cell(cursor, *at); at++) {
+        buffer_putc(&cell, *at);
+    }
+    cursor->at = at;
+    return clean_cell(cursor->arena, buffer_text(&cell), buffer_text(&cell) + cell.length);
+}
+
+static const char *take_cell(Cursor *cursor)
+{
+    while (*cursor->at == ' ' || text_starts_with(cursor->at, "\uFEFF")) {
+        cursor->at += *cursor->at == ' ' ? 1 : strlen("\uFEFF");
+    }
+    if (*cursor->at == '"') {
+        return take_quoted_cell(cursor);
+    }
+    const char *start = cursor->at;
+    while (!ends_cell(cursor, *cursor->at)) {
+        cursor->at++;
+    }
+    return clean_cell(cursor->arena, start, cursor->at);
+}
+
+/* Without the empty cells at its end. */
+static CsvRow take_row(Cursor *cursor)
+{
+    CsvRow row = {.line = cursor->line};
+    size_t filled = 0;
+    do {
+        const char *cell = take_cell(cursor);
+        if (row.cells.count < MOST_COLUMNS) {
+            PUSH(cursor->arena, row.cells, cell);
+            filled = cell[0] != '\0' ? row.cells.count : filled;
+        } else if (cell[0] != '\0') {
+            cursor->failure = "this row has more than 1,000 columns, which is the limit";
+        }
+    } while (*cursor->at == cursor->separator && *cursor->at++ != '\0');
+    cursor->at += *cursor->at == '\r';
+    cursor->at += *cursor->at == '\n';
+    cursor->line++;
+    row.cells.count = filled;
+    return row;
+}
+
+static bool is_significant(char byte)
+{
+    return isalnum((unsigned char)byte) || (unsigned char)byte >= 0x80;
+}
+
+static bool same_name(const char *cell, size_t length, const char *name)
+{
+    const char *end = cell + length;
+    while (true) {
+        while (cell < end && !is_significant(*cell)) {
+            cell++;
+        }
+        while (*name != '\0' && !is_significant(*name)) {
+            name++;
+        }
+        if (cell == end || *name == '\0') {
+            return cell == end && *name == '\0';
+        }
+        if (tolower((unsigned char)*cell++) != tolower((unsigned char)*name++)) {
+            return false;
+        }
+    }
+}
+
+/* Where the last word before `*end` starts, in "time (ms)", "time_ms" and "timeMs" alike. */
+static size_t last_word(const char *cell, size_t *end)
+{
+    while (*end > 0 && !is_significant(cell[*end - 1])) {
+        --*end;
+    }
+    size_t start = *end;
+    while (start > 0 && is_significant(cell[start - 1])) {
+        start--;
+        if (start > 0 && isupper((unsigned char)cell[start]) &&
+            islower((unsigned char)cell[start - 1])) {
+            break;
+        }
+    }
+    return start;
+}
+
+/* The unit that ends a column's name, or 0; `*stem` is the length of what comes before it. */
+static double split_unit(const char *cell, size_t *stem)
+{
+    size_t end = strlen(cell);
+    size_t start = last_word(cell, &end);
+    double unit = duration_unit_seconds(cell + start, end - start);
+    bool is_utc = same_name(cell + start, end - start, "utc");
+    *stem = unit > 0 || is_utc ? start : end;
+    end = *stem;
+    start = last_word(cell, &end);
+    *stem = same_name(cell + start, end - start, "in") ? start : *stem;
+    return unit;
+}
+
+static int find_column(const CsvRow *header, const char *name)
+{
+    int with_unit = -1;
+    for (size_t i = 0; i < header->cells.count; i++) {
+        const char *cell = header->cells.items[i];
+        size_t stem = 0;
+        (void)split_unit(cell, &stem);
+        if (same_name(cell, strlen(cell), name)) {
+            return (int)i;
+        }
+        with_unit = with_unit < 0 && same_name(cell, stem, name) ? (int)i : with_unit;
+    }
+    return with_unit;
+}
+
+int csv_column(const CsvTable *table, const char *const *names)
+{
+    int column = -1;
+    for (; column < 0 && *names != NULL; names++) {
+        column = find_column(&table->header, *names);
+    }
+    return column;
+}
+
+static size_t count_named_columns(const CsvRow *row, const char *const *names)
+{
+    bool is_named[MOST_COLUMNS] = {false};
+    size_t count = 0;
+    for (; *names != NULL; names++) {
+        int column = find_column(row, *names);
+        if (column >= 0 && !is_named[column]) {
+            is_named[column] = true;
+            count++;
+        }
+    }
+    return count;
+}
+
+/* Tries each separator, and gives a cursor at the best header; its `at` is NULL if none fits. */
+static Cursor find_header(const char *text, const char *const *names)
+{
+    const char *separators = ",;\t|";
+    char declared[2] = "";
+    const char *first = text + (text[0] == '"');
+    if (strncasecmp(first, "sep=", 4) == 0 && first[4] != '\0' && strchr(" ,;\t|:", first[4])) {
+        declared[0] = first[4];
+        separators = declared;
+    }
+    Arena *scratch = arena_create();
+    Cursor best = {0};
+    size_t best_count = 0;
+    size_t best_width = 0;
+    for (; *separators != '\0'; separators++) {
+        Cursor cursor = {scratch, text, 1, *separators, NULL};
+        for (int i = 0; i <= MOST_ROWS_ABOVE_HEADER && *cursor.at != '\0'; i++) {
+            Cursor start = cursor;
+            CsvRow row = take_row(&cursor);
+            size_t count = count_named_columns(&row, names);
+            bool is_wider = row.cells.count > best_width && (best_width < 2 || i + 1 == best.line);
+            if (count > best_count || (count > 0 && count == best_count && is_wider)) {
+                best = start;
+                best_count = count;
+                best_width = row.cells.count;
+            }
+            arena_reset(scratch);
+        }
+    }
+    arena_destroy(scratch);
+    return best;
+}
+
+/* Empty rows, Markdown's rules and fences, and the header again where files were joined. */
+static bool holds_no_data(const CsvRow *row, const CsvRow *header)
+{
+    bool is_rule = true;
+    bool is_header = row->cells.count == header->cells.count;
+    for (size_t i = 0; i < row->cells.count; i++) {
+        const char *cell = row->cells.items[i];
+        is_rule = is_rule && cell[strspn(cell, "-:=`")] == '\0';
+        is_header = is_header && text_equal(cell, header->cells.items[i]);
+    }
+    return is_rule || is_header;
+}
+
+static void drop_total_row(CsvTable *table, Diagnostics *diags)
+{
+    if (table->rows.count < 2) {
+        return;
+    }
+    const CsvRow *last = &table->rows.items[table->rows.count - 1];
+    const char *const *cell = last->cells.items;
+    while (**cell == '\0') {
+        cell++;
+    }
+    size_t length = strlen(*cell);
+    if (same_name(*cell, length, "total") || same_name(*cell, length, "totals") ||
+        same_name(*cell, length, "grand total")) {
+        diag_warn(diags, csv_place(table, last), "total-row",
+                  "the last row, \"%s\", is taken for a sum of the others and left out", *cell);
+        table->rows.count--;
+    }
+}
+
+CsvStatus csv_read(Arena *arena, const Source *source, const char *const *names, CsvTable *table,
+                   Diagnostics *diags)
+{
+    Cursor cursor = find_header(source->text, names);
+    if (cursor.at == NULL) {
+        return CSV_NOT_A_TABLE;
+    }
+    cursor.arena = arena;
+    cursor.failure = NULL;
+    *table = (CsvTable){.source = source, .separator = cursor.separator};
+    table->header = take_row(&cursor);
+    size_t width = table->header.cells.count;
+    CsvRow row = table->header;
+    while (cursor.failure == NULL && *cursor.at != '\0') {
+        row = take_row(&cursor);
+        if (cursor.failure == NULL && row.cells.count > width) {
+            cursor.failure = arena_printf(arena,
+                                          "this row has %zu cells but the header has %zu; put "
+                                          "quotes around a cell that holds the separator",
+                                          row.cells.count, width);
+        } else if (!holds_no_data(&row, &table->header)) {
+            while (row.cells.count < width) {
+                PUSH(arena, row.cells, "");
+            }
+            PUSH(arena, table->rows, row);
+        }
+    }
+    if (cursor.failure != NULL) {
+        diag_error(diags, csv_place(table, &row), "bad-csv", "%s", cursor.failure);
+        return CSV_BROKEN;
+    }
+    drop_total_row(table, diags);
+    table->styles = NEW_ARRAY(arena, CsvStyle, width);
+    for (size_t i = 0; i < width; i++) {
+        size_t stem = 0;
+        table->styles[i].unit_seconds = split_unit(table->header.cells.items[i], &stem);
+    }
+    csv_learn_styles(table);
+    return CSV_READ;
+}
+
+const char *csv_cell(const CsvRow *row, int column)
+{
+    return column >= 0 && row->cells.items[column][0] != '\0' ? row->cells.items[column] : NULL;
+}
+
+Place csv_place(const CsvTable *table, const CsvRow *row)
+{
+    return (Place){.file = table->source->path, .line = row->line};
+}
