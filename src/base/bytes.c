@@ -11,7 +11,7 @@ enum { PACKED_BYTES = 16 * 1024, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 struct Bytes {
     int descriptor; /* -1 for memory */
     const char *memory;
-    size_t memory_left;
+    size_t left;
     const char *failure;
     bool is_gzip, inside_member, at_end;
     z_stream zip; /* next_in and avail_in hold what was read ahead, gzip or not */
@@ -20,16 +20,13 @@ struct Bytes {
 
 static size_t read_saved(Bytes *bytes, void *into, size_t room)
 {
-    if (bytes->descriptor < 0) {
-        size_t count = room < bytes->memory_left ? room : bytes->memory_left;
-        if (count > 0) {
-            memcpy(into, bytes->memory, count);
-            bytes->memory += count;
-            bytes->memory_left -= count;
-        }
-        return count;
-    }
     size_t count = 0;
+    room = room < bytes->left ? room : bytes->left;
+    if (bytes->memory != NULL) {
+        memcpy(into, bytes->memory, room);
+        bytes->memory += room;
+        count = room;
+    }
     while (count < room && !bytes->at_end && bytes->failure == NULL) {
         ssize_t got = read(bytes->descriptor, (char *)into + count, room - count);
         if (got < 0 && errno != EINTR) {
@@ -38,6 +35,7 @@ static size_t read_saved(Bytes *bytes, void *into, size_t room)
         bytes->at_end = got == 0;
         count += got > 0 ? (size_t)got : 0;
     }
+    bytes->left -= count;
     return count;
 }
 
@@ -57,9 +55,10 @@ static Bytes *detect_gzip(Bytes *bytes)
     return bytes;
 }
 
-Bytes *bytes_open(Arena *arena, const char *path)
+Bytes *bytes_open(Arena *arena, const char *path, size_t length)
 {
     Bytes *bytes = NEW(arena, Bytes);
+    bytes->left = length;
     bytes->descriptor = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (bytes->descriptor < 0) {
         bytes->failure = strerror(errno);
@@ -72,7 +71,7 @@ Bytes *bytes_of_memory(Arena *arena, const char *data, size_t length)
     Bytes *bytes = NEW(arena, Bytes);
     bytes->descriptor = -1;
     bytes->memory = data;
-    bytes->memory_left = length;
+    bytes->left = length;
     return detect_gzip(bytes);
 }
 

@@ -89,7 +89,7 @@ bool folder_make(const char *path, Diagnostics *diags)
     return cause == 0 || refuse(diags, "make the folder", path, cause);
 }
 
-static bool write_all(int descriptor, const char *bytes, size_t length)
+bool file_write_all(int descriptor, const char *bytes, size_t length)
 {
     while (length > 0) {
         ssize_t written = write(descriptor, bytes, length);
@@ -111,7 +111,7 @@ static int write_in_place(const char *path, const char *bytes, size_t length)
     if (descriptor < 0) {
         return errno;
     }
-    int cause = write_all(descriptor, bytes, length) ? 0 : errno;
+    int cause = file_write_all(descriptor, bytes, length) ? 0 : errno;
     (void)close(descriptor);
     return cause;
 }
@@ -127,7 +127,7 @@ static int write_and_rename(Arena *arena, const char *path, const struct stat *o
         return errno;
     }
     bool written = (old == NULL || fchmod(descriptor, old->st_mode & 07777U) == 0) &&
-                   write_all(descriptor, bytes, length) && fsync(descriptor) == 0;
+                   file_write_all(descriptor, bytes, length) && fsync(descriptor) == 0;
     int cause = written ? 0 : errno;
     if (close(descriptor) != 0 && cause == 0) {
         cause = errno;

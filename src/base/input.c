@@ -30,10 +30,11 @@ struct Input {
     Diagnostics *diags;
     Encoding encoding;
     iconv_t converter; /* NULL until it is needed */
-    bool started, failed;
+    bool started, failed, repeats;
     bool is_settled; /* a mark, or the first character beyond ASCII, has told the encoding */
     size_t carried;  /* bytes of a character that the last piece cut in two */
     char *saved, *text;
+    size_t text_length;
 };
 
 typedef struct {
@@ -193,9 +194,11 @@ static bool check_piece(Input *input, size_t length, bool is_valid)
 
 const char *input_next(Input *input, size_t *length)
 {
-    *length = 0;
-    if (input->failed) {
-        return NULL;
+    *length = input->repeats ? input->text_length : 0;
+    input->text_length = *length;
+    input->repeats = false;
+    if (input->failed || *length > 0) {
+        return input->failed ? NULL : input->text;
     }
     size_t filled = input->carried + bytes_read(input->bytes, input->saved + input->carried,
                                                 PIECE_BYTES - input->carried);
@@ -218,7 +221,7 @@ const char *input_next(Input *input, size_t *length)
     }
     memmove(input->saved, transfer.from, transfer.left);
     input->carried = transfer.left;
-    *length = made;
+    *length = input->text_length = made;
     return input->text;
 }
 
@@ -232,11 +235,16 @@ static Input *input_create(const char *shown, Diagnostics *diags)
     return input;
 }
 
-Input *input_open(const char *path, const char *shown, Diagnostics *diags)
+Input *input_open(const char *path, const char *shown, size_t saved_bytes, Diagnostics *diags)
 {
     Input *input = input_create(shown, diags);
-    input->bytes = bytes_open(input->arena, path);
+    input->bytes = bytes_open(input->arena, path, saved_bytes);
     return input;
+}
+
+void input_repeat(Input *input)
+{
+    input->repeats = true;
 }
 
 bool input_failed(const Input *input)
@@ -251,7 +259,7 @@ void input_close(Input *input)
     arena_destroy(input->arena);
 }
 
-static Source *read_whole(Arena *arena, Input *input, size_t max_bytes)
+Source *input_rest(Arena *arena, Input *input, size_t max_bytes)
 {
     Buffer text = {.arena = arena};
     size_t length = 0;
@@ -267,15 +275,20 @@ static Source *read_whole(Arena *arena, Input *input, size_t max_bytes)
         buffer_append(&text, piece, length);
     }
     Source source = {input->place.file, buffer_text(&text), text.length, input->encoding};
-    bool failed = input->failed;
+    return input->failed ? NULL : arena_copy(arena, &source, 1, sizeof source);
+}
+
+static Source *read_whole(Arena *arena, Input *input, size_t max_bytes)
+{
+    Source *source = input_rest(arena, input, max_bytes);
     input_close(input);
-    return failed ? NULL : arena_copy(arena, &source, 1, sizeof source);
+    return source;
 }
 
 Source *source_read(Arena *arena, const char *path, const char *shown, size_t max_bytes,
                     Diagnostics *diags)
 {
-    return read_whole(arena, input_open(path, shown, diags), max_bytes);
+    return read_whole(arena, input_open(path, shown, SIZE_MAX, diags), max_bytes);
 }
 
 Source *source_decode(Arena *arena, const char *bytes, size_t length, const char *shown,

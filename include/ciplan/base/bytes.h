@@ -6,8 +6,8 @@
 
 typedef struct Bytes Bytes;
 
-/* "-" is standard input. A failure to open shows in bytes_failure. */
-Bytes *bytes_open(Arena *arena, const char *path);
+/* Up to `length` bytes of a file; "-" is standard input. A failure shows in bytes_failure. */
+Bytes *bytes_open(Arena *arena, const char *path, size_t length);
 Bytes *bytes_of_memory(Arena *arena, const char *data, size_t length);
 /* Fills `into`; less than `room` means the end, or a failure. */
 size_t bytes_read(Bytes *bytes, char *into, size_t room);

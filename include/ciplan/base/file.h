@@ -17,6 +17,8 @@ bool file_is_folder(const char *path);
 bool folder_list(Arena *arena, const char *path, Strings *names);
 /* Makes missing parents too. */
 bool folder_make(const char *path, Diagnostics *diags);
+/* False with errno set. */
+bool file_write_all(int descriptor, const char *bytes, size_t length);
 /* The file is whole, old or new, whenever the program stops. Keeps its mode and follows links. */
 bool file_write_atomic(const char *path, const char *bytes, size_t length, Diagnostics *diags);
 

@@ -38,10 +38,15 @@ const char *source_encode(Arena *arena, const Source *source, size_t *length);
 /* The same text piece by piece, for files that are too large to hold. */
 typedef struct Input Input;
 
-Input *input_open(const char *path, const char *shown, Diagnostics *diags);
+/* Reads the file's first `saved_bytes`; SIZE_MAX for all. */
+Input *input_open(const char *path, const char *shown, size_t saved_bytes, Diagnostics *diags);
 /* The next piece, valid until the next call. It ends on a whole character, and is not terminated.
  * NULL at the end, or after an error. */
 const char *input_next(Input *input, size_t *length);
+/* Makes input_next give its last piece again. */
+void input_repeat(Input *input);
+/* All that is left, as source_read gives it. */
+Source *input_rest(Arena *arena, Input *input, size_t max_bytes);
 bool input_failed(const Input *input);
 void input_close(Input *input);
 

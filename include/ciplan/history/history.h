@@ -29,6 +29,7 @@ typedef struct {
     uint8_t attempt;         /* from 1: the attempt that executed it, never one that copied it */
     unsigned conclusion : 3; /* a Conclusion */
     unsigned ran : 1;        /* it reached a runner */
+    unsigned untimed : 1;    /* it ran, but for how long was not recorded: `seconds` says nothing */
 } JobRecord;
 
 typedef struct {
@@ -43,6 +44,7 @@ typedef struct {
     double last_attempt_at; /* run_started_at */
     int attempts;           /* at least 1 */
     Conclusion conclusion;
+    bool has_id;
     bool has_jobs; /* its jobs were recorded, even if there were none */
     /* By attempt, then as recorded. A partial re-run's copies of earlier jobs are left out. */
     const JobRecord *jobs;
@@ -55,6 +57,7 @@ typedef struct {
     double seconds, queue_seconds;
     double failure_share; /* 0 to 1 */
     double runs;
+    bool from_minutes; /* of the usage export: `seconds` is a guess; no queue time or failures */
 } TypicalJob;
 
 typedef struct {

@@ -1,0 +1,102 @@
+/* Readers hand what they find to a builder, in any order and as often as the files repeat it; the
+ * builder makes one History of it. Strings and steps are copied. */
+#ifndef CIPLAN_HISTORY_BUILDER_H
+#define CIPLAN_HISTORY_BUILDER_H
+
+#include "ciplan/base/map.h"
+#include "ciplan/history/history.h"
+
+enum { MOST_ATTEMPTS = UINT8_MAX, LONGEST_JOB_SECONDS = 366 * 86400 };
+
+typedef struct {
+    Conclusion conclusion;
+    bool unfinished;
+} Outcome;
+
+/* Adds a status or a conclusion, in any spelling, to `outcome`. False if the word is neither. */
+bool outcome_read(const char *word, Outcome *outcome);
+const char *conclusion_name(Conclusion conclusion);
+
+typedef struct {
+    RunRecord record; /* without its jobs; `attempts` is 0 if not recorded */
+    bool unfinished;
+    bool is_hearsay;   /* taken from a job's row, so the run's own record knows better */
+    bool hides_name;   /* its name is a title, which may quote a commit message */
+    size_t jobs_total; /* as a page of its jobs announced */
+} RunFacts;
+
+typedef enum { RUNNER_NOT_RECORDED, RUNNER_NONE, RUNNER_NAMED } RunnerFact;
+
+typedef struct {
+    JobRecord record; /* `seconds` is NAN and `attempt` 0 if not recorded; `ran` is worked out */
+    int64_t id;       /* 0 if not recorded */
+    bool unfinished;
+    RunnerFact runner;
+    bool has_empty_steps;
+} JobFacts;
+
+RunFacts run_facts_blank(void);
+JobFacts job_facts_blank(void);
+
+typedef struct {
+    RunFacts facts;
+    uint32_t file;
+    uint32_t job_count;
+} RunEntry;
+
+/* What tells a job's repeats from its namesakes; kept beside the records only while loading. */
+typedef struct {
+    uint32_t run; /* an index into Builder.runs */
+    uint32_t id;  /* the low bits, which are enough within one run; 0 for none */
+    unsigned listing : 30;
+    unsigned unfinished : 1;
+    unsigned dropped : 1;
+} JobOrigin;
+
+typedef struct {
+    double from, until; /* both included; NAN is open */
+} Period;
+
+typedef VEC(Period) Periods;
+
+typedef struct {
+    Arena *arena;   /* the History's */
+    Arena *scratch; /* until the builder is closed */
+    Diagnostics *diags;
+    History history;
+    VEC(RunEntry) runs;
+    VEC(JobRecord) jobs;
+    VEC(JobOrigin) origins;
+    Periods listed; /* these two as the stores that were read have them */
+    VEC(double) unfinished;
+    Buffer labels; /* these two are for readers to fill, a job at a time */
+    VEC(StepRecord) steps;
+    Index run_by_id, typical_by_job;
+    Map strings, step_numbers, json_fields;
+    uint32_t file;    /* counts the files read */
+    uint32_t listing; /* counts lists of jobs: within one, like jobs without ids are distinct */
+} Builder;
+
+Builder builder_open(Arena *arena, Diagnostics *diags);
+void builder_close(Builder *builder);
+
+void builder_start_file(Builder *builder);
+/* Gives the run's number. Without an id it is a new run each time. */
+int builder_add_run(Builder *builder, const RunFacts *facts);
+void builder_add_job(Builder *builder, int run, const JobFacts *facts);
+void builder_add_typical(Builder *builder, TypicalJob job);
+void builder_set_repository(Builder *builder, const char *name);
+uint32_t builder_step_name(Builder *builder, const char *name);
+
+/* The finished runs created within `asked`. The History's window is the first to the last creation
+ * of all runs, whether asked for or not. Call it once. */
+History builder_finish(Builder *builder, Period asked);
+
+/* Drops repeats and a re-run's copies from a run's jobs and orders the rest, in place. Sets the
+ * run's jobs and attempts, and whether it is unfinished. */
+void jobs_merge(Arena *scratch, RunFacts *run, JobRecord *jobs, JobOrigin *origins, size_t count);
+
+/* Equal for runs that hold the same, made-up ids aside. */
+uint64_t run_fingerprint(const RunRecord *run);
+
+#endif

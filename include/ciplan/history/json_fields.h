@@ -1,0 +1,64 @@
+/* The members of a run, a job or a step, under whichever name the REST API, gh or a script gave
+ * them. A value of the wrong kind is reported once, and reads as missing. */
+#ifndef CIPLAN_HISTORY_JSON_FIELDS_H
+#define CIPLAN_HISTORY_JSON_FIELDS_H
+
+#include "ciplan/history/readers.h"
+
+typedef enum {
+    FIELD_OTHER,
+    FIELD_ID,
+    FIELD_RUN_ID,
+    FIELD_JOB_ID,
+    FIELD_NAME,
+    FIELD_JOB_NAME,
+    FIELD_WORKFLOW_NAME,
+    FIELD_TITLE,
+    FIELD_PATH,
+    FIELD_EVENT,
+    FIELD_BRANCH,
+    FIELD_SHA,
+    FIELD_ATTEMPT,
+    FIELD_STATUS,
+    FIELD_CONCLUSION,
+    FIELD_CREATED_AT,
+    FIELD_STARTED_AT,
+    FIELD_RUN_STARTED_AT,
+    FIELD_COMPLETED_AT,
+    FIELD_UPDATED_AT,
+    FIELD_SECONDS,
+    FIELD_LABELS,
+    FIELD_RUNNER_NAME,
+    FIELD_STEPS,
+    FIELD_JOBS,
+    FIELD_RUNS,
+    FIELD_TOTAL_COUNT,
+    FIELD_PULL_REQUESTS,
+    FIELD_REPOSITORY,
+    FIELD_HEAD_REPOSITORY,
+    FIELD_MESSAGE,
+    FIELD_TYPICAL_JOB,
+    FIELD_COUNT
+} Field;
+
+typedef struct {
+    JsonReader *reader;
+    const cJSON *members[FIELD_COUNT]; /* a null counts as there */
+} Fields;
+
+void fields_read(JsonReader *reader, const cJSON *object, Fields *fields);
+
+/* What is missing, null or "" gives NULL, NAN or 0. */
+const char *field_text(const Fields *fields, Field field);
+double field_moment(const Fields *fields, Field field);
+double field_seconds(const Fields *fields);
+int64_t field_id(const Fields *fields, Field field);
+uint8_t field_attempt(const Fields *fields);
+Outcome field_outcome(const Fields *fields);
+/* The first of a list of objects. */
+const cJSON *field_objects(const Fields *fields, Field field);
+/* Reports that a member is not what was `expected`. */
+void field_refuse(const Fields *fields, Field field, const char *expected);
+Place json_reader_place(const JsonReader *reader, const char *text);
+
+#endif

@@ -1,0 +1,198 @@
+#include "ciplan/history/builder.h"
+
+#include "ciplan/base/hash.h"
+
+#include <math.h>
+#include <string.h>
+
+RunFacts run_facts_blank(void)
+{
+    return (RunFacts){.record = {.created_at = NAN, .updated_at = NAN, .last_attempt_at = NAN}};
+}
+
+JobFacts job_facts_blank(void)
+{
+    return (JobFacts){
+        .record = {.created_at = NAN, .started_at = NAN, .completed_at = NAN, .seconds = NAN}};
+}
+
+Builder builder_open(Arena *arena, Diagnostics *diags)
+{
+    Arena *scratch = arena_create();
+    return (Builder){.arena = arena, .scratch = scratch, .diags = diags, .labels.arena = scratch};
+}
+
+void builder_close(Builder *builder)
+{
+    arena_destroy(builder->scratch);
+}
+
+void builder_start_file(Builder *builder)
+{
+    builder->file++;
+    builder->listing++;
+}
+
+static const char *intern(Builder *builder, const char *text)
+{
+    if (text == NULL || text[0] == '\0') {
+        return NULL;
+    }
+    const char *copy = map_get(&builder->strings, text);
+    if (copy == NULL) {
+        copy = arena_strdup(builder->arena, text);
+        map_put(builder->scratch, &builder->strings, copy, copy);
+    }
+    return copy;
+}
+
+uint32_t builder_step_name(Builder *builder, const char *name)
+{
+    uint32_t *number = map_get(&builder->step_numbers, name);
+    if (number == NULL) {
+        const char *copy = arena_strdup(builder->arena, name);
+        number = NEW(builder->scratch, uint32_t);
+        *number = (uint32_t)builder->history.step_names.count;
+        PUSH(builder->arena, builder->history.step_names, copy);
+        map_put(builder->scratch, &builder->step_numbers, copy, number);
+    }
+    return *number;
+}
+
+void builder_set_repository(Builder *builder, const char *name)
+{
+    const char *known = builder->history.repository;
+    if (known == NULL) {
+        builder->history.repository = intern(builder, name);
+    } else if (name != NULL && !text_equal_nocase(known, name)) {
+        diag_warn(builder->diags, NOWHERE, "mixed-history",
+                  "the history holds runs of both %s and %s; they are taken for one repository",
+                  known, name);
+    }
+}
+
+/* Whether `a` describes the run at least as well, and as lately, as `b`. */
+static bool knows_better(const RunFacts *a, const RunFacts *b)
+{
+    if (a->is_hearsay || b->is_hearsay) {
+        return !a->is_hearsay;
+    }
+    int a_attempts = a->record.attempts;
+    int b_attempts = b->record.attempts;
+    if (a_attempts != b_attempts && a_attempts > 0 && b_attempts > 0) {
+        return a_attempts > b_attempts;
+    }
+    if (a->unfinished != b->unfinished) {
+        return b->unfinished;
+    }
+    return !(a->record.updated_at < b->record.updated_at);
+}
+
+static void fill_text(const char **text, const char *other)
+{
+    *text = *text != NULL ? *text : other;
+}
+
+static RunFacts combine(RunFacts best, const RunFacts *rest)
+{
+    RunRecord *run = &best.record;
+    const RunRecord *other = &rest->record;
+    fill_text(&run->workflow_name, other->workflow_name);
+    fill_text(&run->path, other->path);
+    fill_text(&run->event, other->event);
+    fill_text(&run->head_branch, other->head_branch);
+    fill_text(&run->head_sha, other->head_sha);
+    fill_text(&run->base_branch, other->base_branch);
+    fill_text(&run->head_repository, other->head_repository);
+    run->pull_request = run->pull_request != 0 ? run->pull_request : other->pull_request;
+    run->created_at = fmin(run->created_at, other->created_at);
+    run->updated_at = fmax(run->updated_at, other->updated_at);
+    if (run->attempts <= other->attempts) {
+        run->attempts = other->attempts;
+        run->last_attempt_at = fmax(run->last_attempt_at, other->last_attempt_at);
+        run->conclusion =
+            run->conclusion != CONCLUSION_UNKNOWN ? run->conclusion : other->conclusion;
+    }
+    run->has_jobs |= other->has_jobs;
+    best.hides_name |= rest->hides_name;
+    best.jobs_total = best.jobs_total > rest->jobs_total ? best.jobs_total : rest->jobs_total;
+    return best;
+}
+
+int builder_add_run(Builder *builder, const RunFacts *facts)
+{
+    RunFacts copy = *facts;
+    RunRecord *run = &copy.record;
+    const char *ref = run->path != NULL ? strchr(run->path, '@') : NULL;
+    if (ref != NULL) {
+        run->path = arena_strndup(builder->scratch, run->path, (size_t)(ref - run->path));
+    }
+    const char **texts[] = {&run->workflow_name,  &run->path,     &run->event,
+                            &run->head_branch,    &run->head_sha, &run->base_branch,
+                            &run->head_repository};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        *texts[i] = intern(builder, *texts[i]);
+    }
+    int number = run->has_id ? index_get(&builder->run_by_id, (uint64_t)run->id) : NONE;
+    if (number != NONE) {
+        RunFacts *known = &builder->runs.items[number].facts;
+        *known = knows_better(&copy, known) ? combine(copy, known) : combine(*known, &copy);
+        return number;
+    }
+    number = (int)builder->runs.count;
+    PUSH(builder->scratch, builder->runs, (RunEntry){.facts = copy, .file = builder->file});
+    if (run->has_id) {
+        index_put(builder->scratch, &builder->run_by_id, (uint64_t)run->id, number);
+    }
+    return number;
+}
+
+static bool reached_a_runner(const JobFacts *facts)
+{
+    const JobRecord *job = &facts->record;
+    if (job->conclusion == CONCLUSION_SKIPPED || facts->runner == RUNNER_NONE) {
+        return false;
+    }
+    bool shows_no_work = facts->has_empty_steps || (isnan(job->started_at) && isnan(job->seconds));
+    return job->conclusion != CONCLUSION_CANCELLED || facts->runner == RUNNER_NAMED ||
+           !shows_no_work;
+}
+
+void builder_add_job(Builder *builder, int run, const JobFacts *facts)
+{
+    JobRecord job = facts->record;
+    job.name = intern(builder, job.name);
+    job.name = job.name != NULL ? job.name : "";
+    job.labels = intern(builder, job.labels);
+    job.steps = job.step_count > 0
+                    ? arena_copy(builder->arena, job.steps, job.step_count, sizeof *job.steps)
+                    : NULL;
+    job.ran = reached_a_runner(facts);
+    double seconds = isnan(job.seconds) ? job.completed_at - job.started_at : job.seconds;
+    job.started_at = isnan(job.started_at) ? job.completed_at - seconds : job.started_at;
+    job.completed_at = isnan(job.completed_at) ? job.started_at + seconds : job.completed_at;
+    job.untimed = job.ran && isnan(seconds);
+    job.seconds = job.ran && seconds > 0 ? (float)seconds : 0;
+    PUSH(builder->arena, builder->jobs, job);
+    PUSH(builder->scratch, builder->origins,
+         (JobOrigin){.run = (uint32_t)run,
+                     .id = (uint32_t)facts->id,
+                     .listing = builder->listing & 0x3FFFFFFFU,
+                     .unfinished = facts->unfinished});
+    builder->runs.items[run].job_count++;
+    builder->runs.items[run].facts.record.has_jobs = true;
+}
+
+void builder_add_typical(Builder *builder, TypicalJob job)
+{
+    job.path = intern(builder, job.path);
+    job.name = intern(builder, job.name);
+    job.labels = intern(builder, job.labels);
+    uint64_t key = hash_text(hash_text(hash_text(0, job.path), job.name), job.labels);
+    size_t number = (size_t)index_number(builder->scratch, &builder->typical_by_job, key);
+    if (number == builder->history.typical.count) {
+        PUSH(builder->arena, builder->history.typical, job);
+    } else if (!job.from_minutes || builder->history.typical.items[number].from_minutes) {
+        builder->history.typical.items[number] = job;
+    }
+}

@@ -1,0 +1,210 @@
+/* Finds the files, picks each one's reader, and works out the window that the runs cover. */
+#include "ciplan/base/clock.h"
+#include "ciplan/base/file.h"
+#include "ciplan/history/readers.h"
+#include "ciplan/history/store.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { LARGEST_TABLE_BYTES = 256 * 1024 * 1024, QUIET_DAYS = 3 };
+
+static size_t skip_blanks(const char *text, size_t length, size_t at)
+{
+    while (at < length && strchr(" \t\r\n", text[at]) != NULL) {
+        at++;
+    }
+    return at;
+}
+
+/* A page or a table may start with a title such as "[fix] ...". */
+static bool starts_like_json(const char *text, size_t length)
+{
+    size_t first = skip_blanks(text, length, 0);
+    if (first == length || text[first] != '[') {
+        return first < length && text[first] == '{';
+    }
+    size_t second = skip_blanks(text, length, first + 1);
+    return second == length || strchr("[]{", text[second]) != NULL;
+}
+
+static ReadStatus read_text(Builder *builder, Input *input)
+{
+    Arena *work = arena_create();
+    const Source *source = input_rest(work, input, LARGEST_TABLE_BYTES);
+    ReadStatus status = source != NULL ? READ_OTHER_FORMAT : READ_FAILED;
+    if (source != NULL && skip_blanks(source->text, source->length, 0) == source->length) {
+        diag_warn(builder->diags, (Place){.file = source->path}, "empty-history",
+                  "this file is empty");
+        status = READ_DONE;
+    }
+    ReadStatus (*const readers[])(Builder *, Arena *,
+                                  const Source *) = {read_usage_page, read_metrics, read_job_table};
+    for (size_t i = 0; status == READ_OTHER_FORMAT && i < COUNT_OF(readers); i++) {
+        status = readers[i](builder, work, source);
+    }
+    arena_destroy(work);
+    return status;
+}
+
+static bool read_file(Builder *builder, const char *path, bool was_named)
+{
+    const char *shown = text_equal(path, "-") ? "standard input" : path;
+    builder_start_file(builder);
+    Input *input = input_open(path, shown, SIZE_MAX, builder->diags);
+    size_t length = 0;
+    const char *start = input_next(input, &length);
+    bool is_json = start != NULL && starts_like_json(start, length);
+    input_repeat(input);
+    ReadStatus status = is_json ? read_json_file(builder, input, shown) : read_text(builder, input);
+    input_close(input);
+    if (status == READ_OTHER_FORMAT && !was_named) {
+        diag_warn(builder->diags, (Place){.file = shown}, "not-history",
+                  "this file holds no history that ciplan knows, and is left out");
+    } else if (status == READ_OTHER_FORMAT) {
+        return diag_error(builder->diags, (Place){.file = shown, .line = 1}, "not-history",
+                          "this is no history that ciplan knows: expected runs or jobs in JSON, a "
+                          "run's Usage page, a metrics export, or a table with the columns \"job\" "
+                          "and \"seconds\"");
+    }
+    return status != READ_FAILED;
+}
+
+static bool is_store_file(const char *name)
+{
+    return text_equal(name, "store.json") || text_equal(name, "runs.jsonl") ||
+           text_equal(name, "lock") || text_equal(name, "remotes");
+}
+
+/* What lies around history without being any. */
+static bool is_passed_over(const char *name)
+{
+    static const char *const ENDINGS[] = {".md", ".yml", ".yaml", ".py", ".sh", ".png", "~"};
+    bool is_other = name[0] == '.';
+    for (size_t i = 0; i < COUNT_OF(ENDINGS); i++) {
+        is_other = is_other || text_ends_with(name, ENDINGS[i]);
+    }
+    return is_other;
+}
+
+static bool read_store(Builder *builder, const char *folder)
+{
+    Store store;
+    if (!store_open(builder->arena, folder, &store, builder->diags)) {
+        return false;
+    }
+    EACH (period, store.listed) {
+        periods_add(builder->scratch, &builder->listed, *period);
+    }
+    EACH (moment, store.unfinished) {
+        PUSH(builder->scratch, builder->unfinished, *moment);
+    }
+    return store_read_runs(&store, builder);
+}
+
+/* Adds the folders within to `folders`. Links to folders are not followed, as they may loop. */
+static bool read_folder(Builder *builder, const char *folder, Strings *folders)
+{
+    Strings names = {0};
+    if (!folder_list(builder->scratch, folder, &names)) {
+        return diag_error(builder->diags, (Place){.file = folder}, "cannot-read",
+                          "cannot read this folder: %s", strerror(errno));
+    }
+    bool is_store = strings_contain(&names, "store.json");
+    bool is_read = !is_store || read_store(builder, folder);
+    EACH (name, names) {
+        if (is_passed_over(*name) || (is_store && is_store_file(*name))) {
+            continue;
+        }
+        /* Diagnostics keep the path. */
+        Arena *lasting = builder->diags != NULL ? builder->diags->arena : builder->scratch;
+        const char *path = path_join(lasting, folder, *name);
+        struct stat status;
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+            PUSH(builder->scratch, *folders, path);
+        } else if (stat(path, &status) != 0 ||
+                   (S_ISREG(status.st_mode) && !text_equal(*name, "lock"))) {
+            is_read = read_file(builder, path, false) && is_read;
+        }
+    }
+    return is_read;
+}
+
+bool read_path(Builder *builder, const char *path)
+{
+    if (text_equal(path, "-") || !file_is_folder(path)) {
+        return read_file(builder, path, true);
+    }
+    Strings folders = {0};
+    PUSH(builder->scratch, folders, path);
+    bool is_read = true;
+    for (size_t i = 0; i < folders.count; i++) {
+        is_read = read_folder(builder, folders.items[i], &folders) && is_read;
+    }
+    return is_read;
+}
+
+/* Days that were never fetched would count as days without runs. */
+static Period avoid_gap(const Builder *builder, Period asked)
+{
+    for (size_t i = builder->listed.count; i > 1; i--) {
+        Period gap = {builder->listed.items[i - 2].until, builder->listed.items[i - 1].from};
+        if (gap.until <= asked.from || gap.from >= asked.until) {
+            continue;
+        }
+        bool starts_after = isnan(asked.from) && !(asked.until <= gap.until);
+        diag_warn(builder->diags, NOWHERE, "history-gap",
+                  "no runs were fetched from %.10s to %.10s, so %s; `ciplan fetch --since %.10s` "
+                  "fills the gap",
+                  moment_format(builder->scratch, gap.from),
+                  moment_format(builder->scratch, gap.until),
+                  starts_after ? "the runs before it are left out" : "monthly figures are too low",
+                  moment_format(builder->scratch, gap.from));
+        asked.from = starts_after ? gap.until : asked.from;
+        break;
+    }
+    return asked;
+}
+
+/* A file does not say when its record begins. A bound a little outside its runs is believed; one
+ * far outside would spread them over days that were never recorded. */
+static void set_window(const Builder *builder, Period asked, History *history)
+{
+    Period known = {history->from, history->until};
+    double slack = 0;
+    if (builder->listed.count > 0) {
+        known.from = fmin(known.from, builder->listed.items[0].from);
+        known.until = fmax(known.until, builder->listed.items[builder->listed.count - 1].until);
+    } else {
+        slack = QUIET_DAYS * DAY_SECONDS;
+    }
+    history->from = asked.from >= known.from - slack ? asked.from : known.from;
+    history->until = asked.until <= known.until + slack ? asked.until : known.until;
+    history->until = history->until < history->from ? history->from : history->until;
+}
+
+bool history_load(Arena *arena, const HistoryRequest *request, History *history, Diagnostics *diags)
+{
+    Builder builder = builder_open(arena, diags);
+    bool is_read = true;
+    EACH (path, request->paths) {
+        is_read = read_path(&builder, *path) && is_read;
+    }
+    const char *store = path_join(arena, request->root != NULL ? request->root : ".", STORE_FOLDER);
+    if (request->paths.count == 0 && file_is_folder(store)) {
+        is_read = read_path(&builder, store);
+    }
+    *history = (History){.from = NAN, .until = NAN};
+    if (is_read) {
+        Period asked = avoid_gap(&builder, (Period){request->since, request->until});
+        *history = builder_finish(&builder, asked);
+        set_window(&builder, asked, history);
+        EACH (moment, builder.unfinished) {
+            history->unfinished_runs += !(*moment < asked.from || *moment > asked.until);
+        }
+    }
+    builder_close(&builder);
+    return is_read;
+}

@@ -1,0 +1,269 @@
+/* Runs and jobs in JSON: the native form, the REST API's, and gh's, which differ only in spelling.
+ */
+#include "ciplan/history/json_fields.h"
+
+#include <math.h>
+
+static bool has(const Fields *fields, Field field)
+{
+    return fields->members[field] != NULL;
+}
+
+static const char *text_of_either(const Fields *fields, Field first, Field second)
+{
+    const char *text = field_text(fields, first);
+    return text != NULL ? text : field_text(fields, second);
+}
+
+static const char *read_labels(const Fields *fields)
+{
+    const cJSON *list = fields->members[FIELD_LABELS];
+    if (list == NULL || list->type != cJSON_Array) {
+        return field_text(fields, FIELD_LABELS);
+    }
+    Buffer *labels = &fields->reader->builder->labels;
+    labels->length = 0;
+    for (const cJSON *label = list->child; label != NULL; label = label->next) {
+        if (label->type != cJSON_String) {
+            field_refuse(fields, FIELD_LABELS, "a list of names");
+            return NULL;
+        }
+        buffer_append(labels, ",", label != list->child);
+        buffer_puts(labels, label->valuestring);
+    }
+    return labels->length > 0 ? buffer_text(labels) : NULL;
+}
+
+/* The steps also stand in for a start that the job lacks. */
+static void read_steps(const Fields *fields, JobFacts *facts)
+{
+    Builder *builder = fields->reader->builder;
+    const cJSON *item = field_objects(fields, FIELD_STEPS);
+    facts->has_empty_steps = item == NULL && cJSON_IsArray(fields->members[FIELD_STEPS]);
+    builder->steps.count = 0;
+    for (; item != NULL && builder->steps.count < UINT16_MAX; item = item->next) {
+        Fields step;
+        fields_read(fields->reader, item, &step);
+        const char *name = field_text(&step, FIELD_NAME);
+        double started_at = field_moment(&step, FIELD_STARTED_AT);
+        double seconds = has(&step, FIELD_SECONDS)
+                             ? field_seconds(&step)
+                             : field_moment(&step, FIELD_COMPLETED_AT) - started_at;
+        StepRecord record = {builder_step_name(builder, name != NULL ? name : ""),
+                             seconds > 0 ? (float)seconds : 0};
+        PUSH(builder->scratch, builder->steps, record);
+        if (isnan(facts->record.started_at)) {
+            facts->record.started_at = started_at;
+        }
+    }
+    facts->record.steps = builder->steps.items;
+    facts->record.step_count = (uint16_t)builder->steps.count;
+}
+
+static JobFacts read_job(const Fields *fields)
+{
+    Outcome outcome = field_outcome(fields);
+    JobFacts facts = {.id = field_id(fields, has(fields, FIELD_JOB_ID) ? FIELD_JOB_ID : FIELD_ID),
+                      .unfinished = outcome.unfinished};
+    JobRecord *job = &facts.record;
+    job->name = text_of_either(fields, FIELD_JOB_NAME, FIELD_NAME);
+    job->labels = read_labels(fields);
+    job->created_at = field_moment(fields, FIELD_CREATED_AT);
+    job->started_at = field_moment(fields, FIELD_STARTED_AT);
+    job->completed_at = field_moment(fields, FIELD_COMPLETED_AT);
+    job->seconds = (float)field_seconds(fields);
+    job->attempt = field_attempt(fields);
+    job->conclusion = outcome.conclusion & 7U;
+    if (has(fields, FIELD_RUNNER_NAME)) {
+        facts.runner = field_text(fields, FIELD_RUNNER_NAME) != NULL ? RUNNER_NAMED : RUNNER_NONE;
+    }
+    read_steps(fields, &facts);
+    /* Where the status was left out, an empty end says the same. */
+    facts.unfinished |= !has(fields, FIELD_STATUS) && outcome.conclusion == CONCLUSION_UNKNOWN &&
+                        has(fields, FIELD_COMPLETED_AT) && isnan(job->completed_at) &&
+                        isnan(job->seconds);
+    return facts;
+}
+
+/* What a run says of itself, and a job's row may say of its run, under the same names. */
+static RunFacts read_shared_facts(const Fields *fields, int64_t id)
+{
+    RunFacts facts = run_facts_blank();
+    facts.record.id = id;
+    facts.record.has_id = id != 0;
+    facts.record.workflow_name = field_text(fields, FIELD_WORKFLOW_NAME);
+    facts.record.path = field_text(fields, FIELD_PATH);
+    facts.record.event = field_text(fields, FIELD_EVENT);
+    facts.record.head_branch = field_text(fields, FIELD_BRANCH);
+    facts.record.head_sha = field_text(fields, FIELD_SHA);
+    return facts;
+}
+
+static void read_job_row(const Fields *fields)
+{
+    JsonReader *reader = fields->reader;
+    RunFacts facts = read_shared_facts(fields, field_id(fields, FIELD_RUN_ID));
+    facts.is_hearsay = true;
+    facts.jobs_total = reader->jobs_total;
+    int run = facts.record.has_id ? NONE : reader->loose_run;
+    run = run != NONE ? run : builder_add_run(reader->builder, &facts);
+    reader->loose_run = facts.record.has_id ? reader->loose_run : run;
+    JobFacts job = read_job(fields);
+    builder_add_job(reader->builder, run, &job);
+}
+
+/* A push run lists the open pull requests of its branch too, which did not cause it. */
+static void read_pull_request(const Fields *fields, RunRecord *run)
+{
+    const cJSON *first = field_objects(fields, FIELD_PULL_REQUESTS);
+    if (run->event != NULL && text_starts_with(run->event, "pull_request")) {
+        double number = json_number(first, "number", 0);
+        run->pull_request = number >= 1 && number <= INT32_MAX ? (int64_t)number : 0;
+        run->base_branch = json_string(json_member(first, "base"), "ref");
+    }
+}
+
+static const char *repository_name(const cJSON *repository)
+{
+    return cJSON_IsString(repository) ? repository->valuestring
+                                      : json_string(repository, "full_name");
+}
+
+static RunFacts read_run_facts(const Fields *fields)
+{
+    RunFacts facts = read_shared_facts(
+        fields, field_id(fields, has(fields, FIELD_ID) ? FIELD_ID : FIELD_RUN_ID));
+    RunRecord *run = &facts.record;
+    run->workflow_name = text_of_either(fields, FIELD_WORKFLOW_NAME, FIELD_NAME);
+    /* With `run-name`, the REST API gives the run's title as its name. */
+    facts.hides_name = run->path != NULL && !text_equal(run->event, "schedule") &&
+                       has(fields, FIELD_TITLE) &&
+                       text_equal(run->workflow_name, field_text(fields, FIELD_TITLE));
+    run->head_repository = repository_name(fields->members[FIELD_HEAD_REPOSITORY]);
+    run->created_at = field_moment(fields, FIELD_CREATED_AT);
+    run->updated_at = field_moment(fields, FIELD_UPDATED_AT);
+    run->last_attempt_at = field_moment(
+        fields, has(fields, FIELD_RUN_STARTED_AT) ? FIELD_RUN_STARTED_AT : FIELD_STARTED_AT);
+    run->attempts = field_attempt(fields);
+    run->has_jobs = cJSON_IsArray(fields->members[FIELD_JOBS]);
+    Outcome outcome = field_outcome(fields);
+    run->conclusion = outcome.conclusion;
+    facts.unfinished = outcome.unfinished;
+    read_pull_request(fields, run);
+    return facts;
+}
+
+static void read_run(const Fields *fields)
+{
+    JsonReader *reader = fields->reader;
+    Builder *builder = reader->builder;
+    const cJSON *repository = fields->members[FIELD_REPOSITORY];
+    builder_set_repository(builder, repository_name(repository));
+    builder->history.is_public |= cJSON_IsFalse(json_member(repository, "private")) != 0;
+    /* Scripts often put the whole page of jobs in the run. */
+    Fields holder = *fields;
+    if (cJSON_IsObject(fields->members[FIELD_JOBS])) {
+        holder.members[FIELD_JOBS] = json_member(fields->members[FIELD_JOBS], "jobs");
+    }
+    fields = has(&holder, FIELD_JOBS) ? &holder : fields;
+    RunFacts facts = read_run_facts(fields);
+    const cJSON *item = field_objects(fields, FIELD_JOBS);
+    int run = builder_add_run(builder, &facts);
+    builder->listing += item != NULL;
+    for (; item != NULL && !reader->failed; item = item->next) {
+        Fields members;
+        fields_read(reader, item, &members);
+        JobFacts job = read_job(&members);
+        job.record.attempt =
+            job.record.attempt > 0 ? job.record.attempt : (uint8_t)facts.record.attempts;
+        builder_add_job(builder, run, &job);
+    }
+}
+
+static void read_page(const Fields *page, Field list, void (*read_item)(const Fields *))
+{
+    JsonReader *reader = page->reader;
+    double total = cJSON_GetNumberValue(page->members[FIELD_TOTAL_COUNT]);
+    reader->jobs_total = total > 0 && total <= INT32_MAX ? (size_t)total : 0;
+    const cJSON *item = field_objects(page, list);
+    for (; item != NULL && !reader->failed; item = item->next) {
+        Fields fields;
+        fields_read(reader, item, &fields);
+        read_item(&fields);
+    }
+    reader->jobs_total = 0;
+}
+
+/* How the store keeps a row of a metrics export. */
+static void read_typical(const Fields *fields)
+{
+    const cJSON *row = fields->members[FIELD_TYPICAL_JOB];
+    TypicalJob job = {.path = json_string(row, "path"),
+                      .name = json_string(row, "name"),
+                      .labels = json_string(row, "labels"),
+                      .seconds = json_number(row, "seconds", NAN),
+                      .queue_seconds = json_number(row, "queue_seconds", NAN),
+                      .failure_share = json_number(row, "failure_share", NAN),
+                      .runs = json_number(row, "runs", NAN),
+                      .from_minutes = cJSON_IsTrue(json_member(row, "from_minutes"))};
+    if (job.name == NULL || job.name[0] == '\0' ||
+        !(job.seconds >= 0 && job.seconds <= LONGEST_JOB_SECONDS)) {
+        field_refuse(fields, FIELD_TYPICAL_JOB, "an object with a name and seconds");
+    } else {
+        builder_add_typical(fields->reader->builder, job);
+    }
+}
+
+static bool is_page_of_jobs(const Fields *fields)
+{
+    const cJSON *jobs = fields->members[FIELD_JOBS];
+    return cJSON_IsArray(jobs) && !has(fields, FIELD_ID) && !has(fields, FIELD_RUN_ID) &&
+           (has(fields, FIELD_TOTAL_COUNT) ||
+            (!has(fields, FIELD_CREATED_AT) && json_member(jobs->child, "run_id") != NULL));
+}
+
+static bool is_job(const Fields *fields)
+{
+    if (has(fields, FIELD_JOBS) || has(fields, FIELD_UPDATED_AT) ||
+        !(has(fields, FIELD_NAME) || has(fields, FIELD_JOB_NAME))) {
+        return !has(fields, FIELD_JOBS) && has(fields, FIELD_RUN_ID) &&
+               has(fields, FIELD_COMPLETED_AT);
+    }
+    return has(fields, FIELD_COMPLETED_AT) || has(fields, FIELD_SECONDS) ||
+           has(fields, FIELD_JOB_NAME) || has(fields, FIELD_JOB_ID) ||
+           has(fields, FIELD_RUNNER_NAME) || has(fields, FIELD_STEPS) ||
+           (has(fields, FIELD_RUN_ID) && (has(fields, FIELD_ID) || has(fields, FIELD_LABELS)));
+}
+
+static bool is_run(const Fields *fields)
+{
+    return has(fields, FIELD_JOBS) || has(fields, FIELD_ID) || has(fields, FIELD_RUN_ID) ||
+           has(fields, FIELD_CREATED_AT) || has(fields, FIELD_STARTED_AT) ||
+           has(fields, FIELD_EVENT) || has(fields, FIELD_CONCLUSION) ||
+           has(fields, FIELD_WORKFLOW_NAME) || has(fields, FIELD_BRANCH);
+}
+
+ReadStatus read_json_object(JsonReader *reader, const cJSON *object)
+{
+    Fields fields;
+    fields_read(reader, object, &fields);
+    if (has(&fields, FIELD_RUNS)) {
+        read_page(&fields, FIELD_RUNS, read_run);
+    } else if (is_page_of_jobs(&fields)) {
+        read_page(&fields, FIELD_JOBS, read_job_row);
+    } else if (is_job(&fields)) {
+        read_job_row(&fields);
+    } else if (is_run(&fields)) {
+        read_run(&fields);
+    } else if (has(&fields, FIELD_TYPICAL_JOB)) {
+        read_typical(&fields);
+    } else if (cJSON_IsString(fields.members[FIELD_MESSAGE])) {
+        reader->failed = true;
+        diag_error(reader->builder->diags, json_reader_place(reader, NULL), "bad-history",
+                   "this is an error from GitHub, not history: %s",
+                   fields.members[FIELD_MESSAGE]->valuestring);
+    } else {
+        return READ_OTHER_FORMAT;
+    }
+    return reader->failed ? READ_FAILED : READ_DONE;
+}

@@ -1,0 +1,250 @@
+/* A table with a row for each job, and either its duration or its start and end. */
+#include "ciplan/base/csv.h"
+#include "ciplan/base/hash.h"
+#include "ciplan/history/readers.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    NAME,
+    DURATION,
+    CREATED,
+    STARTED,
+    COMPLETED,
+    CONCLUSION,
+    STATUS,
+    LABELS,
+    RUNNER_NAME,
+    JOB_ID,
+    RUN_ID,
+    ATTEMPT,
+    WORKFLOW,
+    PATH,
+    EVENT,
+    BRANCH,
+    SHA,
+    COLUMNS
+};
+
+static const char *const NAMES[COLUMNS][16] = {
+    [NAME] = {"job name", "job", "name"},
+    [DURATION] = {"seconds", "duration", "run time", "job duration", "elapsed", "elapsed time",
+                  "execution time", "minutes", "secs", "mins", "ms", "milliseconds", "hours",
+                  "time"},
+    [CREATED] = {"created at", "created", "queued at"},
+    [STARTED] = {"started at", "started", "start", "start time"},
+    [COMPLETED] = {"completed at", "completed", "finished at", "finished", "ended at", "end",
+                   "end time"},
+    [CONCLUSION] = {"conclusion", "result", "outcome"},
+    [STATUS] = {"status"},
+    [LABELS] = {"labels", "runner labels", "runs on", "label"},
+    [RUNNER_NAME] = {"runner name"},
+    [JOB_ID] = {"job id", "id"},
+    [RUN_ID] = {"run id", "workflow run id", "run", "run number"},
+    [ATTEMPT] = {"run attempt", "attempt"},
+    [WORKFLOW] = {"workflow name", "workflow"},
+    [PATH] = {"workflow path", "path"},
+    [EVENT] = {"event"},
+    [BRANCH] = {"head branch", "branch"},
+    [SHA] = {"head sha", "sha", "commit"},
+};
+
+typedef struct {
+    Builder *builder;
+    Arena *arena;
+    CsvTable table;
+    int columns[COLUMNS];
+    Index run_by_workflow; /* for rows without a run id */
+    const CsvRow *row;
+} Reader;
+
+const char *labels_tidy(Arena *arena, const char *cell)
+{
+    Strings labels = {0};
+    for (const char *at = cell; at != NULL && *(at += strspn(at, "[]\"', ")) != '\0';) {
+        size_t length = strcspn(at, "[]\"',");
+        PUSH(arena, labels, text_trim(arena, arena_strndup(arena, at, length)));
+        at += length;
+    }
+    return labels.count > 0 ? strings_join(arena, &labels, ",") : NULL;
+}
+
+/* Scripts write a word where they have no value. */
+static const char *cell(const Reader *reader, int name)
+{
+    const char *text = csv_cell(reader->row, reader->columns[name]);
+    bool is_null = name != NAME && (text_equal_nocase(text, "null") || text_equal(text, "None") ||
+                                    text_equal(text, "NaT"));
+    return is_null ? NULL : text;
+}
+
+static bool refuse(const Reader *reader, int name, const char *cause)
+{
+    return diag_error(reader->builder->diags, csv_place(&reader->table, reader->row), "bad-cell",
+                      "\"%s\" under \"%s\" %s", reader->row->cells.items[reader->columns[name]],
+                      reader->table.header.cells.items[reader->columns[name]], cause);
+}
+
+static bool read_moment(const Reader *reader, int name, double *moment)
+{
+    bool is_fine =
+        cell(reader, name) == NULL || csv_moment(&reader->table, reader->row, reader->columns[name],
+                                                 moment, reader->builder->diags);
+    *moment = *moment > 0 ? *moment : NAN;
+    return is_fine;
+}
+
+/* A start and an end say more than a duration beside them, which may lack its unit. */
+static bool read_times(const Reader *reader, JobRecord *job)
+{
+    if (!read_moment(reader, CREATED, &job->created_at) ||
+        !read_moment(reader, STARTED, &job->started_at) ||
+        !read_moment(reader, COMPLETED, &job->completed_at)) {
+        return false;
+    }
+    double seconds = job->completed_at - job->started_at;
+    if (cell(reader, DURATION) != NULL) {
+        bool is_needed = isnan(seconds);
+        double stated = NAN;
+        if (csv_seconds(&reader->table, reader->row, reader->columns[DURATION], &stated,
+                        is_needed ? reader->builder->diags : NULL)) {
+            /* Spreadsheets drop the seconds of a time, so a duration that fits is the finer one. */
+            bool is_coarse = fmod(job->started_at, MINUTE_SECONDS) == 0 &&
+                             fabs(stated - seconds) < MINUTE_SECONDS;
+            seconds = is_needed || is_coarse ? stated : seconds;
+        } else if (is_needed) {
+            return false;
+        }
+    }
+    if (seconds > LONGEST_JOB_SECONDS) {
+        return refuse(reader, cell(reader, COMPLETED) != NULL ? COMPLETED : DURATION,
+                      "makes the job last more than a year");
+    }
+    job->seconds = (float)seconds;
+    return true;
+}
+
+static bool read_attempt(const Reader *reader, JobRecord *job)
+{
+    int64_t attempt = cell(reader, ATTEMPT) != NULL ? id_of_text(cell(reader, ATTEMPT)) : 1;
+    job->attempt = (uint8_t)attempt;
+    return attempt <= MOST_ATTEMPTS || refuse(reader, ATTEMPT, "is not a number from 1 to 255");
+}
+
+static bool read_job(const Reader *reader, JobFacts *facts)
+{
+    JobRecord *job = &facts->record;
+    Place place = csv_place(&reader->table, reader->row);
+    Outcome outcome = {0};
+    for (int name = STATUS; name >= CONCLUSION; name--) {
+        if (!outcome_read(cell(reader, name), &outcome)) {
+            return refuse(reader, name, "is not one of success, failure, cancelled and skipped");
+        }
+    }
+    job->name = cell(reader, NAME);
+    if (job->name == NULL) {
+        return diag_error(reader->builder->diags, place, "bad-cell", "this row names no job");
+    }
+    if (!read_times(reader, job) || !read_attempt(reader, job)) {
+        return false;
+    }
+    bool did_work = outcome.conclusion <= CONCLUSION_FAILURE && !outcome.unfinished;
+    if (did_work && !(job->seconds >= 0)) {
+        return diag_error(reader->builder->diags, place, "bad-cell", "the job \"%s\" %s", job->name,
+                          isnan(job->seconds) ? "has no duration, nor a start and an end"
+                                              : "ends before it starts");
+    }
+    job->conclusion =
+        (outcome.conclusion != CONCLUSION_UNKNOWN ? outcome.conclusion : CONCLUSION_SUCCESS) & 7U;
+    job->labels = labels_tidy(reader->arena, cell(reader, LABELS));
+    facts->id = cell(reader, JOB_ID) != NULL ? id_of_text(cell(reader, JOB_ID)) : 0;
+    /* A "job id" may be the workflow's, which all legs share. */
+    facts->id = (int64_t)(facts->id != 0 ? hash_text((uint64_t)facts->id, job->name) >> 1U : 0);
+    facts->unfinished = outcome.unfinished;
+    if (reader->columns[RUNNER_NAME] >= 0) {
+        facts->runner = cell(reader, RUNNER_NAME) != NULL ? RUNNER_NAMED : RUNNER_NONE;
+    }
+    return true;
+}
+
+static int add_run(Reader *reader)
+{
+    RunFacts facts = run_facts_blank();
+    RunRecord *run = &facts.record;
+    facts.is_hearsay = true;
+    run->has_id = cell(reader, RUN_ID) != NULL;
+    run->id = run->has_id ? id_of_text(cell(reader, RUN_ID)) : 0;
+    run->workflow_name = cell(reader, WORKFLOW);
+    run->path = cell(reader, PATH);
+    if (run->path == NULL && run->workflow_name != NULL &&
+        text_starts_with(run->workflow_name, ".github/")) {
+        run->path = run->workflow_name;
+        run->workflow_name = NULL;
+    }
+    run->event =
+        cell(reader, EVENT) != NULL ? text_lower(reader->arena, cell(reader, EVENT)) : NULL;
+    run->head_branch = cell(reader, BRANCH);
+    run->head_sha = cell(reader, SHA);
+    uint64_t key = hash_text(hash_text(0, run->workflow_name), run->path);
+    int number = run->has_id ? NONE : index_get(&reader->run_by_workflow, key);
+    if (number == NONE) {
+        number = builder_add_run(reader->builder, &facts);
+    }
+    if (!run->has_id) {
+        index_put(reader->arena, &reader->run_by_workflow, key, number);
+    }
+    return number;
+}
+
+static bool read_row(Reader *reader)
+{
+    /* A spreadsheet shows 17000000001 as 1.7E+10, and saves what it shows. */
+    const char *id = cell(reader, RUN_ID);
+    const char *exponent = id != NULL ? strstr(id, "E+") : NULL;
+    if (exponent != NULL && exponent - id <= 7 && strlen(exponent) == 4 && exponent[2] != '0') {
+        return refuse(reader, RUN_ID,
+                      "has lost digits in a spreadsheet: format the column as text");
+    }
+    JobFacts job = job_facts_blank();
+    if (!read_job(reader, &job)) {
+        return false;
+    }
+    builder_add_job(reader->builder, add_run(reader), &job);
+    return true;
+}
+
+ReadStatus read_job_table(Builder *builder, Arena *arena, const Source *source)
+{
+    Strings names = {0};
+    for (int i = 0; i < COLUMNS; i++) {
+        for (const char *const *name = NAMES[i]; *name != NULL; name++) {
+            PUSH(arena, names, *name);
+        }
+    }
+    PUSH(arena, names, NULL);
+    Reader reader = {.builder = builder, .arena = arena};
+    Diagnostics notes = {.arena = arena};
+    CsvStatus status = csv_read(arena, source, names.items, &reader.table, &notes);
+    int *columns = reader.columns;
+    for (int i = 0; i < COLUMNS; i++) {
+        columns[i] = csv_column(&reader.table, NAMES[i]);
+    }
+    bool has_times = columns[DURATION] >= 0 || (columns[STARTED] >= 0 && columns[COMPLETED] >= 0);
+    if (columns[NAME] < 0 && !has_times) {
+        return READ_OTHER_FORMAT;
+    }
+    diag_merge(builder->diags, &notes);
+    if (status == CSV_READ && (columns[NAME] < 0 || !has_times)) {
+        diag_error(builder->diags, csv_place(&reader.table, &reader.table.header), "bad-history",
+                   "this table needs %s",
+                   has_times ? "a column \"job\" with the jobs' names"
+                             : "a column \"seconds\", or \"started_at\" and \"completed_at\"");
+        return READ_FAILED;
+    }
+    for (size_t i = 0; status == CSV_READ && i < reader.table.rows.count; i++) {
+        reader.row = &reader.table.rows.items[i];
+        status = read_row(&reader) ? CSV_READ : CSV_BROKEN;
+    }
+    return status == CSV_READ ? READ_DONE : READ_FAILED;
+}

@@ -1,0 +1,174 @@
+/* The text of a run's Usage page, as a browser copies it: a heading, then each job's name and its
+ * times, on one line or on several, then the total. */
+#include "ciplan/base/clock.h"
+#include "ciplan/history/readers.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    Arena *arena;
+    const char *at;
+    Place place; /* of the last cell */
+} Cells;
+
+/* Cells end at tabs and line ends. NULL after the last. */
+static char *next_cell(Cells *cells)
+{
+    while (*cells->at != '\0') {
+        for (; *cells->at != '\0' && isspace((unsigned char)*cells->at); cells->at++) {
+            cells->place.line += *cells->at == '\n' || (*cells->at == '\r' && cells->at[1] != '\n');
+        }
+        size_t length = strcspn(cells->at, "\t\r\n");
+        char *cell = arena_strndup(cells->arena, cells->at, length);
+        cells->at += length;
+        for (char *blank = cell; (blank = strstr(blank, "\u00A0")) != NULL;) {
+            *blank = ' ';
+            memmove(blank + 1, blank + 2, strlen(blank + 1));
+        }
+        cell = text_trim(cells->arena, cell);
+        if (cell[0] != '\0' && !text_starts_with(cell, "```")) {
+            return cell;
+        }
+    }
+    return NULL;
+}
+
+/* Words in any case, with any blanks between them, up to the end of a line. */
+static bool take_heading(const char **at, const char *letters)
+{
+    const char *next = *at;
+    for (; *letters != '\0'; letters++, next++) {
+        next += strspn(next, " \t\r\n\u00A0");
+        if (tolower((unsigned char)*next) != *letters) {
+            return false;
+        }
+    }
+    next += strspn(next, " \t\u00A0");
+    bool ends_line = *next == '\r' || *next == '\n' || *next == '\0';
+    *at = ends_line ? next : *at;
+    return ends_line;
+}
+
+/* Moves past the heading, and gives the number of times a job has; 0 if there is no heading. */
+static int find_heading(Cells *cells)
+{
+    const char *line = cells->at;
+    for (int number = 0; *line != '\0' && number < 2000; number++) {
+        const char *end = line;
+        int columns =
+            take_heading(&end, "jobruntimebillabletime") || take_heading(&end, "jobruntimebillable")
+                ? 2
+                : take_heading(&end, "jobruntime");
+        if (columns > 0) {
+            for (; cells->at < end; cells->at++) {
+                cells->place.line += *cells->at == '\n';
+            }
+            return columns;
+        }
+        line += strcspn(line, "\r\n");
+        line += strspn(line, " \t\r\n");
+    }
+    return 0;
+}
+
+static bool read_time(const char *cell, double *seconds)
+{
+    *seconds = 0;
+    return text_equal(cell, "-") || text_equal(cell, "\u2013") || text_equal(cell, "\u2014") ||
+           (duration_parse(cell, seconds) && *seconds <= LONGEST_JOB_SECONDS);
+}
+
+/* Where the time starts in "build 3m 14s", a row that lost its tab; else 0. */
+static size_t find_time(const char *cell, double *seconds)
+{
+    size_t length = strlen(cell);
+    for (size_t at = length > 20 ? length - 20 : 1; at < length; at++) {
+        if (cell[at] == ' ' && cell[at - 1] != ' ' && read_time(cell + at, seconds)) {
+            return at;
+        }
+    }
+    return 0;
+}
+
+typedef struct {
+    Builder *builder;
+    int run;
+    size_t jobs;
+    double sum, total;
+    bool lost_tabs;
+} Page;
+
+static void add_job(Page *page, const char *name, double seconds)
+{
+    if (page->run == NONE) {
+        RunFacts run = run_facts_blank();
+        page->run = builder_add_run(page->builder, &run);
+    }
+    JobFacts job = job_facts_blank();
+    job.record.name = name;
+    job.record.seconds = (float)seconds;
+    /* The page lists skipped jobs too, and tells them only by their time. */
+    job.record.conclusion = seconds > 0 ? CONCLUSION_SUCCESS : CONCLUSION_SKIPPED;
+    builder_add_job(page->builder, page->run, &job);
+    page->jobs++;
+    page->sum += seconds;
+}
+
+static bool read_jobs(Page *page, Cells *cells, int columns)
+{
+    double seconds = 0;
+    char *cell = next_cell(cells);
+    while (cell != NULL && (page->jobs == 0 || !read_time(cell, &page->total))) {
+        char *name = cell;
+        Place place = cells->place;
+        Cells ahead = *cells;
+        const char *time = next_cell(&ahead);
+        bool has_own_cell = time != NULL && read_time(time, &seconds);
+        double beside = 0;
+        size_t cut = columns == 1 ? find_time(name, &beside) : 0;
+        /* A name may end like a time too, so the first row decides for all. */
+        if (page->jobs == 0) {
+            page->lost_tabs = cut > 0 && (!has_own_cell || beside == seconds);
+        }
+        if (page->lost_tabs && cut > 0) {
+            name[cut] = '\0';
+            seconds = beside;
+            has_own_cell = false;
+        } else if (!has_own_cell) {
+            return diag_error(page->builder->diags, place, "bad-history",
+                              "expected a run time such as 3m 14s after the job \"%s\"", name);
+        }
+        *cells = has_own_cell ? ahead : *cells;
+        if (page->jobs > 0 && text_equal_nocase(name, "total")) {
+            page->total = seconds;
+            return true;
+        }
+        add_job(page, name, seconds);
+        cell = next_cell(cells);
+        if (columns == 2 && cell != NULL && read_time(cell, &seconds)) {
+            cell = next_cell(cells);
+        }
+    }
+    return true;
+}
+
+ReadStatus read_usage_page(Builder *builder, Arena *arena, const Source *source)
+{
+    Cells cells = {arena, source->text, {.file = source->path, .line = 1}};
+    ReadStatus status = READ_OTHER_FORMAT;
+    for (int columns = 0; (columns = find_heading(&cells)) > 0; status = READ_DONE) {
+        Page page = {.builder = builder, .run = NONE};
+        if (!read_jobs(&page, &cells, columns)) {
+            return READ_FAILED;
+        }
+        /* Each time on the page is rounded to a second. */
+        if (page.total > 0 && fabs(page.total - page.sum) > (double)page.jobs) {
+            diag_warn(builder->diags, cells.place, "usage-total",
+                      "the jobs add up to %s but the page's total is %s: was all of it copied?",
+                      duration_format(arena, page.sum), duration_format(arena, page.total));
+        }
+    }
+    return status;
+}
