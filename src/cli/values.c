@@ -88,6 +88,36 @@ double cli_positive(Cli *cli, OptionId id, double otherwise)
     return otherwise;
 }
 
+double cli_duration(Cli *cli, OptionId id, double otherwise)
+{
+    const char *text = cli_text(cli, id);
+    double seconds = otherwise;
+    if (text == NULL || (duration_parse(text, &seconds) && seconds >= 0)) {
+        return seconds;
+    }
+    refuse(cli, id, "a duration with its unit, such as 90s, 10m or 1h30m");
+    return otherwise;
+}
+
+double cli_moment(Cli *cli, OptionId id, double otherwise)
+{
+    const char *text = cli_text(cli, id);
+    double seconds = 0;
+    if (text == NULL) {
+        return otherwise;
+    }
+    bool has_time = strchr(text, ':') != NULL;
+    if (!has_time && duration_parse(text, &seconds) && seconds >= 0) {
+        return (double)time(NULL) - seconds;
+    }
+    if (moment_parse(text, &seconds)) {
+        bool is_whole_day = id == OPTION_UNTIL && !has_time && fmod(seconds, DAY_SECONDS) == 0;
+        return is_whole_day ? seconds + DAY_SECONDS - 1 : seconds;
+    }
+    refuse(cli, id, "a date such as 2026-09-01 or 2026-09-01T10:00Z, or an age such as 14d");
+    return otherwise;
+}
+
 int cli_choice(const Cli *cli, OptionId id, int otherwise)
 {
     Strings choices = option_choices(cli->arena, id, NULL);
