@@ -26,7 +26,7 @@ CLI_SOURCES = $(wildcard src/cli/*.c)
 FETCH_SOURCES = $(wildcard src/fetch/*.c)
 PROGRAMS = $(BUILD)/ciplan $(if $(FETCH_SOURCES),$(BUILD)/ciplan-fetch)
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
-GENERATED =
+GENERATED = $(BUILD)/generated/price_rows.h
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 all: $(PROGRAMS)
@@ -34,6 +34,10 @@ all: $(PROGRAMS)
 $(BUILD)/src/%.o: src/%.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/generated/price_rows.h: data/prices.csv scripts/price_rows.awk
+	@mkdir -p $(@D)
+	awk -f scripts/price_rows.awk $< >$@
 
 $(BUILD)/tests/%.o: tests/%.c
 	@mkdir -p $(@D)

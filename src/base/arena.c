@@ -17,6 +17,7 @@ typedef struct Block {
 struct Arena {
     Block *shared, *own;
     size_t used; /* of the first shared block */
+    size_t size;
 };
 
 static void *or_die(void *memory)
@@ -64,11 +65,17 @@ void arena_reset(Arena *arena)
 {
     free_blocks(arena->own);
     arena->own = NULL;
+    arena->size = 0;
     arena->used = 0;
     if (arena->shared != NULL) {
         free_blocks(arena->shared->next);
         arena->shared->next = NULL;
     }
+}
+
+size_t arena_size(const Arena *arena)
+{
+    return arena->size;
 }
 
 static void add_shared_block(Arena *arena, size_t at_least)
@@ -86,6 +93,7 @@ static void add_shared_block(Arena *arena, size_t at_least)
 void *arena_alloc(Arena *arena, size_t count, size_t size)
 {
     size_t bytes = byte_count(count, size);
+    arena->size += bytes;
     if (bytes >= OWN_BLOCK_BYTES) {
         Block *block = or_die(calloc(1, sizeof(Block) + bytes));
         block->next = arena->own;
@@ -119,6 +127,7 @@ void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size
         if ((*link)->data == items) {
             size_t bytes = byte_count(*capacity, size);
             *link = or_die(realloc(*link, sizeof(Block) + bytes));
+            arena->size += bytes - (*link)->size;
             (*link)->size = bytes;
             return (*link)->data;
         }

@@ -17,6 +17,8 @@ Arena *arena_create(void);
 void arena_destroy(Arena *arena);
 /* Frees everything but keeps one block, for an arena that is reused in a loop. */
 void arena_reset(Arena *arena);
+/* The bytes that it has handed out, for work that must stay within a limit. */
+size_t arena_size(const Arena *arena);
 
 /* Zeroed, and aligned for any scalar. */
 void *arena_alloc(Arena *arena, size_t count, size_t size);

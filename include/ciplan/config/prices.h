@@ -24,6 +24,8 @@ typedef struct {
 Price price_of(Arena *arena, const Settings *settings, const char *labels);
 /* Whether a label of the settings, with its wildcards, fits any one of `labels` or all together. */
 bool labels_fit(const char *pattern, const char *labels);
+/* The plans that the settings can name; NULL past the last. */
+const GithubPlan *github_plan_at(size_t index);
 /* The date of the built-in list prices. */
 const char *prices_date(void);
 

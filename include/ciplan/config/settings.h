@@ -15,6 +15,7 @@ typedef struct {
     const char *label;     /* * is a wildcard */
     double usd_per_minute; /* NAN: not set */
     int capacity;          /* 0: not set */
+    const char *priced_as; /* a SKU or label of the price list, or NULL */
 } RunnerSetting;
 
 typedef struct {

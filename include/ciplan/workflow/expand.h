@@ -21,7 +21,7 @@ typedef struct {
      * something unknown, so that it can serve as a pattern for recorded names. */
     const char *name;
     const char *shown_name; /* for people: unknown parts stand as they are written */
-    const char *other_name; /* where GitHub may add a suffix that its parser does not, or NULL */
+    const char *other_name; /* with a suffix or a cut that GitHub may make, or NULL */
     const Value *matrix;    /* an object; NULL without a matrix, or if that is unknown */
     const Value *axes;      /* the part of `matrix` that the default name lists; NULL likewise */
     Strings runs_on;        /* labels, and `group:NAME`; may hold UNKNOWN_PART */
@@ -55,7 +55,8 @@ typedef struct {
     bool read_watched; /* the jobs rest on a watched value */
 } Expansion;
 
-/* `contexts` comes from event_contexts. False after errors. */
+/* `contexts` comes from event_contexts. False if the workflow is broken or past a limit. A fault
+ * that GitHub would meet only in a run is a warning, and leaves its job unknown or without legs. */
 bool workflow_expand(Arena *arena, const Workflow *workflow, const Value *contexts,
                      Expansion *expansion, Diagnostics *diags);
 /* The workflow's own `concurrency`; apart, as it differs by branch where the jobs do not. */

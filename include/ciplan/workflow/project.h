@@ -2,6 +2,7 @@
 #ifndef CIPLAN_WORKFLOW_PROJECT_H
 #define CIPLAN_WORKFLOW_PROJECT_H
 
+#include "ciplan/base/map.h"
 #include "ciplan/workflow/workflow.h"
 
 enum { WORKFLOW_MAX_BYTES = 1024 * 1024 };
@@ -20,13 +21,22 @@ typedef struct {
     Sources files;
     RemoteReader remote;             /* `read` may be NULL */
     VEC(const Workflow *) workflows; /* one for each of `files`, broken ones too */
+    Map remote_workflows;            /* those loaded so far, for project_with_file */
 } Project;
 
+/* The file at ROOT/PATH, shown as PATH. */
+const Source *project_read_file(Arena *arena, const char *root, const char *path,
+                                Diagnostics *diags);
 /* Every *.yml and *.yaml in ROOT/.github/workflows, sorted; none if there is no such folder. */
 Sources project_read_files(Arena *arena, const char *root, Diagnostics *diags);
 /* Reads and checks the files and resolves their calls. Never NULL: see Workflow.broken. */
 const Project *project_load(Arena *arena, Sources files, RemoteReader remote, Diagnostics *diags);
-/* The same project with the file at `file->path` replaced or added. */
+/* The same, for a few files: what they call is read from `root`, and follows them in the project.
+ */
+const Project *project_load_with_callees(Arena *arena, const char *root, Sources files,
+                                         RemoteReader remote, Diagnostics *diags);
+/* The same project with the file at `file->path` replaced or added. A Workflow that neither changed
+ * nor calls one that did keeps its address, and its errors are not reported again. */
 const Project *project_with_file(Arena *arena, const Project *project, const Source *file,
                                  Diagnostics *diags);
 const Workflow *project_find(const Project *project, const char *path);

@@ -4,6 +4,12 @@
 
 #include "ciplan/workflow/trigger.h"
 
+enum {
+    WORKFLOW_MAX_JOBS = 10000, /* with every leg and call expanded */
+    WORKFLOW_MAX_LEVELS = 10,  /* of calls, the top file included */
+    WORKFLOW_MAX_CALLEES = 50
+};
+
 typedef struct Workflow Workflow;
 
 typedef struct {
@@ -21,6 +27,7 @@ struct Workflow {
     const Source *source;
     const Node *root; /* NULL if the YAML did not parse */
     bool broken;      /* it has errors, and cannot be expanded */
+    int call_depth;   /* 0 if it calls nothing within reach */
     Triggers triggers;
     VEC(Job) jobs;
     const struct WorkflowTemplates *templates;

@@ -1,0 +1,120 @@
+#include "ciplan/config/repository.h"
+
+#include "ciplan/base/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *real_path(Arena *arena, const char *path)
+{
+    char *real = realpath(path, NULL);
+    const char *copy = arena_strdup(arena, real);
+    free(real);
+    return copy;
+}
+
+const char *repository_root(Arena *arena)
+{
+    const char *folder = ".";
+    for (const char *real = real_path(arena, "."); real != NULL;) {
+        if (file_is_folder(path_join(arena, folder, ".github/workflows")) ||
+            file_exists(path_join(arena, folder, ".git"))) {
+            return folder;
+        }
+        folder = path_join(arena, folder, "..");
+        real = text_equal(real, "/") ? NULL : path_dirname(arena, real);
+    }
+    return ".";
+}
+
+/* Where the last folder named .github starts in `path`, or NULL. */
+static const char *last_github_folder(const char *path)
+{
+    const char *last = NULL;
+    for (const char *at = path; (at = strstr(at, ".github/")) != NULL; at++) {
+        last = at == path || at[-1] == '/' ? at : last;
+    }
+    return last;
+}
+
+static const char *root_before(Arena *arena, const char *path, const char *folder)
+{
+    const char *root = arena_strndup(arena, path, (size_t)(folder - path));
+    if (text_equal(real_path(arena, root[0] != '\0' ? root : "."), real_path(arena, "."))) {
+        return ".";
+    }
+    const char *around = repository_root(arena);
+    if (text_equal(real_path(arena, root), real_path(arena, around))) {
+        return around;
+    }
+    return strlen(root) > 1 ? arena_strndup(arena, root, strlen(root) - 1) : root;
+}
+
+Location repository_locate(Arena *arena, const char *named)
+{
+    const char *path = named;
+    const char *folder = last_github_folder(path);
+    if (folder == NULL || strstr(folder, "./") != NULL || strstr(folder, "//") != NULL) {
+        /* Only the folder is resolved: a workflow may be a link to a file elsewhere. */
+        const char *real = real_path(arena, path_dirname(arena, named));
+        path = real != NULL ? path_join(arena, real, path_basename(named)) : named;
+        folder = last_github_folder(path);
+    }
+    if (folder != NULL) {
+        return (Location){root_before(arena, path, folder), folder, named};
+    }
+    const char *root = repository_root(arena);
+    const char *inside = path_join(arena, ".github/workflows", named);
+    if (strchr(named, '/') == NULL && !file_exists(named) &&
+        file_exists(path_join(arena, root, inside))) {
+        return (Location){root, inside, path_join(arena, root, inside)};
+    }
+    return (Location){root, named, named};
+}
+
+bool repository_settings(Arena *arena, const char *root, Settings *settings, Diagnostics *diags)
+{
+    static const char *const paths[] = {SETTINGS_PATH, ".github/ciplan.yaml"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (file_exists(path_join(arena, root, paths[i]))) {
+            const Source *source = project_read_file(arena, root, paths[i], diags);
+            return settings_read(arena, source, settings, diags) && source != NULL;
+        }
+    }
+    return settings_read(arena, NULL, settings, diags);
+}
+
+typedef struct {
+    const char *root;
+    SettingPairs folders;
+} Remotes;
+
+/* One copy serves every ref. */
+static const Source *read_remote(const void *state, Arena *arena, const char *repository,
+                                 const char *path, const char *ref, Diagnostics *diags)
+{
+    (void)ref;
+    const Remotes *remotes = state;
+    const char *folders[] = {setting_lookup(&remotes->folders, repository),
+                             path_join(arena, ".ciplan/remotes", repository),
+                             path_join(arena, ".ciplan/remotes", text_lower(arena, repository))};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (folders[i] == NULL) {
+            continue;
+        }
+        const char *whole = path_join(arena, folders[i], path);
+        const char *flat = path_join(arena, folders[i], path_basename(path));
+        const char *found = file_exists(path_join(arena, remotes->root, whole)) ? whole : flat;
+        if (file_exists(path_join(arena, remotes->root, found))) {
+            return project_read_file(arena, remotes->root, found, diags);
+        }
+    }
+    return NULL;
+}
+
+RemoteReader repository_remotes(Arena *arena, const char *root, const Settings *settings)
+{
+    Remotes *remotes = NEW(arena, Remotes);
+    *remotes = (Remotes){root, settings->remotes};
+    return (RemoteReader){read_remote, remotes};
+}

@@ -1,0 +1,158 @@
+#include "ciplan/workflow/compiled.h"
+
+#include <string.h>
+
+static const KeyRule WORKFLOW_KEYS[] = {
+    {"name", false, NULL},
+    {"run-name", false, NULL},
+    {"description", false, NULL},
+    {"on", true, NULL},
+    {"jobs", true, NULL},
+    {"concurrency", true, NULL},
+    {"permissions", false, NULL},
+    {"env", false, NULL},
+    {"defaults", false, NULL},
+    {"cancel-in-progress", true, "concurrency"},
+    {"timeout-minutes", true, "a job"},
+    {"strategy", true, "a job"},
+    {"runs-on", true, "a job"},
+    {"if", true, "a job"},
+};
+
+static const KeyRule *rule_named(const KeyRule *rules, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal_nocase(rules[i].name, name)) {
+            return &rules[i];
+        }
+    }
+    return NULL;
+}
+
+static void report_unknown_key(Scope *scope, const Node *map, const Node *key, const KeyRule *rules,
+                               size_t count)
+{
+    Strings absent = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (rules[i].owner == NULL && node_get(map, rules[i].name) == NULL) {
+            PUSH(scope->arena, absent, rules[i].name);
+        }
+    }
+    const char *nearest = text_nearest(key->text, absent.items, absent.count);
+    const KeyRule *meant = rule_named(rules, count, nearest);
+    const char *hint = suggestion(scope->arena, key->text, absent.items, absent.count);
+    if (meant != NULL && meant->planned) {
+        diag_error(scope->diags, key->place, "unknown-key", "unknown key \"%s\"%s", key->text,
+                   hint);
+    } else {
+        diag_warn(scope->diags, key->place, "unknown-key",
+                  "ciplan does not know the key \"%s\" and ignores it%s", key->text, hint);
+    }
+}
+
+void keys_check(Scope *scope, const Node *map, const KeyRule *rules, size_t count)
+{
+    enum { MOST_REPORTS = 20 };
+    int reports = 0;
+    for (size_t i = 0; i < map->count && reports < MOST_REPORTS; i++) {
+        const Node *key = map->keys[i];
+        const KeyRule *rule = rule_named(rules, count, key->text);
+        if (rule == NULL) {
+            report_unknown_key(scope, map, key, rules, count);
+            reports++;
+        } else if (rule->owner != NULL) {
+            diag_error(scope->diags, key->place, "misplaced-key", "%s belongs under %s", rule->name,
+                       rule->owner);
+        }
+    }
+}
+
+static void read_jobs(Scope *scope, Workflow *workflow, WorkflowTemplates *whole)
+{
+    const Node *jobs = node_get(workflow->root, "jobs");
+    if (jobs == NULL || jobs->kind != NODE_MAP || jobs->count == 0) {
+        diag_error(scope->diags, node_of_key(workflow->root, "jobs")->place, "missing-key",
+                   "a workflow needs \"jobs\", a mapping with at least one job");
+        return;
+    }
+    if (jobs->count > WORKFLOW_MAX_JOBS) {
+        diag_error(scope->diags, jobs->place, "limit",
+                   "this workflow has more than the limit of %d jobs", WORKFLOW_MAX_JOBS);
+        return;
+    }
+    JobTemplates **templates = NEW_ARRAY(scope->arena, JobTemplates *, jobs->count);
+    size_t legs = 0;
+    for (size_t i = 0; i < jobs->count; i++) {
+        Job job = {.id = jobs->keys[i]->text, .key = jobs->keys[i], .node = jobs->items[i]};
+        size_t errors = scope->diags->error_count;
+        templates[i] = job_read(scope, &job);
+        PUSH(scope->arena, workflow->jobs, job);
+        /* A matrix that was refused may have been built up to its limit first. */
+        bool refused = scope->diags->error_count > errors && templates[i]->strategy != NULL;
+        const Matrix *matrix = templates[i]->matrix;
+        legs += refused ? MATRIX_MAX_LEGS : matrix != NULL ? matrix->combinations.count : 1;
+        if (legs > WORKFLOW_MAX_JOBS) {
+            diag_error(scope->diags, job.key->place, "limit",
+                       "this workflow makes more than the limit of %d jobs", WORKFLOW_MAX_JOBS);
+            return;
+        }
+    }
+    needs_link(scope, workflow, templates, whole);
+}
+
+static void read_root(Scope *scope, Workflow *workflow, WorkflowTemplates *whole)
+{
+    static const char *const contexts[] = {"github", "inputs", "vars", NULL};
+    const Node *root = workflow->root;
+    if (root->kind != NODE_MAP) {
+        diag_error(scope->diags, root->place, "not-a-workflow",
+                   "a workflow is a mapping with \"on\" and \"jobs\", but this file holds %s",
+                   node_describe(scope->arena, root));
+        return;
+    }
+    keys_check(scope, root, WORKFLOW_KEYS, COUNT_OF(WORKFLOW_KEYS));
+    const Node *name = node_get(root, "name");
+    if (name != NULL && node_is_scalar(name) && name->kind != NODE_NULL && name->text[0] != '\0') {
+        workflow->name = name->text;
+    }
+    const Node *on = node_get(root, "on");
+    if (on == NULL) {
+        diag_error(scope->diags, root->place, "missing-key",
+                   "a workflow needs \"on\", the events that start it");
+    } else {
+        triggers_read(scope->arena, on, &workflow->triggers, scope->diags);
+    }
+    whole->call_inputs = inputs_read(scope, on, "workflow_call");
+    whole->dispatch_inputs = inputs_read(scope, on, "workflow_dispatch");
+    whole->concurrency =
+        template_compile(scope, node_get(root, "concurrency"), &(ExprRules){.contexts = contexts});
+    field_concurrency(scope, field_evaluate(whole->concurrency, scope, "concurrency"));
+    read_jobs(scope, workflow, whole);
+}
+
+static int by_place(const void *a, const void *b)
+{
+    const Diagnostic *first = a;
+    const Diagnostic *second = b;
+    int order = ORDER(first->place.line, second->place.line);
+    order = order != 0 ? order : ORDER(first->place.column, second->place.column);
+    return order != 0 ? order : strcmp(first->text, second->text);
+}
+
+Workflow *workflow_read(Arena *arena, const Source *source, Diagnostics *diags)
+{
+    Diagnostics own = {.arena = arena};
+    Scope scope = {.arena = arena, .diags = &own};
+    WorkflowTemplates *whole = NEW(arena, WorkflowTemplates);
+    Workflow *workflow = NEW(arena, Workflow);
+    *workflow = (Workflow){
+        .path = source->path, .name = source->path, .source = source, .templates = whole};
+    workflow->root = yaml_read_despite_errors(arena, source, &own);
+    if (workflow->root != NULL) {
+        read_root(&scope, workflow, whole);
+    }
+    workflow->broken = whole->has_errors = own.error_count > 0;
+    SORT(own.list, by_place);
+    diag_merge(diags, &own);
+    return workflow;
+}
