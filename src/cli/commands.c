@@ -98,6 +98,7 @@ const Command COMMANDS[COMMAND_COUNT] = {
 
     [COMMAND_SHARD] =
         {.name = "shard",
+         .run = cmd_shard,
          .operands = "TIMINGS...",
          .summary = "a layout of tests over shards",
          .description =

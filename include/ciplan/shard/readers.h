@@ -1,0 +1,36 @@
+/* One reader a format. Each gives REPORT_UNKNOWN, having added nothing, for what is not its own. */
+#ifndef CIPLAN_SHARD_READERS_H
+#define CIPLAN_SHARD_READERS_H
+
+#include "ciplan/base/json.h"
+#include "ciplan/shard/timings.h"
+
+typedef struct {
+    Timings *timings;
+    Arena *scratch; /* lives as long as one report */
+    const Source *source;
+    Diagnostics *diags;
+} Reader;
+
+/* Copies the strings. `seconds` is NAN for a test without a time. False after an error. */
+bool reader_add(const Reader *reader, Timing timing, double seconds, int line);
+/* The place of a byte of the source. */
+Place reader_place(const Reader *reader, const char *at);
+/* "a::b"; an empty or NULL part is left out. */
+const char *reader_join(const Reader *reader, const char *first, const char *second);
+/* Parses the value at `*at` and moves past it. NULL after an error. */
+const cJSON *reader_parse_json(const Reader *reader, const char **at);
+
+ReportStatus read_junit(const Reader *reader);
+ReportStatus read_go_test(const Reader *reader);
+ReportStatus read_timing_table(const Reader *reader);
+ReportStatus read_parallel_tests(const Reader *reader);
+ReportStatus read_ctest_costs(const Reader *reader);
+
+/* pytest-split's and Knapsack's. */
+ReportStatus read_durations(const Reader *reader, const cJSON *document);
+/* Vitest's too. */
+ReportStatus read_jest(const Reader *reader, const cJSON *document);
+ReportStatus read_playwright(const Reader *reader, const cJSON *document);
+
+#endif

@@ -1,0 +1,28 @@
+/* What is laid out over shards: tests, or whole classes or files. */
+#ifndef CIPLAN_SHARD_SUITE_H
+#define CIPLAN_SHARD_SUITE_H
+
+#include "ciplan/shard/timings.h"
+
+typedef enum { BY_TEST, BY_CLASS, BY_FILE } Grouping;
+
+typedef struct {
+    const char *name;
+    int64_t micros;
+} Piece;
+
+typedef struct {
+    Grouping by;
+    VEC(Piece) pieces; /* longest first, then by name: the same for any order of input */
+    int64_t total_micros;
+    size_t new_tests;       /* listed, but not timed */
+    int64_t typical_micros; /* what each of those is taken to need */
+    size_t dropped_tests;   /* timed, but not listed */
+} Suite;
+
+/* `list` has today's tests, classes or files, one a line; NULL takes all that were timed. False
+ * after errors, such as there being nothing to lay out. */
+bool suite_build(Arena *arena, const TimingList *timings, const Source *list, Grouping by,
+                 Suite *suite, Diagnostics *diags);
+
+#endif

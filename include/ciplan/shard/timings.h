@@ -1,0 +1,48 @@
+/* How long tests take, from the reports of test runners. Times are whole microseconds, so that no
+ * sum depends on the order of its terms or on the machine. */
+#ifndef CIPLAN_SHARD_TIMINGS_H
+#define CIPLAN_SHARD_TIMINGS_H
+
+#include "ciplan/base/input.h"
+#include "ciplan/base/map.h"
+#include "ciplan/base/text.h"
+
+#define SECOND_MICROS 1e6
+
+enum { TIMINGS_MAX_BYTES = 256 * 1024 * 1024 };
+
+typedef struct {
+    const char *name;
+    const char *class_name; /* its class or group; its file where it has none */
+    const char *file;       /* NULL where the report does not say */
+    int64_t micros;
+    bool skipped;  /* its time then counts only if no report saw it run */
+    bool is_setup; /* no test, but what its file takes beyond its tests */
+} Timing;
+
+/* Of any number of reports. `Timings timings = {.arena = arena};` */
+typedef struct {
+    Arena *arena;
+    VEC(struct TimedTest *) tests;
+    Map by_name;
+    int reports;
+    double read_seconds;
+} Timings;
+
+typedef enum { REPORT_READ, REPORT_UNKNOWN, REPORT_BROKEN } ReportStatus;
+
+/* Adds one report, whose format is known from its content. Only REPORT_BROKEN reports an error. */
+ReportStatus timings_add_report(Timings *timings, const Source *source, Diagnostics *diags);
+/* A file, "-", or a folder with reports somewhere in it. False after errors. */
+bool timings_add_path(Timings *timings, const char *path, Diagnostics *diags);
+
+typedef VEC(Timing) TimingList;
+
+/* Each test once, with the median over the reports in which it ran. */
+TimingList timings_typical(const Timings *timings);
+/* Takes class and file from a name such as a/b.py::Class::test[1] or a/b_spec.rb[1:2]. */
+Timing timing_of_name(Arena *arena, const char *name);
+/* Sorts `micros`. There must be at least one. */
+int64_t micros_median(int64_t *micros, size_t count);
+
+#endif

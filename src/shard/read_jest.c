@@ -1,0 +1,50 @@
+/* `jest --json` and `vitest --reporter=json`. Times are in milliseconds. */
+#include "ciplan/shard/readers.h"
+
+#include <math.h>
+
+static bool add_file(const Reader *reader, const cJSON *result)
+{
+    const char *file = json_string(result, "name");
+    double setup_ms = json_number(result, "endTime", NAN) - json_number(result, "startTime", NAN);
+    const cJSON *tests = json_member(result, "assertionResults");
+    const cJSON *test = NULL;
+    cJSON_ArrayForEach (test, tests) {
+        const char *group = file;
+        const cJSON *title = NULL;
+        const cJSON *ancestors = json_member(test, "ancestorTitles");
+        cJSON_ArrayForEach (title, ancestors) {
+            group = reader_join(reader, group, cJSON_GetStringValue(title));
+        }
+        const char *status = json_string(test, "status");
+        bool ran = status == NULL || text_equal(status, "passed") || text_equal(status, "failed");
+        double ms = ran ? json_number(test, "duration", NAN) : NAN;
+        const char *own = json_string(test, "title");
+        own = own != NULL ? own : json_string(test, "fullName");
+        Timing timing = {
+            .name = reader_join(reader, group, own), .class_name = group, .file = file};
+        if (!reader_add(reader, timing, ms / 1000, 0)) {
+            return false;
+        }
+        setup_ms -= isnan(ms) ? 0 : ms;
+    }
+    /* A file that lists no tests failed to load, and still has to run. */
+    Timing rest = {
+        .name = file, .class_name = file, .file = file, .is_setup = cJSON_GetArraySize(tests) > 0};
+    return reader_add(reader, rest, setup_ms >= 0 ? setup_ms / 1000 : NAN, 0);
+}
+
+ReportStatus read_jest(const Reader *reader, const cJSON *document)
+{
+    const cJSON *results = json_member(document, "testResults");
+    const cJSON *result = NULL;
+    if (!cJSON_IsArray(results)) {
+        return REPORT_UNKNOWN;
+    }
+    cJSON_ArrayForEach (result, results) {
+        if (!add_file(reader, result)) {
+            return REPORT_BROKEN;
+        }
+    }
+    return REPORT_READ;
+}
