@@ -31,7 +31,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 all: $(PROGRAMS)
 
-$(BUILD)/src/%.o: src/%.c | $(GENERATED)
+$(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
@@ -71,7 +71,7 @@ demo:
 test:
 	@scripts/need-packages build test
 	@$(MAKE) $(QUIETLY) test-programs
-	@$(MAKE) --no-print-directory test-units test-commands
+	@$(MAKE) --no-print-directory test-units test-seeds test-commands
 
 test-programs: $(PROGRAMS) $(UNITS)
 
@@ -87,20 +87,35 @@ test-commands: $(PROGRAMS)
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)"
 
+test-install:
+	@scripts/need-packages build test package
+	@$(MAKE) $(QUIETLY) all
+	CIPLAN=$(BUILD)/ciplan PYTHONPATH=tests/commands $(PYTHON) -m unittest discover -s tests/install
+
+bench:
+	@scripts/need-packages build bench
+	@scripts/need-tools $(BUILD)/tools
+	@$(MAKE) $(QUIETLY) all
+	@PATH="$(abspath $(BUILD))/tools/bin:$$PATH" bench/bench.py --ciplan $(BUILD)/ciplan $(BENCH)
+
 # Lint. Each file that passes leaves a stamp, so that a second run checks only what changed.
 
-FILES ?= $(wildcard src/*/*.c include/ciplan/*/*.h tests/*/*.[ch] data/*.py scripts/*.py bench/*.py)
+FILES ?= $(wildcard src/*/*.c include/ciplan/*/*.h tests/*/*.[ch] packaging/*.[ch] \
+	data/*.py scripts/*.py bench/*.py)
 LINTED_C = $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.h,$(FILES)))
 LINTED_PYTHON = $(filter-out tests/%,$(filter %.py,$(FILES)))
 
 lint:
-	@$(MAKE) $(QUIETLY) -k lint-layers lint-python $(LINTED_C)
+	@$(MAKE) $(QUIETLY) -k lint-layers lint-python lint-shell $(LINTED_C)
 
 lint-layers:
 	$(PYTHON) scripts/check_layers.py
 
 lint-python:
 	$(if $(LINTED_PYTHON),mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(LINTED_PYTHON))
+
+lint-shell:
+	shellcheck .ci/run scripts/need-* packaging/make-deb
 
 $(BUILD)/lint/%.h.ok: %.h .clang-format
 	@mkdir -p $(@D)
@@ -115,7 +130,10 @@ $(BUILD)/lint/%.c.ok: %.c .clang-format .clang-tidy | $(GENERATED)
 	clang-tidy --quiet $< -- $(BASE_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
 	@touch $@
 
-.PHONY: all clean demo test test-programs test-units test-commands test-sanitized
-.PHONY: lint lint-layers lint-python
+include packaging/packaging.mk tests/fuzz/fuzz.mk
+
+.PHONY: all clean demo test test-programs test-units test-commands test-sanitized test-install
+.PHONY: bench lint lint-layers lint-python lint-shell
 .DELETE_ON_ERROR:
--include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/lint/*/*/*.d)
+-include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/packaging/*.d \
+	$(BUILD)/lint/*/*.d $(BUILD)/lint/*/*/*.d)

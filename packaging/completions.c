@@ -35,7 +35,8 @@ static void bash_command(Buffer *out, const Command *command)
         if (OPTIONS[id].value != NULL) {
             const char *choices = choices_of(out->arena, id, command);
             buffer_printf(out, "        %s) %s ;;\n", OPTIONS[id].name,
-                          *choices != '\0' ? arena_printf(out->arena, "words='%s'", choices) : "return");
+                          *choices != '\0' ? arena_printf(out->arena, "words='%s'", choices)
+                                           : "return");
         }
     }
     buffer_puts(out, "        esac ;;\n");
@@ -43,18 +44,19 @@ static void bash_command(Buffer *out, const Command *command)
 
 void generate_bash(Buffer *out)
 {
-    buffer_printf(out,
-                  "# shellcheck shell=bash disable=SC2207\n"
-                  "_ciplan() {\n"
-                  "    local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
-                  "    local command='' options='' words='' word\n"
-                  "    [[ $current == = ]] && current=\n"
-                  "    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
-                  "    for word in \"${COMP_WORDS[@]:1:COMP_CWORD-1}\"; do\n"
-                  "        case $word in %s) command=${command:-$word} ;; esac\n"
-                  "    done\n"
-                  "    case $command in\n",
-                  command_names(out->arena, "|"));
+    buffer_printf(
+        out,
+        "# shellcheck shell=bash disable=SC2207\n"
+        "_ciplan() {\n"
+        "    local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
+        "    local command='' options='' words='' word\n"
+        "    [[ $current == = ]] && current=\n"
+        "    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
+        "    for word in \"${COMP_WORDS[@]:1:COMP_CWORD-1}\"; do\n"
+        "        case $word in %s) command=${command:-$word} ;; esac\n"
+        "    done\n"
+        "    case $command in\n",
+        command_names(out->arena, "|"));
     EACH_COMMAND (command) {
         bash_command(out, command);
     }
@@ -86,7 +88,8 @@ static void zsh_options(Buffer *out, const Command *command)
                       option->name, joint, zsh_text(arena, option->help));
         if (option->value != NULL) {
             const char *action = *choices != '\0' ? arena_printf(arena, "(%s)", choices) : " ";
-            buffer_printf(out, ":%s:%s", zsh_text(arena, option->value), takes_path(id) ? "_files" : action);
+            buffer_printf(out, ":%s:%s", zsh_text(arena, option->value),
+                          takes_path(id) ? "_files" : action);
         }
         buffer_putc(out, '"');
     }
@@ -96,9 +99,11 @@ void generate_zsh(Buffer *out)
 {
     buffer_puts(out, "#compdef ciplan\n\nlocal -a commands=(\n");
     EACH_COMMAND (command) {
-        buffer_printf(out, "    \"%s:%s\"\n", command->name, zsh_text(out->arena, command->summary));
+        buffer_printf(out, "    \"%s:%s\"\n", command->name,
+                      zsh_text(out->arena, command->summary));
     }
-    buffer_printf(out, ")\ncase ${${(M)words[2,CURRENT-1]:#(%s)}[1]} in\n", command_names(out->arena, "|"));
+    buffer_printf(out, ")\ncase ${${(M)words[2,CURRENT-1]:#(%s)}[1]} in\n",
+                  command_names(out->arena, "|"));
     EACH_COMMAND (command) {
         buffer_printf(out, "%s)\n    _arguments -S '1:command:' '*:file:_files'", command->name);
         zsh_options(out, command);
@@ -130,11 +135,13 @@ static void fish_options(Buffer *out, const Command *command, const char *condit
 void generate_fish(Buffer *out)
 {
     Arena *arena = out->arena;
-    const char *none = arena_printf(arena, "not __fish_seen_subcommand_from %s", command_names(arena, " "));
+    const char *none =
+        arena_printf(arena, "not __fish_seen_subcommand_from %s", command_names(arena, " "));
     fish_options(out, NULL, none);
     EACH_COMMAND (command) {
         buffer_printf(out, "complete -c ciplan -n '%s' -f -a %s -d '%s'\n", none, command->name,
                       backslashed(arena, command->summary, "'\\"));
-        fish_options(out, command, arena_printf(arena, "__fish_seen_subcommand_from %s", command->name));
+        fish_options(out, command,
+                     arena_printf(arena, "__fish_seen_subcommand_from %s", command->name));
     }
 }

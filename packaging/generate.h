@@ -9,7 +9,8 @@
 
 /* `id` is each option of `command` in turn; with NULL, each that all commands have. */
 #define EACH_OPTION(id, command)                                                                   \
-    for (OptionId id = next_option(0, command); id < OPTION_COUNT; id = next_option(id + 1, command))
+    for (OptionId id = next_option(0, command); id < OPTION_COUNT;                                 \
+         id = next_option(id + 1, command))
 
 OptionId next_option(OptionId from, const Command *command);
 /* Puts a backslash before each of the `special` bytes. */

@@ -25,7 +25,10 @@ static const char *roff(Arena *arena, const char *text)
         if (*at == '.' && (at == text || at[-1] == '\n')) {
             buffer_puts(&out, "\\&");
         }
-        const char *escape = *at == '\\' ? "\\e" : *at == '-' ? "\\-" : *at == '\'' ? "\\(aq" : NULL;
+        const char *escape = *at == '\\'   ? "\\e"
+                             : *at == '-'  ? "\\-"
+                             : *at == '\'' ? "\\(aq"
+                                           : NULL;
         buffer_append(&out, escape != NULL ? escape : at, escape != NULL ? strlen(escape) : 1);
     }
     return buffer_text(&out);
@@ -53,23 +56,27 @@ static const char *takers(Arena *arena, OptionId id)
             PUSH(arena, names, command->name);
         }
     }
-    return names.count == COMMAND_COUNT ? "" : arena_printf(arena, " [%s]", strings_join(arena, &names, ", "));
+    return names.count == COMMAND_COUNT
+               ? ""
+               : arena_printf(arena, " [%s]", strings_join(arena, &names, ", "));
 }
 
 void generate_manual(Buffer *out)
 {
     Arena *arena = out->arena;
-    buffer_printf(out,
-                  ".TH CIPLAN 1 \"\" \"ciplan %s\" \"User Commands\"\n.nh\n.ad l\n"
-                  ".SH NAME\nciplan \\- forecast the cost and wait of GitHub Actions workflows\n"
-                  ".SH SYNOPSIS\n.B ciplan\n.I COMMAND\n.RI [ OPTION ...]\n.RI [ ARGUMENT ...]\n"
-                  ".SH DESCRIPTION\n%s\n.PP\nOptions may stand before or after the command. Results go "
-                  "to standard output, and messages to standard error.\n.SH COMMANDS\n",
-                  CIPLAN_VERSION, roff(arena, PROGRAM_DESCRIPTION));
+    buffer_printf(
+        out,
+        ".TH CIPLAN 1 \"\" \"ciplan %s\" \"User Commands\"\n.nh\n.ad l\n"
+        ".SH NAME\nciplan \\- forecast the cost and wait of GitHub Actions workflows\n"
+        ".SH SYNOPSIS\n.B ciplan\n.I COMMAND\n.RI [ OPTION ...]\n.RI [ ARGUMENT ...]\n"
+        ".SH DESCRIPTION\n%s\n.PP\nOptions may stand before or after the command. Results go "
+        "to standard output, and messages to standard error.\n.SH COMMANDS\n",
+        CIPLAN_VERSION, roff(arena, PROGRAM_DESCRIPTION));
     EACH_COMMAND (command) {
         describe_command(out, command);
     }
-    buffer_puts(out, ".SH OPTIONS\nIn brackets are the commands that take an option, unless all do.\n");
+    buffer_puts(out,
+                ".SH OPTIONS\nIn brackets are the commands that take an option, unless all do.\n");
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         if (id == 0 || OPTIONS[id].group != OPTIONS[id - 1].group) {
             buffer_printf(out, ".SS %s\n", roff(arena, OPTIONS[id].group));
@@ -85,6 +92,7 @@ void generate_manual(Buffer *out)
     for (size_t i = 0; i < COUNT_OF(FILES); i++) {
         entry(out, FILES[i][0], FILES[i][1]);
     }
-    buffer_puts(out, ".SH SEE ALSO\nThe full manual is in \\fIshare/doc/ciplan\\fR, under the prefix "
-                     "that ciplan was installed in.\n");
+    buffer_puts(out,
+                ".SH SEE ALSO\nThe full manual is in \\fIshare/doc/ciplan\\fR, under the prefix "
+                "that ciplan was installed in.\n");
 }

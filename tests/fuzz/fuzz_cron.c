@@ -14,7 +14,8 @@ void fuzz(const FuzzInput *input)
     Place place = {input->source->path, 1, 1, rest};
     Cron *cron = cron_parse(input->arena, fuzz_line(input->arena, &rest), place, input->diags);
     assert((cron == NULL) == (input->diags->error_count > 0));
-    if (cron == NULL || (*rest != '\0' && !cron_set_zone(input->arena, cron, "Europe/Berlin", place, input->diags))) {
+    if (cron == NULL || (*rest != '\0' && !cron_set_zone(input->arena, cron, "Europe/Berlin", place,
+                                                         input->diags))) {
         return;
     }
     Moments moments = {0};

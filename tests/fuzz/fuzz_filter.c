@@ -21,5 +21,6 @@ void fuzz(const FuzzInput *input)
         PUSH(input->arena, filter.patterns, pattern);
     }
     Filter twin = {filter.patterns, true, NOWHERE};
-    assert(filter.patterns.count == 0 || filter_passes(&filter, name) != filter_passes(&twin, name));
+    assert(filter.patterns.count == 0 ||
+           filter_passes(&filter, name) != filter_passes(&twin, name));
 }

@@ -10,7 +10,8 @@ static void check_history(const History *history)
     EACH (run, history->runs) {
         assert(run->attempts >= 1);
         assert(run == history->runs.items || !(run->created_at < run[-1].created_at));
-        for (const JobRecord *job = run->jobs; job != NULL && job < run->jobs + run->job_count; job++) {
+        for (const JobRecord *job = run->jobs; job != NULL && job < run->jobs + run->job_count;
+             job++) {
             assert(isfinite(job->seconds) && job->seconds >= 0 && (job->ran || job->seconds == 0));
             assert(job->attempt >= 1 && job->attempt <= run->attempts);
             for (size_t step = 0; step < job->step_count; step++) {

@@ -48,6 +48,7 @@ void fuzz(const FuzzInput *input)
     read_back(input, before, patch_insert(arena, before, path, PATCH_LAST, value, input->diags));
 
     const char *quoted = yaml_of_string(arena, value);
-    const Node *root = read_back(input, before, patch_set(arena, before, path, quoted, input->diags));
+    const Node *root =
+        read_back(input, before, patch_set(arena, before, path, quoted, input->diags));
     assert(root == NULL || text_equal(key_path_find(root, path)->text, value));
 }

@@ -37,7 +37,8 @@ void fuzz(const FuzzInput *input)
 
     static const Event events[] = {{0}, {.name = "push", .branch = "main"}};
     for (size_t i = 0; !workflow->broken && i < COUNT_OF(events); i++) {
-        const Value *contexts = event_contexts(arena, &events[i], workflow->name, workflow->path, NULL);
+        const Value *contexts =
+            event_contexts(arena, &events[i], workflow->name, workflow->path, NULL);
         Expansion expansion;
         triggers_fire(arena, &workflow->triggers, &events[i]);
         workflow_concurrency(arena, workflow, contexts);
