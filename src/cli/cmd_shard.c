@@ -1,6 +1,6 @@
 #include "ciplan/base/clock.h"
-#include "ciplan/base/file.h"
 #include "ciplan/cli/cli.h"
+#include "ciplan/config/repository.h"
 #include "ciplan/report/shard.h"
 
 #include <math.h>
@@ -34,13 +34,11 @@ static Request read_options(Cli *cli, ShardSetting *setting)
 /* Within a job only the layout matters, and broken settings must not stop its tests. */
 static void read_price(Cli *cli, const Request *request, ShardSetting *setting)
 {
-    static const char path[] = ".github/ciplan.yml";
-    enum { MOST_BYTES = 1024 * 1024 };
-    const Source *source = request->index == 0 && file_exists(path)
-                               ? source_read(cli->arena, path, path, MOST_BYTES, &cli->diags)
-                               : NULL;
     Settings settings;
-    if (settings_read(cli->arena, source, &settings, &cli->diags)) {
+    bool read = request->index > 0
+                    ? settings_read(cli->arena, NULL, &settings, &cli->diags)
+                    : repository_settings(cli->arena, repository_root(cli->arena), &settings, &cli->diags);
+    if (read) {
         setting->price = price_of(cli->arena, &settings, setting->runner);
     }
 }
