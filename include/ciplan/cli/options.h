@@ -94,9 +94,9 @@ enum {
 typedef struct {
     const char *name;  /* with its dashes */
     const char *value; /* its name in the help; NULL for a switch */
-    unsigned commands; /* BITs of CommandId */
     const char *group; /* the heading in the help */
     const char *help;
+    unsigned commands; /* BITs of CommandId */
     unsigned flags;
     const char *choices; /* "a|b": nothing else is accepted, and a is the default; or NULL */
 } Option;
