@@ -177,7 +177,7 @@ static bool parse_time(const Reader *reader, const char *time, bool decimal_comm
     char *end = plain;
     for (const char *at = plain; *at != '\0'; at++) {
         bool groups = *at == (decimal_commas ? '.' : ',') && strspn(at + 1, "0123456789") == 3;
-        *end = *at == ',' ? '.' : *at;
+        *end = (char)(*at == ',' ? '.' : *at);
         end += !groups;
     }
     *end = '\0';
