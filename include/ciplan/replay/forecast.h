@@ -4,6 +4,7 @@
 
 #include "ciplan/config/prices.h"
 #include "ciplan/expr/condition.h"
+#include "ciplan/sim/cause.h"
 
 /* A mean with its 90% range. All three are NAN where there is nothing to measure. */
 typedef struct {
@@ -65,15 +66,6 @@ typedef struct {
     double executions, runner_seconds, queue_seconds, billed_minutes, cost_usd;
     int peak_jobs, recorded_peak_jobs; /* at once; the first in the first trial */
 } RunnerRow;
-
-typedef enum {
-    CAUSE_NONE,
-    CAUSE_FAIL_FAST,
-    CAUSE_TIMEOUT,
-    CAUSE_CONCURRENCY,
-    CAUSE_PERSON,
-    CAUSE_COUNT
-} Cause;
 
 typedef struct {
     double jobs, runs, billed_minutes, cost_usd;
