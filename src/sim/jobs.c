@@ -89,6 +89,7 @@ void work_begin(Sim *sim, Work *work, bool was_held)
     }
     EACH (child, *children) {
         if (run->plan->jobs.items[*child].needs.count == 0) {
+            run->jobs[*child].any_broken = run->jobs[work->leg->job].any_broken;
             job_judge(sim, run, *child);
         }
     }
@@ -124,6 +125,8 @@ static void job_finish(Sim *sim, SimRun *run, int index, Result result)
         SimJob *dependent = &run->jobs[*waiting];
         dependent->all_passed = dependent->all_passed && job->all_passed && result == RESULT_SUCCESS;
         dependent->any_failed = dependent->any_failed || job->any_failed || result == RESULT_FAILURE;
+        dependent->any_broken = dependent->any_broken || job->any_broken ||
+                                result == RESULT_FAILURE || result == RESULT_CANCELLED;
         if (--dependent->needs_left == 0) {
             job_judge(sim, run, *waiting);
         }
@@ -151,7 +154,7 @@ void work_finish(Sim *sim, Work *work, Result result)
     work->result = (uint8_t)result;
     work->end = sim->now;
     if (work->cause == CAUSE_NONE || work->cause == CAUSE_TIMEOUT) {
-        work->stopped = sim->now;
+        work->stopped = sim->now - (work->cause == CAUSE_TIMEOUT ? work->overshoot_seconds : 0);
     }
     run->last_ended = work->started ? work : run->last_ended;
 

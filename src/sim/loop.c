@@ -77,7 +77,7 @@ static Result result_at_end(Work *work)
         work->cause = CAUSE_PERSON;
         work->stopped = work->end;
     }
-    bool had_reason = !work->echoes || !work->run->jobs[work->leg->job].all_passed;
+    bool had_reason = !work->echoes || work->run->jobs[work->leg->job].any_broken;
     return had_reason ? (Result)work->outcome : RESULT_SUCCESS;
 }
 

@@ -61,11 +61,12 @@ struct Work {
     float delay_seconds, seconds;
     float cancel_seconds;    /* from its cancellation to its end */
     float overshoot_seconds; /* from its timeout to its end */
-    float known_seconds;     /* for this long after it is ready, nothing about it is guessed */
+    float known_seconds;     /* it is known to last this long; beyond, `seconds` is a guess */
+    float known_delay;       /* the same for its delay */
     uint8_t outcome;         /* the Result it has if left alone */
     bool tolerated : 1;      /* continue-on-error */
     bool carried : 1;        /* a partial re-run keeps its earlier result */
-    bool echoes : 1;         /* it fails only if a job before it did not pass */
+    bool echoes : 1;         /* it fails only if a job before it failed or was cancelled */
     bool outlives : 1;       /* it goes on when its run is cancelled */
     bool passed_on_record : 1, failed_on_record : 1;
     bool at_least : 1; /* `seconds` is a lower bound */
@@ -100,6 +101,7 @@ typedef struct {
     bool open, done;
     bool stopping;      /* no more legs start */
     bool all_passed, any_failed; /* of its ancestors */
+    bool any_broken;             /* one failed or was cancelled; its caller's ancestors count */
     bool leg_failed, leg_cancelled, leg_passed;
     uint8_t result;
     int needs_left, legs_left, legs_active, next_leg;

@@ -1,0 +1,70 @@
+/* The steps of facts_explain, in their order. */
+#ifndef CIPLAN_MODEL_EXPLAIN_H
+#define CIPLAN_MODEL_EXPLAIN_H
+
+#include "ciplan/model/facts.h"
+
+/* A plan's legs and jobs, numbered as the facts number them. */
+typedef struct {
+    const Plan *plan;
+    int flow;
+    int *tasks, *runners; /* by leg */
+    int *jobs;            /* by job */
+    struct Names *names;
+} Roster;
+
+/* The time from which a run, call or job wanted a concurrency group, until it ended. */
+typedef struct {
+    uint64_t group;
+    int arrival;
+    Truth cancel_in_progress;
+    bool is_run, queue_max, group_unknown, has_jobs;
+    double ready, first_created, first_start, end; /* INFINITY for a first that never was */
+    /* The ends of its cancelled jobs that neither a timeout nor fail-fast explains. */
+    double first_running_cut, first_cut;
+
+    double admitted;     /* when it got the group */
+    double cancelled_at; /* by a newcomer; INFINITY if it was not */
+} Hold;
+
+typedef struct {
+    Facts *facts;
+    Arena *arena;   /* for as long as the explaining lasts */
+    Arena *scratch; /* for one arrival */
+    VEC(Roster *) rosters;
+    Index rosters_by_plan;
+    VEC(Hold) holds;
+    Numbers cancel_lags;
+} Explainer;
+
+/* flows.c: which workflow each run belongs to, as an index into `flows`. */
+int *flows_join(Explainer *explainer);
+
+/* arrivals.c */
+void arrivals_list(Explainer *explainer, const int *flow_of_run);
+
+/* roster.c */
+Roster *roster_of(Explainer *explainer, int flow, const Plan *plan);
+int task_of_name(Facts *facts, int flow, const char *name);
+int task_of_pattern(Facts *facts, int pattern_task, const char *name);
+
+/* join.c: turns an arrival's records into facts, and its skipped records into shut gates. */
+void join_records(Explainer *explainer, Arrival *arrival);
+
+/* timeline.c: first to find the holds, and once they are settled, to finish the facts. */
+void timeline_find_holds(Explainer *explainer, int arrival);
+void timeline_explain(Explainer *explainer, int arrival, size_t *next_hold);
+
+/* holds.c: who superseded whom, and the usual cancel delay. */
+void holds_settle(Explainer *explainer);
+
+/* delays.c: which delays a pool explains, and the usual ones. */
+void delays_learn(Explainer *explainer);
+
+/* profiles.c: what draws are made from. */
+void profiles_learn(Explainer *explainer);
+
+/* GitHub ends a cancelled job by force after five minutes. */
+enum { LONGEST_CANCEL_SECONDS = 330, CLOCK_SLACK_SECONDS = 2 };
+
+#endif

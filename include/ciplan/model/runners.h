@@ -1,0 +1,21 @@
+/* Numbers the distinct runs-on labels, and gives them their prices and pools. */
+#ifndef CIPLAN_MODEL_RUNNERS_H
+#define CIPLAN_MODEL_RUNNERS_H
+
+#include "ciplan/model/facts.h"
+#include "ciplan/sim/sim.h"
+
+enum { UNKNOWN_RUNNER = 0 };
+
+/* `labels` may be NULL. */
+int runners_add(Arena *arena, Runners *runners, const Settings *settings, const char *labels);
+Runners runners_copy(Arena *arena, const Runners *runners);
+/* Whether a job planned on the one can be recorded on the other. */
+bool runners_agree(const Runner *planned, const Runner *recorded);
+
+/* Fills the world's runners and pools. Labels that fit one capacity share it; the first that fits
+ * counts. */
+void runners_pool(Arena *arena, const Runners *runners, const RunnerSettings *capacities,
+                  const GithubPlan *plan, World *world);
+
+#endif

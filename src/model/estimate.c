@@ -1,0 +1,196 @@
+#include "ciplan/model/estimate.h"
+
+#include "ciplan/base/file.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The logarithm of a leg's mean time is the family's, plus an effect for each of its axis values. */
+typedef struct {
+    const Axis *axis;
+    double effect, sum, weight;
+} Level;
+
+typedef struct {
+    int task;
+    double residual, weight;
+    Indexes levels;
+} Sibling;
+
+struct AxisEffects {
+    VEC(Level) levels;
+    VEC(Sibling) siblings;
+    Index by_value;
+    double mean, scatter, residual_spread;
+};
+
+const char *axes_value(const Axes *axes, const char *name)
+{
+    EACH (axis, *axes) {
+        if (text_equal_nocase(axis->name, name)) {
+            return axis->value;
+        }
+    }
+    return NULL;
+}
+
+size_t axes_shared(const Axes *a, const Axes *b)
+{
+    size_t shared = 0;
+    EACH (axis, *a) {
+        shared += text_equal(axis->value, axes_value(b, axis->name));
+    }
+    return shared;
+}
+
+static uint64_t level_key(const Axis *axis)
+{
+    return hash_text(hash_text(0, axis->name), axis->value);
+}
+
+static void add_sibling(Arena *arena, AxisEffects *effects, const Task *task, int index)
+{
+    Sibling sibling = {.task = index,
+                       .residual = log(fmax(task->estimate.seconds, 1)),
+                       .weight = sqrt((double)task->passes.count)};
+    EACH (axis, task->leg->axes) {
+        int level = index_number(arena, &effects->by_value, level_key(axis));
+        if ((size_t)level == effects->levels.count) {
+            PUSH(arena, effects->levels, (Level){.axis = axis});
+        }
+        PUSH(arena, sibling.levels, level);
+    }
+    PUSH(arena, effects->siblings, sibling);
+}
+
+/* Moves what each value's legs have in common from their residuals to its effect. Unlike a solved
+ * regression this needs no care where axes go together, as they do under `include`. */
+static void absorb(AxisEffects *effects, double step)
+{
+    Level *levels = effects->levels.items;
+    EACH (level, effects->levels) {
+        level->sum = level->weight = 0;
+    }
+    EACH (sibling, effects->siblings) {
+        EACH (at, sibling->levels) {
+            levels[*at].sum += sibling->weight * sibling->residual;
+            levels[*at].weight += sibling->weight;
+        }
+    }
+    EACH (level, effects->levels) {
+        level->sum *= step / level->weight;
+        level->effect += level->sum;
+    }
+    EACH (sibling, effects->siblings) {
+        EACH (at, sibling->levels) {
+            sibling->residual -= levels[*at].sum;
+        }
+    }
+}
+
+static double root_mean_square(const AxisEffects *effects)
+{
+    double sum = 0;
+    EACH (sibling, effects->siblings) {
+        sum += sibling->residual * sibling->residual;
+    }
+    return sqrt(sum / (double)effects->siblings.count);
+}
+
+const AxisEffects *effects_fit(Arena *arena, const Facts *facts, int family)
+{
+    enum { ROUNDS = 60 };
+    AxisEffects *effects = NEW(arena, AxisEffects);
+    size_t most_axes = 1;
+    EACH (index, facts->families.items[family].tasks) {
+        const Task *task = &facts->tasks.items[*index];
+        if (task->passes.count > 0) {
+            add_sibling(arena, effects, task, *index);
+            most_axes = task->leg->axes.count > most_axes ? task->leg->axes.count : most_axes;
+        }
+    }
+    if (effects->siblings.count == 0) {
+        return NULL;
+    }
+    EACH (sibling, effects->siblings) {
+        effects->mean += sibling->residual / (double)effects->siblings.count;
+    }
+    EACH (sibling, effects->siblings) {
+        sibling->residual -= effects->mean;
+    }
+    effects->scatter = root_mean_square(effects);
+    for (int round = 0; round < ROUNDS; round++) {
+        absorb(effects, 1 / (double)most_axes);
+    }
+    effects->residual_spread = root_mean_square(effects);
+    return effects;
+}
+
+/* A value never seen is taken as one more of its axis: it has their mean effect and their variance.
+ * With fewer than three to go by, that variance may be far too small. */
+static double unseen_effect(const AxisEffects *effects, const char *name, double *variance)
+{
+    const double prior_variance = 0.3 * 0.3;
+    double count = 0;
+    double sum = 0;
+    double squares = 0;
+    EACH (level, effects->levels) {
+        if (strcmp(level->axis->name, name) == 0) {
+            count++;
+            sum += level->effect;
+            squares += level->effect * level->effect;
+        }
+    }
+    double mean = count > 0 ? sum / count : 0;
+    double own = count > 1 ? fmax(squares - sum * mean, 0) / (count - 1) * (1 + 1 / count) : 0;
+    *variance += count < 3 ? fmax(own, prior_variance / fmax(count, 1)) : own;
+    return mean + own / 4;
+}
+
+static Estimate from_siblings(const Facts *facts, const AxisEffects *effects, const Axes *axes)
+{
+    const double least_spread = 0.03;
+    const double one_run_spread = 0.2;
+    double predicted = effects->mean;
+    double variance = least_spread * least_spread + 4 * effects->residual_spread * effects->residual_spread;
+    EACH (axis, *axes) {
+        int level = index_get(&effects->by_value, level_key(axis));
+        predicted += level != NONE ? effects->levels.items[level].effect
+                                   : unseen_effect(effects, axis->name, &variance);
+    }
+    const Task *nearest = NULL;
+    size_t most = 0;
+    EACH (sibling, effects->siblings) {
+        const Task *task = &facts->tasks.items[sibling->task];
+        size_t shared = axes_shared(axes, &task->leg->axes);
+        if (nearest == NULL || shared > most || (shared == most && task->key < nearest->key)) {
+            nearest = task;
+            most = shared;
+        }
+    }
+    variance += axes->count == 0 ? effects->scatter * effects->scatter : 0;
+    variance += nearest != NULL ? one_run_spread * one_run_spread / (double)nearest->passes.count : 0;
+    return (Estimate){.origin = ORIGIN_SIBLINGS,
+                      .task = nearest != NULL ? (int)(nearest - facts->tasks.items) : NONE,
+                      .seconds = (float)exp(predicted),
+                      .spread = (float)sqrt(variance)};
+}
+
+Estimate estimate_leg(const Facts *facts, const AxisEffects *effects, const char *workflow,
+                      const char *name, const Axes *axes)
+{
+    EACH (row, facts->history->typical) {
+        bool same_file = row->path == NULL || workflow == NULL ||
+                         text_equal(path_basename(row->path), path_basename(workflow));
+        if (same_file && row->seconds >= 0 && text_matches(name, row->name, UNKNOWN_PART)) {
+            return (Estimate){.origin = ORIGIN_TYPICAL,
+                              .task = NONE,
+                              .seconds = (float)row->seconds,
+                              .failure_share = (float)fmax(row->failure_share, 0)};
+        }
+    }
+    if (effects != NULL) {
+        return from_siblings(facts, effects, axes);
+    }
+    return (Estimate){.origin = ORIGIN_DEFAULT, .task = NONE, .seconds = DEFAULT_JOB_SECONDS};
+}

@@ -1,0 +1,141 @@
+/* A run belongs to the workflow with its path, else its name, else its job names. */
+#include "ciplan/base/file.h"
+#include "ciplan/model/explain.h"
+#include "ciplan/model/names.h"
+
+#include <string.h>
+
+static bool can_start(const Workflow *workflow)
+{
+    EACH (trigger, workflow->triggers) {
+        if (!text_equal(trigger->event, "workflow_call")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A record that only a pattern fits counts for less, since a pattern may fit anything. */
+static int name_score(Names *names, const RunRecord *run)
+{
+    int score = 0;
+    for (size_t i = 0; i < run->job_count; i++) {
+        const NameFit *fit = names_fit(names, run->jobs[i].name);
+        if (fit->legs.count + fit->jobs.count > 0) {
+            score += fit->exact ? 2 : 1;
+        }
+    }
+    return score;
+}
+
+static Names *names_of(Explainer *explainer, Names **known, size_t flow)
+{
+    Facts *facts = explainer->facts;
+    if (known[flow] == NULL) {
+        Event event = facts_event(facts, &(RunRecord){0}, 1, false);
+        const Planned *planned = planner_get(&facts->planner, explainer->scratch,
+                                             facts->flows.items[flow].workflow, &event);
+        known[flow] = names_create(explainer->arena, planned->plan);
+    }
+    return known[flow];
+}
+
+static int by_path(const Facts *facts, const RunRecord *run)
+{
+    int same_file_name = NONE;
+    for (size_t i = 0; run->path != NULL && i < facts->project->workflows.count; i++) {
+        const char *path = facts->flows.items[i].path;
+        if (strcmp(path, run->path) == 0) {
+            return (int)i;
+        }
+        if (strcmp(path_basename(path), path_basename(run->path)) == 0) {
+            same_file_name = (int)i;
+        }
+    }
+    return same_file_name;
+}
+
+/* `claimed` marks the workflows that have runs under their own path. A run with another path is not
+ * theirs by its job names alone: "build" is in many a deleted workflow. */
+static int by_names(Explainer *explainer, Names **names, const bool *claimed, const RunRecord *run)
+{
+    const Facts *facts = explainer->facts;
+    int best = NONE;
+    int best_score = 0;
+    size_t starters = 0;
+    int starter = NONE;
+    for (size_t i = 0; i < facts->project->workflows.count; i++) {
+        const Workflow *workflow = facts->flows.items[i].workflow;
+        bool named = text_equal(workflow->name, run->workflow_name);
+        if (workflow->broken) {
+            best = named && best == NONE ? (int)i : best;
+            continue;
+        }
+        if (!named && (!can_start(workflow) || (claimed[i] && run->path != NULL))) {
+            continue;
+        }
+        starters++;
+        starter = (int)i;
+        int score = name_score(names_of(explainer, names, i), run);
+        bool identified = run->path != NULL || run->workflow_name != NULL;
+        score = !named && identified && score <= (int)run->job_count ? 0 : score;
+        score += named ? 2 * (int)run->job_count + 1 : 0;
+        if (score > best_score) {
+            best = (int)i;
+            best_score = score;
+        }
+    }
+    bool anonymous = run->path == NULL && run->workflow_name == NULL && run->job_count == 0;
+    return anonymous && starters == 1 ? starter : best;
+}
+
+static int flow_without_file(Explainer *explainer, Index *strays, const RunRecord *run)
+{
+    Facts *facts = explainer->facts;
+    const char *path = run->path != NULL ? run->path : run->workflow_name;
+    size_t flow = facts->project->workflows.count +
+                  (size_t)index_number(explainer->arena, strays, hash_text(0, path));
+    if (flow == facts->flows.count) {
+        PUSH(facts->arena, facts->flows, (Flow){.path = path});
+    }
+    return (int)flow;
+}
+
+int *flows_join(Explainer *explainer)
+{
+    Facts *facts = explainer->facts;
+    const RunRecord *runs = facts->history->runs.items;
+    size_t run_count = facts->history->runs.count;
+    EACH (workflow, facts->project->workflows) {
+        PUSH(facts->arena, facts->flows, (Flow){.workflow = *workflow, .path = (*workflow)->path});
+    }
+    int *flows = NEW_ARRAY(explainer->arena, int, run_count);
+    bool *claimed = NEW_ARRAY(explainer->arena, bool, facts->flows.count);
+    Names **names = NEW_ARRAY(explainer->arena, Names *, facts->flows.count);
+    for (size_t i = 0; i < run_count; i++) {
+        flows[i] = by_path(facts, &runs[i]);
+        if (flows[i] != NONE) {
+            claimed[flows[i]] = true;
+        }
+    }
+    /* A run without jobs goes where the others of its path and name went. */
+    Index by_identity = {0};
+    Index strays = {0};
+    for (int with_jobs = 1; with_jobs >= 0; with_jobs--) {
+        for (size_t i = 0; i < run_count; i++) {
+            if (flows[i] != NONE || (runs[i].job_count > 0) != with_jobs) {
+                continue;
+            }
+            uint64_t identity = hash_text(hash_text(0, runs[i].path), runs[i].workflow_name);
+            flows[i] = with_jobs ? NONE : index_get(&by_identity, identity);
+            if (flows[i] == NONE) {
+                flows[i] = by_names(explainer, names, claimed, &runs[i]);
+            }
+            if (flows[i] == NONE) {
+                flows[i] = flow_without_file(explainer, &strays, &runs[i]);
+            }
+            index_put(explainer->arena, &by_identity, identity, flows[i]);
+        }
+    }
+    return flows;
+}
