@@ -1,6 +1,7 @@
 /* Turns runs into arrivals, one for each attempt; without history, makes some up. */
 #include "ciplan/base/clock.h"
 #include "ciplan/model/explain.h"
+#include "ciplan/model/traffic.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -112,17 +113,16 @@ static const char *event_to_make_up(const Workflow *workflow, const char *wanted
     return NULL;
 }
 
-static void make_up(Explainer *explainer, int flow)
+const RunRecord *run_make_up(Arena *arena, const Facts *facts, const Workflow *workflow, int64_t id,
+                             double *at)
 {
-    Facts *facts = explainer->facts;
-    const Workflow *workflow = facts->flows.items[flow].workflow;
     const char *name = workflow->broken ? NULL : event_to_make_up(workflow, facts->options.event);
     if (name == NULL) {
-        return;
+        return NULL;
     }
     bool is_pull_request = event_is_pull_request(name);
-    RunRecord *run = NEW(facts->arena, RunRecord);
-    *run = (RunRecord){.id = flow + 1,
+    RunRecord *run = NEW(arena, RunRecord);
+    *run = (RunRecord){.id = id,
                        .path = workflow->path,
                        .event = name,
                        .head_branch = is_pull_request ? "topic" : facts->options.default_branch,
@@ -134,13 +134,13 @@ static void make_up(Explainer *explainer, int flow)
                        .last_attempt_at = NAN,
                        .attempts = 1};
     Event event = facts_event(facts, run, 1, false);
-    if (triggers_fire(explainer->scratch, &workflow->triggers, &event).fires == TRUTH_FALSE) {
+    if (triggers_fire(arena, &workflow->triggers, &event).fires == TRUTH_FALSE) {
         run->base_branch = NULL;
         run->head_branch = is_pull_request ? run->head_branch : NULL;
     }
     /* The runs of one event start together, as they would for one commit. */
-    double at = (double)(hash_text(0, name) % 1000) * UNDATED_GAP_SECONDS;
-    add(explainer, run, flow, 1, at, ARRIVAL_UNRECORDED, true);
+    *at = (double)(hash_text(0, name) % 1000) * UNDATED_GAP_SECONDS;
+    return run;
 }
 
 static int by_time(const void *a, const void *b)
@@ -164,7 +164,11 @@ void arrivals_list(Explainer *explainer, const int *flow_of_run)
     }
     facts->made_up = facts->history->runs.count == 0;
     for (size_t i = 0; facts->made_up && i < facts->flows.count; i++) {
-        make_up(explainer, (int)i);
+        double at = 0;
+        const RunRecord *run = run_make_up(facts->arena, facts, facts->flows.items[i].workflow, (int64_t)i + 1, &at);
+        if (run != NULL) {
+            add(explainer, run, (int)i, 1, at, ARRIVAL_UNRECORDED, true);
+        }
     }
     SORT(facts->arrivals, by_time);
     for (size_t i = 0; i < facts->arrivals.count; i++) {

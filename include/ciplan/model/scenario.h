@@ -1,0 +1,126 @@
+/* Workflows, edited or not, laid over the facts: which runs arrive, and whose recorded times each
+ * leg takes. It holds no draws, so all trials share it. */
+#ifndef CIPLAN_MODEL_SCENARIO_H
+#define CIPLAN_MODEL_SCENARIO_H
+
+#include "ciplan/model/facts.h"
+#include "ciplan/sim/sim.h"
+#include "ciplan/workflow/shards.h"
+
+/* One job as it is written now. */
+typedef struct {
+    int flow;
+    const Workflow *workflow; /* that the runs belong to */
+    const PlanJob *job;
+    int family; /* what it was before, or NONE */
+    Strings unknown;
+    bool newly_unknown; /* its condition rests on something that no run has shown */
+    bool not_modelled;
+    const bool *removed_steps; /* by History.step_names; NULL if none */
+
+    /* Where the number of shards changed: */
+    bool resharded;
+    ShardAxis old_axis, axis;
+    const bool *work_steps;
+} Part;
+
+/* The legs that shared a shard's work before. */
+typedef struct {
+    Indexes tasks;
+    float setup_seconds; /* their mean; NAN if no step times show it */
+    int index;           /* of the new shard, from 0 */
+} Reshard;
+
+/* One leg as it is now, over all runs. */
+typedef struct {
+    int part; /* NONE for recorded work that fits no job */
+    int flow;
+    const PlanLeg *leg;
+    const char *name;
+    uint64_t key;
+    int task; /* whose facts it takes, or NONE */
+    int job;  /* whose facts are its siblings', or NONE */
+    Estimate estimate;
+    const Reshard *reshard;
+    float removed_seconds; /* the mean time of the part's removed steps */
+    int runner;            /* where neither the plan nor the record names one */
+    int old_runner;        /* NONE unless its label changed */
+    bool adapted;          /* it takes the facts of a leg that differs from it */
+    bool is_pattern;       /* of an elastic job; it runs only where no leg was ever seen */
+
+    /* Supposed; NAN if not: */
+    float speed, fixed_seconds, fails_after_seconds;
+} Role;
+
+typedef struct {
+    int part;
+    int job; /* in the facts, or NONE */
+} JobCast;
+
+/* A plan's jobs and legs, by their index in it. */
+typedef struct {
+    const Plan *plan;
+    JobCast *jobs;
+    int *roles, *runners;
+    int most_works;
+} Cast;
+
+typedef struct {
+    const RunRecord *run;
+    const Workflow *workflow; /* NULL for a recorded run that fits none */
+    const Planned *planned;
+    const Cast *cast;
+    const Arrival *own;    /* NULL if the edit adds this run */
+    const Arrival *source; /* whose facts it replays; NULL: drawn from `peers` */
+    const Peers *peers;
+    double at, created;
+    uint64_t key;
+    int flow, attempt;
+    bool first;
+} ScenarioRun;
+
+/* What the choice of arrivals had to assume. */
+typedef struct {
+    size_t dropped, added;
+    size_t unjudged; /* runs that a changed trigger may or may not start */
+} Traffic;
+
+typedef struct {
+    Arena *arena;
+    const Facts *facts;
+    const Project *project;
+    Planner planner;
+    int *flow_of_workflow; /* by the project's order; a new workflow is numbered after the facts' */
+
+    VEC(ScenarioRun) runs;        /* by time; one for each of the world's arrivals */
+    VEC(const Arrival *) void_runs; /* that still arrive, and make no jobs */
+    Traffic traffic;
+    VEC(Part) parts;
+    VEC(Role) roles;
+    VEC(Cast *) casts;
+    int *role_of_task; /* for the legs of elastic jobs; NONE elsewhere */
+    Runners runners;
+    World world;
+    bool has_unknown_group;
+} Scenario;
+
+/* NULL after errors. `suppose` may be NULL. */
+Scenario *scenario_build(Arena *arena, const Facts *facts, const Project *project,
+                         const Suppositions *suppose, ChangedFiles changed_files, Diagnostics *diags);
+/* The record itself: a run for each arrival and a role for each task, with no plans or world. */
+Scenario *scenario_of_record(Arena *arena, const Facts *facts);
+
+/* The steps of scenario_build, in their order. */
+void traffic_list(Scenario *scenario, Arena *scratch, ChangedFiles changed_files);
+void cast_runs(Scenario *scenario);
+void lineage_trace(Scenario *scenario);
+void steps_compare(Scenario *scenario, Part *part);
+void roles_assign(Scenario *scenario);
+bool suppositions_apply(Scenario *scenario, const Suppositions *suppose, Diagnostics *diags);
+
+/* The recorded time of the marked steps; NAN if the record has none of them. */
+float steps_seconds(const JobRecord *record, const bool *marked);
+/* Their mean over a task's passes, with the mean of those whole passes; NAN likewise. */
+float steps_mean_seconds(const Facts *facts, int task, const bool *marked, float *whole_seconds);
+
+#endif

@@ -1,0 +1,126 @@
+#include "ciplan/model/donors.h"
+
+enum { TRIES = 16 };
+enum { ALL_RUNS, UNCANCELLED_RUNS, FAILED_RUNS };
+
+double donors_weight(const Drawer *drawer, const Arrival *arrival)
+{
+    Random random = random_for(drawer->key, arrival->key, PURPOSE_WEIGHT);
+    return random_exponential(&random);
+}
+
+static const Arrival *pick(Drawing *drawing, int kind, Random *random)
+{
+    const Facts *facts = drawing->facts;
+    const Peers *peers = drawing->run->peers;
+    const Indexes *lists[] = {&peers->all, &peers->uncancelled, &peers->failed};
+    const Indexes *runs = lists[kind];
+    if (runs->count == 0) {
+        return NULL;
+    }
+    Drawer *drawer = drawing->drawer;
+    Weights *weights = &drawer->weights[(peers - facts->peers.items) * 3 + kind];
+    if (weights->trial != drawer->trial) {
+        weights->trial = drawer->trial;
+        if (weights->cumulative == NULL) {
+            weights->cumulative = NEW_ARRAY(drawer->arena, double, runs->count);
+        }
+        double sum = 0;
+        for (size_t i = 0; i < runs->count; i++) {
+            sum += donors_weight(drawer, &facts->arrivals.items[runs->items[i]]);
+            weights->cumulative[i] = sum;
+        }
+    }
+    Numbers cumulative = {.items = weights->cumulative, .count = runs->count - 1};
+    double point = random_uniform(random) * weights->cumulative[runs->count - 1];
+    return &facts->arrivals.items[runs->items[numbers_up_to(&cumulative, point)]];
+}
+
+static Conclusion known_conclusion(const ScenarioRun *run)
+{
+    bool is_last = run->own != NULL && run->attempt == run->run->attempts;
+    return is_last ? run->run->conclusion : CONCLUSION_UNKNOWN;
+}
+
+const Arrival *donors_pick_source(Drawing *drawing)
+{
+    const ScenarioRun *run = drawing->run;
+    if (run->peers == NULL) {
+        return NULL;
+    }
+    Random random = random_for(drawing->key, 0, PURPOSE_SOURCE);
+    Conclusion conclusion = known_conclusion(run);
+    /* A run that was run again had most likely failed. */
+    bool failed = conclusion == CONCLUSION_FAILURE || (run->own != NULL && run->attempt < run->run->attempts);
+    if (failed && run->peers->failed.count > 0) {
+        return pick(drawing, FAILED_RUNS, &random);
+    }
+    const Arrival *source = NULL;
+    for (int i = 0; i < TRIES; i++) {
+        source = pick(drawing, ALL_RUNS, &random);
+        if (source != NULL && (conclusion != CONCLUSION_SUCCESS || !source->failed)) {
+            break;
+        }
+    }
+    return source;
+}
+
+/* A donor may not fail where this run is known to have got further. */
+static bool is_alike(const Drawing *drawing, const Arrival *donor)
+{
+    if (donor->failed && known_conclusion(drawing->run) == CONCLUSION_SUCCESS) {
+        return false;
+    }
+    for (int i = 0; donor->failed && i < donor->fact_count; i++) {
+        const Fact *theirs = &donor->facts[i];
+        if (theirs->state != FACT_FAILED || theirs->echoes) {
+            continue;
+        }
+        const Fact *own = span_fact(arrival_facts(drawing->source, theirs->job), theirs->task);
+        if (own != NULL && (own->state == FACT_PASSED ||
+                            (own->state == FACT_CUT && own->seconds >= theirs->seconds))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool share_a_failure(const Arrival *a, const Arrival *b)
+{
+    for (int i = 0; i < a->fact_count; i++) {
+        const Fact *fact = &a->facts[i];
+        const Fact *other = fact->state == FACT_FAILED && !fact->echoes
+                                ? span_fact(arrival_facts(b, fact->job), fact->task)
+                                : NULL;
+        if (other != NULL && other->state == FACT_FAILED) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_donors(Drawing *drawing)
+{
+    const Arrival *source = drawing->source;
+    Random random = random_for(drawing->key, 0, PURPOSE_DONOR);
+    for (int i = 0; i < TRIES && drawing->donor == NULL; i++) {
+        const Arrival *donor = pick(drawing, UNCANCELLED_RUNS, &random);
+        drawing->donor = donor != NULL && donor != source && is_alike(drawing, donor) ? donor : NULL;
+    }
+    random = random_for(drawing->key, 0, PURPOSE_KIN);
+    for (int i = 0; i < TRIES && source != NULL && source->failed && drawing->kin == NULL; i++) {
+        const Arrival *kin = pick(drawing, FAILED_RUNS, &random);
+        bool fits = kin != NULL && kin != source && kin->cause == CAUSE_NONE &&
+                    share_a_failure(source, kin) && is_alike(drawing, kin);
+        drawing->kin = fits ? kin : NULL;
+    }
+}
+
+const Arrival *donors_pick(Drawing *drawing, int job)
+{
+    if (!drawing->has_donors && drawing->run->peers != NULL) {
+        find_donors(drawing);
+    }
+    drawing->has_donors = true;
+    return arrival_facts(drawing->kin, job).count > 0 ? drawing->kin : drawing->donor;
+}

@@ -1,0 +1,60 @@
+/* A new number of shards keeps the work and repeats the set-up. The old shards' work is laid end to
+ * end and cut anew, which keeps both its sum and its unevenness. */
+#include "ciplan/model/donors.h"
+
+#include <math.h>
+
+static double setup_seconds(Drawing *drawing, const Role *role, const Time *old)
+{
+    const double most_unseen_share = 0.4;
+    const Part *part = &drawing->drawer->scenario->parts.items[role->part];
+    double setup = role->reshard->setup_seconds;
+    if (old->whole != NULL && old->outcome == RESULT_SUCCESS) {
+        double work = steps_seconds(old->whole->record, part->work_steps);
+        setup = isnan(work) ? setup : old->seconds - work;
+    }
+    if (isnan(setup)) {
+        Random random = random_for(drawing->drawer->key, hash_text(0, part->job->path), PURPOSE_SETUP);
+        setup = old->seconds * most_unseen_share * random_uniform(&random);
+    }
+    return fmin(fmax(setup, 0), old->seconds);
+}
+
+Time time_of_shard(Drawing *drawing, FactSpan siblings, const Role *role)
+{
+    const Reshard *reshard = role->reshard;
+    double width = (double)reshard->tasks.count /
+                   drawing->drawer->scenario->parts.items[role->part].axis.count;
+    double from = reshard->index * width;
+    double until = fmin(from + width, (double)reshard->tasks.count);
+    Time time = {.outcome = RESULT_SUCCESS};
+    double setup = 0;
+    double work = 0;
+    const double sliver = 1e-6;
+    for (int i = (int)(from + sliver); i < until - sliver; i++) {
+        const Task *task = &drawing->facts->tasks.items[reshard->tasks.items[i]];
+        Time old = time_draw(drawing, siblings, role->job, reshard->tasks.items[i], &task->estimate, task->key);
+        double old_setup = setup_seconds(drawing, role, &old);
+        double old_work = old.seconds - old_setup;
+        double begin = fmax(from, i) - i;
+        double end = fmin(until, i + 1) - i;
+        setup += old_setup * (end - begin) / width;
+        time.fact = time.fact != NULL ? time.fact : old.fact;
+        time.at_least = time.at_least || old.at_least;
+        if (old.outcome == RESULT_SUCCESS) {
+            work += old_work * (end - begin);
+            continue;
+        }
+        /* It stopped part of the way. The new shard that holds that test stops there too. */
+        double whole_work = fmax(task->estimate.seconds - old_setup, fmax(old_work, 1));
+        double reached = fmin(old_work / whole_work, 1 - 2 * sliver);
+        if (reached >= begin - sliver && reached < end - sliver) {
+            time.outcome = old.outcome;
+            time.seconds = (float)(old_setup + work + whole_work * fmax(reached - begin, 0));
+            return time;
+        }
+        work += whole_work * (end - begin);
+    }
+    time.seconds = (float)(setup + work);
+    return time;
+}
