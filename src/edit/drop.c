@@ -68,23 +68,12 @@ static const Source *mend_needs(const Editor *editor, const Source *source, cons
     return patch_set_node(arena, source, path, stays_single ? list->items[0] : list, editor->diags);
 }
 
-static bool remove_file(Editor *editor, const Workflow *file)
-{
-    Sources others = {0};
-    EACH (source, editor->project->files) {
-        if (!text_equal((*source)->path, file->path)) {
-            PUSH(editor->arena, others, *source);
-        }
-    }
-    editor->project = project_load(editor->arena, others, editor->project->remote, NULL);
-    return true;
-}
-
 static bool remove_jobs(Editor *editor, const Source *source, const Workflow *file,
                         const Strings *dropped)
 {
     if (dropped->count == file->jobs.count) {
-        return remove_file(editor, file);
+        editor->project = project_without_file(editor->arena, editor->project, file->path);
+        return true;
     }
     EACH (job, file->jobs) {
         source = strings_contain(dropped, job->id)

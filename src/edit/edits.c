@@ -21,6 +21,17 @@ bool editor_save(Editor *editor, const Source *edited)
     return edited != NULL;
 }
 
+const Project *project_without_file(Arena *arena, const Project *project, const char *path)
+{
+    Sources others = {0};
+    EACH (source, project->files) {
+        if (!text_equal((*source)->path, path)) {
+            PUSH(arena, others, *source);
+        }
+    }
+    return project_load(arena, others, project->remote, NULL);
+}
+
 const char *edit_split_file(Arena *arena, const char *argument, const char **file)
 {
     size_t length = strcspn(argument, ":=");

@@ -11,17 +11,22 @@
 #ifndef CIPLAN_CLI_SESSION_H
 #define CIPLAN_CLI_SESSION_H
 
-#include "ciplan/cli/cli.h"
+#include "ciplan/cli/edit_options.h"
+#include "ciplan/cli/repository.h"
 #include "ciplan/replay/replay.h"
 
 typedef struct {
     Cli *cli;
     const char *root; /* the repository's folder */
+    Strings named;    /* the paths of the WORKFLOW arguments, from there */
     Settings settings;
     const Project *project; /* the files as they are */
     History history;
-    /* Also the paths that WORKFLOW names, --context, the repository and its required checks. */
+    /* Also the paths to report on, --context, the repository and its required checks. */
     ReplayOptions replay;
+    Strings asked_checks; /* the required checks that options and settings name */
+    EditOptions edit_options;
+    EditScope edit_scope;
     const Project *edited; /* `project` after the edit options; the same pointer without any */
     Suppositions suppose;
     bool has_edits; /* an edit option or a supposition was given */
@@ -31,5 +36,10 @@ typedef struct {
  * others are loaded, and the command still ends with status 2. A repository without workflows is an
  * error, unless it has history. */
 bool session_open(Session *session, Cli *cli);
+
+/* The steps of session_open, for a command that takes its files from elsewhere. The first reads the
+ * options and finds the root. The second needs `settings` filled in. */
+bool session_begin(Session *session, Cli *cli);
+bool session_load(Session *session, Sources files);
 
 #endif

@@ -16,12 +16,17 @@ typedef struct {
     /* The trigger whose filter keeps it off some pull requests, which then wait for it for ever;
      * NULL if all report it. */
     const Trigger *filtered_by;
+    const char *event; /* that starts its run */
+    /* A context path that decides whether its matrix or caller is skipped, which would leave this
+     * name unreported; NULL if there is none. */
+    const char *hangs_on;
+    bool is_open; /* stands for any number of legs, which only a run can list */
 } Check;
 
 typedef VEC(Check) Checks;
 
 typedef struct {
-    const char *event;          /* "pull_request" or "merge_group" */
+    const char *event;          /* "pull_request", "merge_group", or another on the default branch */
     const char *default_branch; /* the target; NULL: main */
     const char *repository;     /* may be NULL */
     const Value *supplied;      /* --context; may be NULL */
@@ -32,5 +37,7 @@ typedef struct {
 Checks checks_list(Arena *arena, const Project *project, const CheckQuery *query);
 /* The check that best satisfies a rule that requires `name`, or NULL. */
 const Check *checks_find(const Checks *checks, const char *name);
+/* Of those that are not skipped, in the workflows at `paths` (none: all). */
+size_t checks_count_running(const Checks *checks, const Strings *paths);
 
 #endif

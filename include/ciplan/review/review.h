@@ -75,6 +75,10 @@ typedef struct {
     Strings workflows_added, workflows_removed; /* paths */
     Strings checks_added, checks_removed;       /* names that a pull request reports */
     size_t pull_request_jobs_before, pull_request_jobs_after; /* from the files alone */
+    Strings workflows_edited;                   /* paths, the added and removed too */
+    Place first_edit;                           /* may be NOWHERE */
+    Strings required_kept, required_lost;       /* names of checks */
+    const char *default_branch;                 /* may be NULL */
 
     /* With several counts for --shards: `after` is then the first count asked for. */
     const char *shard_job;

@@ -1,0 +1,22 @@
+/* The edit options of a command line, read but not yet applied. */
+#ifndef CIPLAN_CLI_EDIT_OPTIONS_H
+#define CIPLAN_CLI_EDIT_OPTIONS_H
+
+#include "ciplan/cli/cli.h"
+#include "ciplan/edit/edits.h"
+#include "ciplan/model/suppose.h"
+
+typedef struct {
+    Edits edits; /* in the order given */
+    Suppositions suppose;
+    Strings supposed; /* the options behind `suppose`, as typed */
+    /* Where --shards has several counts, which only `diff` takes: `edits` holds the first. */
+    const char *shard_job;
+    size_t shard_edit; /* an index into `edits` */
+    VEC(int) shard_counts;
+} EditOptions;
+
+/* A bad value is an error in the Cli's `diags`. */
+EditOptions edit_options_read(Cli *cli);
+
+#endif

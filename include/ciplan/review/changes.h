@@ -1,0 +1,44 @@
+/* How two versions of a repository's workflows differ, as edits that can be made one by one. */
+#ifndef CIPLAN_REVIEW_CHANGES_H
+#define CIPLAN_REVIEW_CHANGES_H
+
+#include "ciplan/edit/edits.h"
+#include "ciplan/edit/tree.h"
+#include "ciplan/workflow/project.h"
+
+typedef struct {
+    KeyPath path;      /* empty: the whole file */
+    const Node *value; /* NULL: removed */
+} TreeEdit;
+
+/* One edit as its author would count it: a new job comes with the `needs` that name it. */
+typedef struct {
+    const char *file;
+    const char *job;  /* NULL outside a job */
+    KeyPath path;     /* the key to point at */
+    const char *text; /* a clause: "test now needs lint" */
+    VEC(TreeEdit) edits;
+} Change;
+
+typedef VEC(Change) Changes;
+
+/* Keys that no forecast rests on, such as `permissions`, are left out. */
+Changes changes_between(Arena *arena, const Project *before, const Project *after);
+/* `project` with one change towards `after`. The file is written anew, so its places are void. */
+const Project *change_apply(Arena *arena, const Project *project, const Project *after,
+                            const Change *change);
+/* Where `path` stands in `shown`. For a key that only `other` has, the place of what follows it. */
+Place place_of_key(const Project *shown, const Project *other, const char *file, KeyPath path);
+
+/* Equal, and with their keys in one order, on which the names of legs rest. */
+bool node_same(const Node *a, const Node *b);
+/* They differ in comments and layout at most. */
+bool projects_same(const Project *a, const Project *b);
+
+/* The clause for a key of a job, or of the workflow if `job` is NULL. */
+const char *change_describe(Arena *arena, const char *job, const char *key, const Node *before,
+                            const Node *after);
+const char *change_describe_matrix(Arena *arena, const char *job, const Workflow *before,
+                                   const Workflow *after);
+
+#endif

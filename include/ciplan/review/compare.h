@@ -1,0 +1,69 @@
+/* Makes a Review. */
+#ifndef CIPLAN_REVIEW_COMPARE_H
+#define CIPLAN_REVIEW_COMPARE_H
+
+#include "ciplan/replay/replay.h"
+#include "ciplan/review/changes.h"
+#include "ciplan/review/checks.h"
+#include "ciplan/review/review.h"
+
+/* The workflows after one more edit option. */
+typedef struct {
+    const Project *project;
+    const char *option; /* as typed */
+} EditStage;
+
+typedef struct {
+    int count;
+    const Project *project;
+} ShardVariant;
+
+typedef struct {
+    const Project *before;
+    const Project *saved; /* the files as they are, to which all places refer */
+    VEC(EditStage) stages;
+    const Project *after; /* the last stage, else `saved` */
+    const Suppositions *suppose;
+    const char *supposed; /* the options behind `suppose`; NULL if there are none */
+    VEC(ShardVariant) shard_variants;
+    int present_shards;
+    const History *history;
+    const ReplayOptions *options;
+    Strings asked_checks; /* required checks that must be some workflow's */
+} Comparison;
+
+/* Fills in all but the labels, the shard job's name and the budgets. NULL after errors. */
+Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *diags);
+
+/* The rest is private to src/review. */
+
+typedef struct {
+    Arena *arena;
+    Comparison sides; /* with renamed files under their new names */
+    Replay *replay;
+    Review *review;
+    Changes changes;
+    CheckQuery query;
+    Checks checks_before, checks_after; /* of a pull request */
+} Reviewer;
+
+/* Gives each renamed workflow of `before`, and its runs, the new path. */
+void comparison_follow_renames(Arena *arena, Comparison *comparison);
+
+bool reviewer_reports_on(const Reviewer *reviewer, const char *path);
+Place reviewer_place(const Reviewer *reviewer, const char *file, KeyPath path);
+/* The first change of a job (NULL: outside all jobs) under one of `keys`, words with blanks between
+ * them, else its first change of any kind; NOWHERE if it has none. A NULL `file` is any. */
+Place reviewer_blame(const Reviewer *reviewer, const char *file, const char *job, const char *keys);
+void reviewer_find(Reviewer *reviewer, FindingLevel level, const char *code, Place place,
+                   const char *format, ...) PRINTF_LIKE(5, 6);
+/* `"a", "b" and 3 more` */
+const char *quote_names(Arena *arena, const Strings *names);
+
+void find_effects(Reviewer *reviewer);
+void find_lost_checks(Reviewer *reviewer);
+void find_weak_roll_ups(Reviewer *reviewer);
+void find_shard_gaps(Reviewer *reviewer);
+void find_replayed_risks(Reviewer *reviewer);
+
+#endif

@@ -1,0 +1,200 @@
+#include "ciplan/review/checks.h"
+
+#include "ciplan/workflow/expand.h"
+
+#include <string.h>
+
+/* Stands for a pull request's branch where a filter needs a name. */
+static const char TOPIC_BRANCH[] = "some-topic";
+
+typedef struct {
+    Arena *arena;
+    Checks checks;
+    Check run; /* what all the checks of the present run share */
+} Lister;
+
+typedef struct {
+    bool is_judged, runs;
+    bool all_ran;         /* it and all its ancestors */
+    const char *hangs_on; /* an unknown that could skip it */
+} Fate;
+
+static void judge(Arena *arena, const ExpandedJobs *jobs, size_t index, Fate *fates)
+{
+    const ExpandedJob *job = &jobs->items[index];
+    Fate *fate = &fates[index];
+    if (fate->is_judged) {
+        return;
+    }
+    fate->is_judged = true;
+    uint8_t *results = NEW_ARRAY(arena, uint8_t, job->needs.count + 1);
+    JobStatus status = {.success = true, .need_results = results};
+    const char *inherited = NULL;
+    for (size_t i = 0; i < job->needs.count; i++) {
+        judge(arena, jobs, job->needs.items[i], fates);
+        const Fate *need = &fates[job->needs.items[i]];
+        results[i] = need->runs ? RESULT_SUCCESS : RESULT_SKIPPED;
+        status.success &= need->all_ran;
+        inherited = inherited != NULL ? inherited : need->hangs_on;
+    }
+    Truth holds = condition_holds(&job->condition, &status);
+    fate->runs = holds != TRUTH_FALSE;
+    fate->all_ran = status.success && fate->runs;
+    status.success = false;
+    if (holds == TRUTH_UNKNOWN && job->condition.unknown.count > 0) {
+        fate->hangs_on = job->condition.unknown.items[0];
+    } else if (condition_holds(&job->condition, &status) == TRUTH_FALSE) {
+        fate->hangs_on = inherited;
+    }
+}
+
+static void add_jobs(Lister *lister, const ExpandedJobs *jobs, const char *hangs_on, bool is_open);
+
+static void add_legs(Lister *lister, const ExpandedJob *job, Check check)
+{
+    Arena *arena = lister->arena;
+    EACH (leg, job->legs) {
+        if (leg->callee_jobs.count > 0) {
+            add_jobs(lister, &leg->callee_jobs, check.hangs_on, check.is_open);
+            continue;
+        }
+        check.name = leg->shown_name;
+        check.pattern = leg->name;
+        check.labels = strings_join(arena, &leg->runs_on, ",");
+        if (job->job->uses != NULL && leg->name[strlen(leg->name) - 1] != UNKNOWN_PART) {
+            check.pattern = arena_printf(arena, "%s / %c", leg->name, UNKNOWN_PART);
+        }
+        PUSH(arena, lister->checks, check);
+    }
+}
+
+static void add_jobs(Lister *lister, const ExpandedJobs *jobs, const char *hangs_on, bool is_open)
+{
+    Fate *fates = NEW_ARRAY(lister->arena, Fate, jobs->count);
+    for (size_t i = 0; i < jobs->count; i++) {
+        judge(lister->arena, jobs, i, fates);
+        const ExpandedJob *job = &jobs->items[i];
+        Check check = lister->run;
+        check.job = job->path;
+        check.place = job->job->key->place;
+        check.hangs_on = hangs_on;
+        if (!fates[i].runs) {
+            check.name = check.pattern = job->skipped_name;
+            check.labels = "";
+            check.skipped = true;
+            PUSH(lister->arena, lister->checks, check);
+            continue;
+        }
+        if (hangs_on == NULL && (job->has_matrix || job->job->uses != NULL)) {
+            check.hangs_on = fates[i].hangs_on;
+        }
+        check.is_open = is_open || job->matrix_unknown ||
+                        (job->job->uses != NULL && job->job->callee == NULL);
+        add_legs(lister, job, check);
+    }
+}
+
+static bool filters_paths(const Trigger *trigger)
+{
+    const Strings *patterns = &trigger->paths.patterns;
+    bool takes_all = !trigger->paths.ignore && patterns->count > 0 &&
+                     text_equal(patterns->items[patterns->count - 1], "**");
+    return patterns->count > 0 && !takes_all;
+}
+
+static bool takes_action(const Trigger *trigger, const char *action)
+{
+    return trigger->types.count == 0 || strings_contain(&trigger->types, action);
+}
+
+static void add_run(Lister *lister, const Workflow *workflow, const CheckQuery *query, Event event)
+{
+    Arena *arena = lister->arena;
+    const Trigger *trigger = triggers_find(&workflow->triggers, event.name);
+    if (trigger == NULL) {
+        return;
+    }
+    bool is_partial = filters_paths(trigger);
+    Event firing = event;
+    if (event_is_pull_request(event.name)) {
+        firing.action = takes_action(trigger, "synchronize") ? "synchronize" : "opened";
+        is_partial |= !takes_action(trigger, "synchronize") || !takes_action(trigger, "opened");
+    }
+    const Value *contexts =
+        event_contexts(arena, &event, workflow->name, workflow->path, query->supplied);
+    Expansion expansion = {0};
+    if (triggers_fire(arena, &workflow->triggers, &firing).fires != TRUTH_FALSE &&
+        workflow_expand(arena, workflow, contexts, &expansion, NULL)) {
+        lister->run = (Check){.workflow = workflow->path,
+                              .event = event.name,
+                              .filtered_by = is_partial ? trigger : NULL};
+        add_jobs(lister, &expansion.jobs, NULL, false);
+    }
+}
+
+Checks checks_list(Arena *arena, const Project *project, const CheckQuery *query)
+{
+    const char *target = query->default_branch != NULL ? query->default_branch : "main";
+    Event event = {.name = query->event,
+                   .default_branch = target,
+                   .repository = query->repository,
+                   .head_repository = query->repository};
+    bool is_pull_request = event_is_pull_request(query->event);
+    if (is_pull_request || text_equal(query->event, "merge_group")) {
+        event.base_branch = target;
+    } else {
+        event.branch = target;
+    }
+    Event on_target = event;
+    on_target.name = "pull_request_target";
+    Event push = {.name = "push",
+                  .branch = TOPIC_BRANCH,
+                  .default_branch = target,
+                  .repository = query->repository};
+    Lister lister = {.arena = arena};
+    EACH (workflow, project->workflows) {
+        if ((*workflow)->broken) {
+            continue;
+        }
+        add_run(&lister, *workflow, query, event);
+        if (text_equal(query->event, "pull_request")) {
+            add_run(&lister, *workflow, query, on_target);
+            add_run(&lister, *workflow, query, push);
+        }
+    }
+    return lister.checks;
+}
+
+/* A sure name counts for most, then being on every pull request, then being run. */
+static int merit(const Check *check, const char *name)
+{
+    bool is_exact = text_equal(check->pattern, name) || text_equal(check->name, name);
+    if (!is_exact && !text_matches(check->pattern, name, UNKNOWN_PART)) {
+        return 0;
+    }
+    return 1 + 16 * is_exact + 8 * (check->filtered_by == NULL) + 4 * (check->hangs_on == NULL) +
+           2 * !text_equal(check->event, "push") + !check->skipped;
+}
+
+const Check *checks_find(const Checks *checks, const char *name)
+{
+    const Check *best = NULL;
+    int best_merit = 0;
+    EACH (check, *checks) {
+        int own = merit(check, name);
+        if (own > best_merit) {
+            best = check;
+            best_merit = own;
+        }
+    }
+    return best;
+}
+
+size_t checks_count_running(const Checks *checks, const Strings *paths)
+{
+    size_t count = 0;
+    EACH (check, *checks) {
+        count += !check->skipped && (paths->count == 0 || strings_contain(paths, check->workflow));
+    }
+    return count;
+}

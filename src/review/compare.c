@@ -1,0 +1,254 @@
+#include "ciplan/review/compare.h"
+
+#include "ciplan/base/map.h"
+#include "ciplan/workflow/words.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_NAMES_QUOTED = 3 };
+
+bool reviewer_reports_on(const Reviewer *reviewer, const char *path)
+{
+    const Strings *named = &reviewer->sides.options->workflows;
+    return named->count == 0 || strings_contain(named, path);
+}
+
+Place reviewer_place(const Reviewer *reviewer, const char *file, KeyPath path)
+{
+    const Comparison *sides = &reviewer->sides;
+    const Workflow *old = project_find(sides->before, file);
+    bool was_there = old != NULL && key_path_find(old->root, path) != NULL;
+    return place_of_key(sides->saved, was_there ? sides->before : sides->after, file, path);
+}
+
+static bool passes_through(const Change *change, const char *keys)
+{
+    for (size_t i = change->job != NULL ? 2 : 0; i < change->path.count; i++) {
+        if (words_contain(keys, change->path.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Place reviewer_blame(const Reviewer *reviewer, const char *file, const char *job, const char *keys)
+{
+    const Change *blamed = NULL;
+    EACH (change, reviewer->changes) {
+        bool is_about =
+            (file == NULL || text_equal(change->file, file)) && text_equal_nocase(change->job, job);
+        if (is_about &&
+            (blamed == NULL || (!passes_through(blamed, keys) && passes_through(change, keys)))) {
+            blamed = change;
+        }
+    }
+    return blamed != NULL ? reviewer_place(reviewer, blamed->file, blamed->path) : NOWHERE;
+}
+
+void reviewer_find(Reviewer *reviewer, FindingLevel level, const char *code, Place place,
+                   const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Finding finding = {level, code, arena_vprintf(reviewer->arena, format, arguments), place};
+    va_end(arguments);
+    Review *review = reviewer->review;
+    PUSH(reviewer->arena, review->findings, finding);
+    /* The gravest first, and otherwise in the order found. */
+    Finding *at = &review->findings.items[review->findings.count - 1];
+    for (; at > review->findings.items && at[-1].level > level; at--) {
+        at[0] = at[-1];
+    }
+    *at = finding;
+}
+
+const char *quote_names(Arena *arena, const Strings *names)
+{
+    size_t shown = names->count > MOST_NAMES_QUOTED ? MOST_NAMES_QUOTED - 1 : names->count;
+    Buffer text = {.arena = arena};
+    for (size_t i = 0; i < shown; i++) {
+        const char *separator = i == 0 ? "" : i + 1 == names->count ? " and " : ", ";
+        buffer_printf(&text, "%s\"%s\"", separator, names->items[i]);
+    }
+    if (shown < names->count) {
+        buffer_printf(&text, " and %zu more", names->count - shown);
+    }
+    return buffer_text(&text);
+}
+
+static Strings checks_only_in(const Reviewer *reviewer, const Checks *checks, const Checks *others)
+{
+    Arena *arena = reviewer->arena;
+    Map seen = {0};
+    EACH (check, *others) {
+        map_put(arena, &seen, check->name, check);
+    }
+    Strings names = {0};
+    EACH (check, *checks) {
+        if (map_get(&seen, check->name) == NULL && reviewer_reports_on(reviewer, check->workflow)) {
+            map_put(arena, &seen, check->name, check);
+            PUSH(arena, names, check->name);
+        }
+    }
+    return names;
+}
+
+static void compare_checks(Reviewer *reviewer)
+{
+    Review *review = reviewer->review;
+    const ReplayOptions *options = reviewer->sides.options;
+    reviewer->query = (CheckQuery){"pull_request", replay_default_branch(reviewer->replay),
+                                   options->repository, options->supplied};
+    review->default_branch = reviewer->query.default_branch;
+    const Checks *before = &reviewer->checks_before;
+    const Checks *after = &reviewer->checks_after;
+    reviewer->checks_before = checks_list(reviewer->arena, reviewer->sides.before, &reviewer->query);
+    reviewer->checks_after = checks_list(reviewer->arena, reviewer->sides.after, &reviewer->query);
+    review->checks_added = checks_only_in(reviewer, after, before);
+    review->checks_removed = checks_only_in(reviewer, before, after);
+    review->pull_request_jobs_before = checks_count_running(before, &options->workflows);
+    review->pull_request_jobs_after = checks_count_running(after, &options->workflows);
+}
+
+static const char *row_key(Arena *arena, const JobRow *row)
+{
+    return arena_printf(arena, "%s\n%s\n%s", row->workflow, row->job, row->name);
+}
+
+static void pair_jobs(Arena *arena, Review *review)
+{
+    Map unpaired = {0}; /* legs may share a name: each is a list of rows, in order */
+    typedef VEC(const JobRow *) Rows;
+    EACH (row, review->before->jobs) {
+        const char *key = row_key(arena, row);
+        Rows *rows = map_get(&unpaired, key);
+        rows = rows != NULL ? rows : NEW(arena, Rows);
+        PUSH(arena, *rows, row);
+        map_put(arena, &unpaired, key, rows);
+    }
+    bool *is_paired = NEW_ARRAY(arena, bool, review->before->jobs.count);
+    EACH (row, review->after->jobs) {
+        Rows *rows = map_get(&unpaired, row_key(arena, row));
+        const JobRow *old = NULL;
+        if (rows != NULL && rows->count > 0) {
+            old = *rows->items++;
+            rows->count--;
+            is_paired[old - review->before->jobs.items] = true;
+        }
+        PUSH(arena, review->jobs, (JobChange){old, row});
+    }
+    for (size_t i = 0; i < review->before->jobs.count; i++) {
+        if (!is_paired[i]) {
+            PUSH(arena, review->jobs, (JobChange){&review->before->jobs.items[i], NULL});
+        }
+    }
+}
+
+static double replay_error(const Reviewer *reviewer)
+{
+    const Forecast *replayed = reviewer->review->before;
+    EACH (run, reviewer->sides.history->runs) {
+        if (!run->has_jobs) {
+            return NAN;
+        }
+    }
+    const Forecast *recorded =
+        replayed->recorded_runs > 0 ? replay_observed(reviewer->arena, reviewer->replay) : NULL;
+    if (recorded == NULL) {
+        return NAN;
+    }
+    const Range *truth = recorded->totals.metrics;
+    Metric metric = truth[METRIC_COST_USD].mean > 0 ? METRIC_COST_USD : METRIC_BILLED_MINUTES;
+    return truth[metric].mean > 0 ? replayed->totals.metrics[metric].mean / truth[metric].mean - 1
+                                  : NAN;
+}
+
+static bool compare_shard_counts(Reviewer *reviewer, Diagnostics *diags)
+{
+    Review *review = reviewer->review;
+    const Comparison *sides = &reviewer->sides;
+    EACH (variant, sides->shard_variants) {
+        const Forecast *forecast = variant->project == sides->after
+                                       ? review->after
+                                       : replay_forecast(reviewer->arena, reviewer->replay,
+                                                         variant->project, sides->suppose, diags);
+        if (forecast == NULL) {
+            return false;
+        }
+        PUSH(reviewer->arena, review->shard_choices,
+             (ShardChoice){variant->count, variant->count == sides->present_shards, forecast,
+                           forecast_delta(reviewer->arena, review->before, forecast)});
+    }
+    return true;
+}
+
+static bool forecast_sides(Reviewer *reviewer, Diagnostics *diags)
+{
+    Arena *arena = reviewer->arena;
+    Review *review = reviewer->review;
+    const Comparison *sides = &reviewer->sides;
+    reviewer->replay = replay_open(arena, sides->before, sides->history, sides->options, diags);
+    if (reviewer->replay == NULL) {
+        return false;
+    }
+    bool is_same = sides->supposed == NULL && projects_same(sides->before, sides->after);
+    review->unchanged &= is_same;
+    /* The old side's warnings are not the edit's, so they count only if it fails. */
+    Diagnostics old_diags = {.arena = arena};
+    review->after = replay_forecast(arena, reviewer->replay, sides->after, sides->suppose, diags);
+    review->before = is_same || review->after == NULL
+                         ? review->after
+                         : replay_forecast(arena, reviewer->replay, sides->before, NULL, &old_diags);
+    if (review->before == NULL) {
+        diag_merge(diags, &old_diags);
+        return false;
+    }
+    review->delta = forecast_delta(arena, review->before, review->after);
+    return compare_shard_counts(reviewer, diags);
+}
+
+static Strings workflows_only_in(const Reviewer *reviewer, const Project *project,
+                                 const Project *other)
+{
+    Strings paths = {0};
+    EACH (file, project->files) {
+        if (project_find(other, (*file)->path) == NULL &&
+            reviewer_reports_on(reviewer, (*file)->path)) {
+            PUSH(reviewer->arena, paths, (*file)->path);
+        }
+    }
+    return paths;
+}
+
+Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *diags)
+{
+    Review *review = NEW(arena, Review);
+    Reviewer reviewer = {arena, *comparison, .review = review};
+    review->workflows_added = workflows_only_in(&reviewer, comparison->after, comparison->before);
+    review->workflows_removed = workflows_only_in(&reviewer, comparison->before, comparison->after);
+    review->unchanged = review->workflows_added.count + review->workflows_removed.count == 0;
+    comparison_follow_renames(arena, &reviewer.sides);
+    if (!forecast_sides(&reviewer, diags)) {
+        return NULL;
+    }
+    reviewer.changes = changes_between(arena, reviewer.sides.before, reviewer.sides.after);
+    EACH (change, reviewer.changes) {
+        if (reviewer_reports_on(&reviewer, change->file)) {
+            strings_add_once(arena, &review->workflows_edited, change->file);
+        }
+    }
+    if (reviewer.changes.count > 0) {
+        const Change *first = &reviewer.changes.items[0];
+        review->first_edit = reviewer_place(&reviewer, first->file, first->path);
+    }
+    review->replay_error = replay_error(&reviewer);
+    pair_jobs(arena, review);
+    compare_checks(&reviewer);
+    find_lost_checks(&reviewer);
+    find_weak_roll_ups(&reviewer);
+    find_shard_gaps(&reviewer);
+    find_replayed_risks(&reviewer);
+    find_effects(&reviewer);
+    return review;
+}

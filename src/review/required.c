@@ -1,0 +1,281 @@
+/* Required checks that a pull request or the merge queue would wait for in vain. */
+#include "ciplan/review/compare.h"
+
+#include <string.h>
+
+typedef struct {
+    Reviewer *reviewer;
+    bool has_queue;
+    Checks queue_before, queue_after;
+} Requirements;
+
+static bool uses_merge_queue(const Comparison *sides)
+{
+    EACH (workflow, sides->before->workflows) {
+        if (triggers_find(&(*workflow)->triggers, "merge_group") != NULL) {
+            return true;
+        }
+    }
+    EACH (run, sides->history->runs) {
+        if (text_equal(run->event, "merge_group")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_sure(const Check *check, const char *name)
+{
+    return check != NULL && text_equal(check->pattern, name);
+}
+
+/* The edit of the check's own job, of its outermost caller, of the workflow or of any job. */
+static Place blame(const Reviewer *reviewer, const Check *check)
+{
+    const char *keys = "if matrix name uses needs";
+    const char *slash = strrchr(check->job, '/');
+    const char *outermost = arena_strndup(reviewer->arena, check->job, strcspn(check->job, "/"));
+    Place places[] = {
+        reviewer_blame(reviewer, check->place.file, slash != NULL ? slash + 1 : check->job, keys),
+        reviewer_blame(reviewer, check->workflow, outermost, keys),
+        reviewer_blame(reviewer, check->workflow, NULL, "on"), reviewer->review->first_edit};
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(places) && places[i].file == NULL) {
+        i++;
+    }
+    return places[i];
+}
+
+static Place blame_trigger(const Reviewer *reviewer, const Check *check)
+{
+    Place place = reviewer_blame(reviewer, check->workflow, NULL, "on");
+    return place.file != NULL ? place : blame(reviewer, check);
+}
+
+/* A second sentence that says what became of a check, or "". */
+static const char *say_fate(const Reviewer *reviewer, const Check *old)
+{
+    Arena *arena = reviewer->arena;
+    Strings new_names = {0};
+    bool workflow_runs = false;
+    EACH (check, reviewer->checks_after) {
+        if (!text_equal(check->workflow, old->workflow)) {
+            continue;
+        }
+        workflow_runs = true;
+        bool is_caller = text_starts_with(old->job, arena_printf(arena, "%s/", check->job));
+        if (check->skipped && (is_caller || text_equal(check->job, old->job))) {
+            return arena_printf(arena, " Its job is skipped, and then reports only as \"%s\".",
+                                check->name);
+        }
+        if (strings_contain(&reviewer->review->checks_added, check->name)) {
+            strings_add_once(arena, &new_names, check->name);
+        }
+    }
+    if (!workflow_runs) {
+        return project_find(reviewer->sides.after, old->workflow) != NULL
+                   ? " Its workflow no longer runs on pull requests."
+                   : " Its workflow is gone.";
+    }
+    const char *nearest = new_names.count == 1
+                              ? new_names.items[0]
+                              : text_nearest(old->name, new_names.items, new_names.count);
+    return nearest != NULL
+               ? arena_printf(arena, " If \"%s\" replaces it, change the branch rule too.", nearest)
+               : "";
+}
+
+static bool report_never_seen(Reviewer *reviewer, const char *name)
+{
+    Strings names = {0};
+    EACH (check, reviewer->checks_after) {
+        PUSH(reviewer->arena, names, check->name);
+    }
+    const char *nearest = text_nearest(name, names.items, names.count);
+    reviewer_find(reviewer, FINDING_BLOCKS, "required-check-missing", NOWHERE,
+                  "Required check \"%s\" is reported by no workflow, before or after this edit.%s",
+                  name,
+                  nearest != NULL ? arena_printf(reviewer->arena, " Did you mean \"%s\"?", nearest)
+                                  : "");
+    return false;
+}
+
+/* GitHub's own advice for path filters: a second workflow with the opposite filter. */
+static bool has_opposite(const Checks *checks, const Check *check)
+{
+    EACH (other, *checks) {
+        if (other->filtered_by != NULL && text_equal(other->name, check->name) &&
+            other->filtered_by->paths.patterns.count > 0 &&
+            other->filtered_by->paths.ignore != check->filtered_by->paths.ignore &&
+            check->filtered_by->paths.patterns.count > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether `now` may keep out a change that `old` lets in. */
+static bool is_narrower(const Filter *old, const Filter *now)
+{
+    const Filter *sides[] = {old, now};
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        EACH (pattern, sides[side]->patterns) {
+            bool lets_in = ((*pattern)[0] == '!') == sides[side]->ignore;
+            if (lets_in == (side == 0) && !strings_contain(&sides[1 - side]->patterns, *pattern)) {
+                return true;
+            }
+        }
+    }
+    return old->ignore != now->ignore;
+}
+
+static bool judge_filter(Reviewer *reviewer, const char *name, const Check *old, const Check *now)
+{
+    if (now->filtered_by == NULL || has_opposite(&reviewer->checks_after, now)) {
+        return true;
+    }
+    bool was_filtered =
+        old != NULL && old->filtered_by != NULL && !has_opposite(&reviewer->checks_before, old);
+    if (was_filtered && !is_narrower(&old->filtered_by->paths, &now->filtered_by->paths)) {
+        return true;
+    }
+    reviewer_find(reviewer, FINDING_BLOCKS, "required-check-filtered", blame_trigger(reviewer, now),
+                  "Required check \"%s\" is not reported %s, which then wait for it for ever.", name,
+                  now->filtered_by->paths.patterns.count > 0
+                      ? "on pull requests that the path filter keeps out"
+                      : "on commits that the trigger's `types` keep out");
+    return false;
+}
+
+static bool judge_condition(Reviewer *reviewer, const char *name, const Check *old, const Check *now)
+{
+    if (now->hangs_on == NULL || (old != NULL && old->hangs_on != NULL)) {
+        return true;
+    }
+    /* A job's output is there to differ from run to run; a variable may never do so. */
+    bool will_vary = text_starts_with(now->hangs_on, "needs.");
+    reviewer_find(reviewer, will_vary ? FINDING_BLOCKS : FINDING_RISK, "required-check-conditional",
+                  blame(reviewer, now),
+                  "Required check \"%s\" is not reported when %s has its job skipped: a skipped "
+                  "matrix or call reports under another name.",
+                  name, now->hangs_on);
+    return !will_vary;
+}
+
+static void note_risks(Reviewer *reviewer, const char *name, const Check *old, const Check *now)
+{
+    if (is_sure(old, name) && !is_sure(now, name)) {
+        reviewer_find(reviewer, FINDING_RISK, "required-check-unsure", blame(reviewer, old),
+                      "Only a run can tell whether required check \"%s\" is still reported.", name);
+    } else if (old != NULL && !old->skipped && now->skipped) {
+        reviewer_find(reviewer, FINDING_RISK, "required-check-skipped", blame(reviewer, now),
+                      "Required check \"%s\" is now skipped on pull requests, which GitHub counts "
+                      "as passing.",
+                      name);
+    } else if (old != NULL && !text_equal(old->event, "push") && text_equal(now->event, "push")) {
+        reviewer_find(reviewer, FINDING_RISK, "required-check-not-on-forks",
+                      blame_trigger(reviewer, now),
+                      "Required check \"%s\" now comes only from a push, so pull requests from "
+                      "forks cannot be merged.",
+                      name);
+    }
+}
+
+static bool judge_queue(const Requirements *all, const char *name, const Check *old, const Check *now)
+{
+    bool was_queued = checks_find(&all->queue_before, name) != NULL;
+    if (!all->has_queue || checks_find(&all->queue_after, name) != NULL ||
+        (old != NULL && !was_queued)) {
+        return true;
+    }
+    const Workflow *workflow = project_find(all->reviewer->sides.after, now->workflow);
+    bool has_trigger = triggers_find(&workflow->triggers, "merge_group") != NULL;
+    reviewer_find(all->reviewer, FINDING_BLOCKS, "required-check-not-in-queue",
+                  (has_trigger ? blame : blame_trigger)(all->reviewer, now),
+                  "Required check \"%s\" is not reported in the merge queue%s.", name,
+                  has_trigger ? "" : ": its workflow has no `merge_group` trigger");
+    return false;
+}
+
+/* The check of this name. One whose name only a run can tell does not stand in for a known one
+ * unless it is that one's own job, or new. */
+static const Check *find_successor(const Reviewer *reviewer, const char *name, const Check *old)
+{
+    const Check *now = checks_find(&reviewer->checks_after, name);
+    bool is_stranger = now != NULL && is_sure(old, name) && !is_sure(now, name) &&
+                       !text_equal(now->job, old->job) &&
+                       !strings_contain(&reviewer->review->checks_added, now->name);
+    return is_stranger ? NULL : now;
+}
+
+/* False if merges would be blocked. */
+static bool judge(const Requirements *all, const char *name, const Check *old)
+{
+    Reviewer *reviewer = all->reviewer;
+    const Check *now = find_successor(reviewer, name, old);
+    if (now == NULL && old == NULL) {
+        return report_never_seen(reviewer, name);
+    }
+    if (now == NULL) {
+        reviewer_find(reviewer, FINDING_BLOCKS, "required-check-lost", blame(reviewer, old),
+                      "Required check \"%s\" is no longer reported.%s", name, say_fate(reviewer, old));
+        return false;
+    }
+    note_risks(reviewer, name, old, now);
+    return judge_filter(reviewer, name, old, now) && judge_condition(reviewer, name, old, now) &&
+           judge_queue(all, name, old, now);
+}
+
+static bool has_broken_workflow(const Project *project)
+{
+    EACH (workflow, project->workflows) {
+        if ((*workflow)->broken) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void note_unknown_rules(Reviewer *reviewer)
+{
+    const Strings *removed = &reviewer->review->checks_removed;
+    if (removed->count > 0) {
+        reviewer_find(reviewer, FINDING_RISK, "checks-removed",
+                      blame(reviewer, checks_find(&reviewer->checks_before, removed->items[0])),
+                      "If a branch rule requires %s, merges will be blocked. --require says which "
+                      "checks are required.",
+                      removed->count == 1 ? quote_names(reviewer->arena, removed)
+                                          : arena_printf(reviewer->arena, "one of the %zu removed checks",
+                                                         removed->count));
+    }
+}
+
+void find_lost_checks(Reviewer *reviewer)
+{
+    Arena *arena = reviewer->arena;
+    const Comparison *sides = &reviewer->sides;
+    if (sides->options->required_checks.count == 0) {
+        note_unknown_rules(reviewer);
+        return;
+    }
+    Requirements all = {reviewer, .has_queue = uses_merge_queue(sides)};
+    if (all.has_queue) {
+        CheckQuery query = reviewer->query;
+        query.event = "merge_group";
+        all.queue_before = checks_list(arena, sides->before, &query);
+        all.queue_after = checks_list(arena, sides->after, &query);
+    }
+    EACH (name, sides->options->required_checks) {
+        const Check *old = checks_find(&reviewer->checks_before, *name);
+        const Check *known = old != NULL ? old : checks_find(&reviewer->checks_after, *name);
+        /* A branch rule may also name the checks of other services. */
+        bool is_ours = known != NULL ? reviewer_reports_on(reviewer, known->workflow)
+                                     : strings_contain(&sides->asked_checks, *name) &&
+                                           !has_broken_workflow(sides->after);
+        if (is_ours) {
+            bool is_kept = judge(&all, *name, old);
+            PUSH(arena, *(is_kept ? &reviewer->review->required_kept : &reviewer->review->required_lost),
+                 *name);
+        }
+    }
+}

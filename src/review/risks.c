@@ -1,0 +1,153 @@
+/* What the replay shows an edit to give up. */
+#include "ciplan/review/compare.h"
+
+#include "ciplan/workflow/expand.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Means over trials are not whole numbers; under half a run is noise. */
+static const double LEAST_RUNS = 0.5;
+
+static const char *plural(double count)
+{
+    return round(count) == 1 ? "" : "s";
+}
+
+static Place blame_concurrency(const Reviewer *reviewer)
+{
+    EACH (change, reviewer->changes) {
+        if (strings_contain(&change->path, "concurrency")) {
+            return reviewer_place(reviewer, change->file, change->path);
+        }
+    }
+    return reviewer->review->first_edit;
+}
+
+static void find_lost_results(Reviewer *reviewer)
+{
+    const Review *review = reviewer->review;
+    double lost = review->delta.metrics[METRIC_LOST_RESULTS].mean;
+    if (lost >= LEAST_RUNS) {
+        reviewer_find(reviewer, FINDING_RISK, "lost-results", blame_concurrency(reviewer),
+                      "%.0f more of the %.0f recorded runs would be cancelled though newest on "
+                      "their branch, which leaves their commits without a result.",
+                      round(lost), round(review->before->totals.metrics[METRIC_RUNS].mean));
+    }
+}
+
+/* Whether one push to the default branch can end the run of the one before, by cancelling it or by
+ * taking its place in the queue. */
+static bool pushes_displace(const Reviewer *reviewer, const Workflow *workflow, bool *cancels)
+{
+    Arena *arena = reviewer->arena;
+    const char *branch = reviewer->query.default_branch != NULL ? reviewer->query.default_branch : "main";
+    Event push = {"push", .branch = branch, .default_branch = branch,
+                  .repository = reviewer->query.repository};
+    *cancels = false;
+    if (workflow == NULL || workflow->broken ||
+        triggers_fire(arena, &workflow->triggers, &push).fires == TRUTH_FALSE) {
+        return false;
+    }
+    Concurrency groups[2];
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        push.sha = push.head_sha = push.run_id = push.run_number = i == 0 ? "1" : "2";
+        groups[i] = workflow_concurrency(
+            arena, workflow,
+            event_contexts(arena, &push, workflow->name, workflow->path, reviewer->query.supplied));
+    }
+    bool shared = groups[0].group != NULL && text_equal(groups[0].group, groups[1].group) &&
+                  strchr(groups[0].group, UNKNOWN_PART) == NULL && !groups[0].queue_max;
+    *cancels = shared && groups[0].cancel_in_progress == TRUTH_TRUE;
+    return shared;
+}
+
+static void find_untested_pushes(Reviewer *reviewer)
+{
+    EACH (workflow, reviewer->sides.after->workflows) {
+        const char *path = (*workflow)->path;
+        const Workflow *before = project_find(reviewer->sides.before, path);
+        bool cancels = false;
+        bool cancelled = false;
+        bool displaced = before == NULL || pushes_displace(reviewer, before, &cancelled);
+        if (reviewer_reports_on(reviewer, path) && pushes_displace(reviewer, *workflow, &cancels) &&
+            (!displaced || (cancels && !cancelled))) {
+            reviewer_find(reviewer, FINDING_RISK, "default-branch-cancelled",
+                          reviewer_blame(reviewer, path, NULL, "concurrency"),
+                          "A push to the default branch can now %s an earlier one, whose commit is "
+                          "then left without a result.",
+                          cancels ? "cancel the run of" : "replace the waiting run of");
+        }
+    }
+}
+
+static double passes_timed_out(const Forecast *forecast, const JobRow *like)
+{
+    double count = 0;
+    EACH (row, forecast->jobs) {
+        if (text_equal(row->workflow, like->workflow) && text_equal(row->job, like->job)) {
+            count += row->passes_timed_out;
+        }
+    }
+    return count;
+}
+
+static void find_timeouts(Reviewer *reviewer)
+{
+    const Review *review = reviewer->review;
+    const JobRow *previous = NULL;
+    EACH (row, review->after->jobs) {
+        if (row->passes_timed_out == 0 ||
+            (previous != NULL && text_equal(row->workflow, previous->workflow) &&
+             text_equal(row->job, previous->job))) {
+            continue;
+        }
+        previous = row;
+        double more = passes_timed_out(review->after, row) - passes_timed_out(review->before, row);
+        const char *slash = strrchr(row->job, '/');
+        if (more >= LEAST_RUNS) {
+            reviewer_find(reviewer, FINDING_RISK, "passes-time-out",
+                          reviewer_blame(reviewer, row->place.file,
+                                         slash != NULL ? slash + 1 : row->job, "timeout-minutes"),
+                          "%.0f recorded pass%s of \"%s\" would now time out.", round(more),
+                          plural(more)[0] != '\0' ? "es" : "", row->job);
+        }
+    }
+}
+
+static void find_missed_failures(Reviewer *reviewer)
+{
+    const Forecast *before = reviewer->review->before;
+    const Forecast *after = reviewer->review->after;
+    if (after->missed_failures <= before->missed_failures) {
+        return;
+    }
+    Strings names = {0};
+    Place place = NOWHERE;
+    EACH (name, after->missed_by) {
+        if (!strings_contain(&before->missed_by, *name)) {
+            PUSH(reviewer->arena, names, *name);
+        }
+    }
+    EACH (row, before->jobs) {
+        if (place.file == NULL && strings_contain(&names, row->name)) {
+            place = reviewer_blame(reviewer, row->workflow, row->job, "matrix if");
+        }
+    }
+    size_t missed = after->missed_failures - before->missed_failures;
+    reviewer_find(reviewer, FINDING_RISK, "missed-failures", place,
+                  "%zu of %zu recorded failure%s %s caught only by what would no longer run: %s.",
+                  missed, after->failed_runs, plural((double)after->failed_runs),
+                  missed == 1 ? "was" : "were",
+                  quote_names(reviewer->arena, names.count > 0 ? &names : &after->missed_by));
+}
+
+void find_replayed_risks(Reviewer *reviewer)
+{
+    find_untested_pushes(reviewer);
+    if (reviewer->review->before->recorded_runs > 0) {
+        find_missed_failures(reviewer);
+        find_timeouts(reviewer);
+        find_lost_results(reviewer);
+    }
+}
