@@ -2,7 +2,8 @@
 
 enum { MOST_INPUTS = 1000 };
 
-static bool read_kind(Scope *scope, const Node *key, const Node *type, bool is_call, Input *input)
+static bool read_kind(Scope *scope, const Node *key, const Node *type, bool is_call,
+                      Parameter *input)
 {
     static const char *const types[] = {"boolean", "number", "string", "choice", "environment"};
     size_t count = is_call ? 3 : COUNT_OF(types);
@@ -28,12 +29,12 @@ static bool read_kind(Scope *scope, const Node *key, const Node *type, bool is_c
     return true;
 }
 
-Inputs inputs_read(Scope *scope, const Node *on, const char *event)
+Parameters inputs_read(Scope *scope, const Node *on, const char *event)
 {
     static const char *const contexts[] = {"github", "inputs", "vars", NULL};
     const ExprRules rules = {.contexts = contexts};
     const Node *declared = node_get(node_get(on, event), "inputs");
-    Inputs inputs = {0};
+    Parameters inputs = {0};
     if (declared == NULL || declared->kind == NODE_NULL) {
         return inputs;
     }
@@ -46,7 +47,7 @@ Inputs inputs_read(Scope *scope, const Node *on, const char *event)
     for (size_t i = 0; i < declared->count; i++) {
         const Node *required = node_get(declared->items[i], "required");
         const Node *fallback = node_get(declared->items[i], "default");
-        Input input = {.name = declared->keys[i]->text};
+        Parameter input = {.name = declared->keys[i]->text};
         input.required = required != NULL && required->boolean;
         read_kind(scope, declared->keys[i], node_get(declared->items[i], "type"), is_call, &input);
         /* Only a call evaluates its defaults, so only there is a bad expression an error. */
@@ -57,7 +58,7 @@ Inputs inputs_read(Scope *scope, const Node *on, const char *event)
     return inputs;
 }
 
-static const Input *input_find(const Inputs *inputs, const char *name)
+static const Parameter *input_find(const Parameters *inputs, const char *name)
 {
     EACH (input, *inputs) {
         if (text_equal_nocase(input->name, name)) {
@@ -114,7 +115,7 @@ static const Value *convert(Scope *scope, Field field, ValueKind kind)
 
 void inputs_check_call(Scope *scope, const Job *job)
 {
-    const Inputs *inputs = &job->callee->templates->call_inputs;
+    const Parameters *inputs = &job->callee->templates->call_inputs;
     Field with = field_evaluate(job->templates->with, scope, "with");
     Strings names = {0};
     EACH (input, *inputs) {
@@ -150,7 +151,7 @@ const Value *evaluate_passing_watch(const Template *template, const Scope *scope
     return watched;
 }
 
-static const Value *default_of(const Scope *scope, const Input *input)
+static const Value *default_of(const Scope *scope, const Parameter *input)
 {
     Scope quiet = {.arena = scope->arena, .contexts = scope->contexts};
     Field fallback = {.value = evaluate_passing_watch(input->fallback, &quiet)};
@@ -195,14 +196,14 @@ const Value *inputs_of_call(Scope *scope, const Job *job)
     return inputs;
 }
 
-static const Value *unknown_input(Arena *arena, const Input *input)
+static const Value *unknown_input(Arena *arena, const Parameter *input)
 {
     Value *unknown = value_unknown(arena, arena_printf(arena, "inputs.%s", input->name));
     unknown->is_boolean = input->kind == VALUE_BOOL;
     return unknown;
 }
 
-static void add_declared(Arena *arena, Value *values, const Inputs *inputs, bool may_be_given)
+static void add_declared(Arena *arena, Value *values, const Parameters *inputs, bool may_be_given)
 {
     Scope quiet = {.arena = arena};
     EACH (input, *inputs) {
@@ -242,7 +243,7 @@ const Value *inputs_defaults(Arena *arena, const Workflow *workflow, const char 
         return values;
     }
     const WorkflowTemplates *templates = workflow->templates;
-    const Inputs *inputs = is_call ? &templates->call_inputs : &templates->dispatch_inputs;
+    const Parameters *inputs = is_call ? &templates->call_inputs : &templates->dispatch_inputs;
     EACH (input, *inputs) {
         bool lacking = input->required && input->fallback == NULL;
         value_append(arena, values, input->name,

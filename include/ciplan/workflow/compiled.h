@@ -29,7 +29,7 @@ typedef struct JobTemplates {
 
 typedef struct WorkflowTemplates {
     const Template *concurrency;
-    Inputs call_inputs, dispatch_inputs;
+    Parameters call_inputs, dispatch_inputs;
     bool has_errors;   /* of its own, whatever it calls */
     VEC(size_t) order; /* the jobs, each after those that it needs */
 } WorkflowTemplates;

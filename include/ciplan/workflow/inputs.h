@@ -10,12 +10,12 @@ typedef struct {
     ValueKind kind; /* boolean, number or string */
     bool required;
     const Template *fallback; /* its default, or NULL */
-} Input;
+} Parameter;
 
-typedef VEC(Input) Inputs;
+typedef VEC(Parameter) Parameters;
 
 /* The inputs that `on` declares for one of the two events. */
-Inputs inputs_read(Scope *scope, const Node *on, const char *event);
+Parameters inputs_read(Scope *scope, const Node *on, const char *event);
 /* Holds a job's `with` against what its callee declares. */
 void inputs_check_call(Scope *scope, const Job *job);
 

@@ -28,7 +28,12 @@ typedef struct {
 
 typedef VEC(ShardTotal) ShardTotals;
 
+/* The totals in the axis's own values are not among them. */
 ShardTotals shard_totals_find(Arena *arena, const Workflow *workflow, const Job *job,
                               const ShardAxis *axis);
+/* Warns `shard-total-mismatch` of each total that is not the number of shards; true if there was
+ * one. */
+bool shard_totals_warn(Arena *arena, const Workflow *workflow, const Job *job,
+                       const ShardAxis *axis, Diagnostics *diags);
 
 #endif
