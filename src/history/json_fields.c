@@ -101,7 +101,7 @@ Place json_reader_place(const JsonReader *reader, const char *text)
                                   : (Place){.file = reader->shown};
 }
 
-void field_refuse(const Fields *fields, Field field, const char *expected)
+void member_refuse(const Fields *fields, Field field, const char *expected)
 {
     JsonReader *reader = fields->reader;
     Arena *arena = reader->builder->scratch;
@@ -132,11 +132,11 @@ static const cJSON *value_of(const Fields *fields, Field field)
     return member;
 }
 
-const char *field_text(const Fields *fields, Field field)
+const char *member_text(const Fields *fields, Field field)
 {
     const cJSON *value = value_of(fields, field);
     if (value != NULL && value->type != cJSON_String) {
-        field_refuse(fields, field, "text in quotes");
+        member_refuse(fields, field, "text in quotes");
     }
     return value != NULL ? value->valuestring : NULL;
 }
@@ -152,25 +152,25 @@ static double number_of(const cJSON *value)
     return *end == '\0' ? number : NAN;
 }
 
-double field_moment(const Fields *fields, Field field)
+double member_moment(const Fields *fields, Field field)
 {
     const cJSON *value = value_of(fields, field);
     double moment = NAN;
     if (value != NULL &&
         !(value->type == cJSON_String && moment_parse(value->valuestring, &moment)) &&
         !moment_of_number(number_of(value), &moment)) {
-        field_refuse(fields, field, "a time such as 2026-09-01T10:00:00Z");
+        member_refuse(fields, field, "a time such as 2026-09-01T10:00:00Z");
     }
     /* gh writes the year 1 for "never", and other programs 1970. */
     return moment > 0 ? moment : NAN;
 }
 
-double field_seconds(const Fields *fields)
+double member_seconds(const Fields *fields)
 {
     const cJSON *value = value_of(fields, FIELD_SECONDS);
     double seconds = value != NULL ? number_of(value) : NAN;
     if (value != NULL && !(seconds >= 0 && seconds <= LONGEST_JOB_SECONDS)) {
-        field_refuse(fields, FIELD_SECONDS, "a number of seconds from 0 to a year");
+        member_refuse(fields, FIELD_SECONDS, "a number of seconds from 0 to a year");
         return NAN;
     }
     return seconds;
@@ -186,7 +186,7 @@ int64_t id_of_text(const char *text)
     return (int64_t)(hash_text(0, text) >> 15U) + 1;
 }
 
-int64_t field_id(const Fields *fields, Field field)
+int64_t member_id(const Fields *fields, Field field)
 {
     const cJSON *value = value_of(fields, field);
     if (value == NULL || value->type == cJSON_String) {
@@ -194,28 +194,28 @@ int64_t field_id(const Fields *fields, Field field)
     }
     double number = number_of(value);
     if (!(number >= 0 && number <= LARGEST_ID && number == floor(number))) {
-        field_refuse(fields, field, "a whole number below 2^53");
+        member_refuse(fields, field, "a whole number below 2^53");
         return 0;
     }
     return number > 0 ? (int64_t)number : id_of_text("0");
 }
 
-uint8_t field_attempt(const Fields *fields)
+uint8_t member_attempt(const Fields *fields)
 {
     const cJSON *value = value_of(fields, FIELD_ATTEMPT);
     double number = value != NULL ? number_of(value) : 0;
     if (!(number >= 0 && number <= MOST_ATTEMPTS && number == floor(number))) {
-        field_refuse(fields, FIELD_ATTEMPT, "a whole number up to 255");
+        member_refuse(fields, FIELD_ATTEMPT, "a whole number up to 255");
         return 0;
     }
     return (uint8_t)number;
 }
 
-Outcome field_outcome(const Fields *fields)
+Outcome member_outcome(const Fields *fields)
 {
     Outcome outcome = {0};
     for (Field field = FIELD_STATUS; field <= FIELD_CONCLUSION; field++) {
-        const char *word = field_text(fields, field);
+        const char *word = member_text(fields, field);
         /* Only a warning, since GitHub may add a word any day. */
         if (!outcome_read(word, &outcome)) {
             diag_warn(fields->reader->builder->diags, (Place){.file = fields->reader->shown},
@@ -226,7 +226,7 @@ Outcome field_outcome(const Fields *fields)
     return outcome;
 }
 
-const cJSON *field_objects(const Fields *fields, Field field)
+const cJSON *member_objects(const Fields *fields, Field field)
 {
     const cJSON *list = value_of(fields, field);
     bool is_fine = list == NULL || list->type == cJSON_Array;
@@ -234,7 +234,7 @@ const cJSON *field_objects(const Fields *fields, Field field)
         is_fine = is_fine && item->type == cJSON_Object;
     }
     if (!is_fine) {
-        field_refuse(fields, field, "a list of objects");
+        member_refuse(fields, field, "a list of objects");
     }
     return is_fine && list != NULL ? list->child : NULL;
 }

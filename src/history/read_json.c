@@ -11,21 +11,21 @@ static bool has(const Fields *fields, Field field)
 
 static const char *text_of_either(const Fields *fields, Field first, Field second)
 {
-    const char *text = field_text(fields, first);
-    return text != NULL ? text : field_text(fields, second);
+    const char *text = member_text(fields, first);
+    return text != NULL ? text : member_text(fields, second);
 }
 
 static const char *read_labels(const Fields *fields)
 {
     const cJSON *list = fields->members[FIELD_LABELS];
     if (list == NULL || list->type != cJSON_Array) {
-        return field_text(fields, FIELD_LABELS);
+        return member_text(fields, FIELD_LABELS);
     }
     Buffer *labels = &fields->reader->builder->labels;
     labels->length = 0;
     for (const cJSON *label = list->child; label != NULL; label = label->next) {
         if (label->type != cJSON_String) {
-            field_refuse(fields, FIELD_LABELS, "a list of names");
+            member_refuse(fields, FIELD_LABELS, "a list of names");
             return NULL;
         }
         buffer_append(labels, ",", label != list->child);
@@ -38,17 +38,17 @@ static const char *read_labels(const Fields *fields)
 static void read_steps(const Fields *fields, JobFacts *facts)
 {
     Builder *builder = fields->reader->builder;
-    const cJSON *item = field_objects(fields, FIELD_STEPS);
+    const cJSON *item = member_objects(fields, FIELD_STEPS);
     facts->has_empty_steps = item == NULL && cJSON_IsArray(fields->members[FIELD_STEPS]);
     builder->steps.count = 0;
     for (; item != NULL && builder->steps.count < UINT16_MAX; item = item->next) {
         Fields step;
         fields_read(fields->reader, item, &step);
-        const char *name = field_text(&step, FIELD_NAME);
-        double started_at = field_moment(&step, FIELD_STARTED_AT);
+        const char *name = member_text(&step, FIELD_NAME);
+        double started_at = member_moment(&step, FIELD_STARTED_AT);
         double seconds = has(&step, FIELD_SECONDS)
-                             ? field_seconds(&step)
-                             : field_moment(&step, FIELD_COMPLETED_AT) - started_at;
+                             ? member_seconds(&step)
+                             : member_moment(&step, FIELD_COMPLETED_AT) - started_at;
         StepRecord record = {builder_step_name(builder, name != NULL ? name : ""),
                              seconds > 0 ? (float)seconds : 0};
         PUSH(builder->scratch, builder->steps, record);
@@ -62,20 +62,20 @@ static void read_steps(const Fields *fields, JobFacts *facts)
 
 static JobFacts read_job(const Fields *fields)
 {
-    Outcome outcome = field_outcome(fields);
-    JobFacts facts = {.id = field_id(fields, has(fields, FIELD_JOB_ID) ? FIELD_JOB_ID : FIELD_ID),
+    Outcome outcome = member_outcome(fields);
+    JobFacts facts = {.id = member_id(fields, has(fields, FIELD_JOB_ID) ? FIELD_JOB_ID : FIELD_ID),
                       .unfinished = outcome.unfinished};
     JobRecord *job = &facts.record;
     job->name = text_of_either(fields, FIELD_JOB_NAME, FIELD_NAME);
     job->labels = read_labels(fields);
-    job->created_at = field_moment(fields, FIELD_CREATED_AT);
-    job->started_at = field_moment(fields, FIELD_STARTED_AT);
-    job->completed_at = field_moment(fields, FIELD_COMPLETED_AT);
-    job->seconds = (float)field_seconds(fields);
-    job->attempt = field_attempt(fields);
+    job->created_at = member_moment(fields, FIELD_CREATED_AT);
+    job->started_at = member_moment(fields, FIELD_STARTED_AT);
+    job->completed_at = member_moment(fields, FIELD_COMPLETED_AT);
+    job->seconds = (float)member_seconds(fields);
+    job->attempt = member_attempt(fields);
     job->conclusion = outcome.conclusion & 7U;
     if (has(fields, FIELD_RUNNER_NAME)) {
-        facts.runner = field_text(fields, FIELD_RUNNER_NAME) != NULL ? RUNNER_NAMED : RUNNER_NONE;
+        facts.runner = member_text(fields, FIELD_RUNNER_NAME) != NULL ? RUNNER_NAMED : RUNNER_NONE;
     }
     read_steps(fields, &facts);
     /* Where the status was left out, an empty end says the same. */
@@ -91,18 +91,18 @@ static RunFacts read_shared_facts(const Fields *fields, int64_t id)
     RunFacts facts = run_facts_blank();
     facts.record.id = id;
     facts.record.has_id = id != 0;
-    facts.record.workflow_name = field_text(fields, FIELD_WORKFLOW_NAME);
-    facts.record.path = field_text(fields, FIELD_PATH);
-    facts.record.event = field_text(fields, FIELD_EVENT);
-    facts.record.head_branch = field_text(fields, FIELD_BRANCH);
-    facts.record.head_sha = field_text(fields, FIELD_SHA);
+    facts.record.workflow_name = member_text(fields, FIELD_WORKFLOW_NAME);
+    facts.record.path = member_text(fields, FIELD_PATH);
+    facts.record.event = member_text(fields, FIELD_EVENT);
+    facts.record.head_branch = member_text(fields, FIELD_BRANCH);
+    facts.record.head_sha = member_text(fields, FIELD_SHA);
     return facts;
 }
 
 static void read_job_row(const Fields *fields)
 {
     JsonReader *reader = fields->reader;
-    RunFacts facts = read_shared_facts(fields, field_id(fields, FIELD_RUN_ID));
+    RunFacts facts = read_shared_facts(fields, member_id(fields, FIELD_RUN_ID));
     facts.is_hearsay = true;
     facts.jobs_total = reader->jobs_total;
     int run = facts.record.has_id ? NONE : reader->loose_run;
@@ -115,7 +115,7 @@ static void read_job_row(const Fields *fields)
 /* A push run lists the open pull requests of its branch too, which did not cause it. */
 static void read_pull_request(const Fields *fields, RunRecord *run)
 {
-    const cJSON *first = field_objects(fields, FIELD_PULL_REQUESTS);
+    const cJSON *first = member_objects(fields, FIELD_PULL_REQUESTS);
     if (run->event != NULL && text_starts_with(run->event, "pull_request")) {
         double number = json_number(first, "number", 0);
         run->pull_request = number >= 1 && number <= INT32_MAX ? (int64_t)number : 0;
@@ -132,21 +132,21 @@ static const char *repository_name(const cJSON *repository)
 static RunFacts read_run_facts(const Fields *fields)
 {
     RunFacts facts = read_shared_facts(
-        fields, field_id(fields, has(fields, FIELD_ID) ? FIELD_ID : FIELD_RUN_ID));
+        fields, member_id(fields, has(fields, FIELD_ID) ? FIELD_ID : FIELD_RUN_ID));
     RunRecord *run = &facts.record;
     run->workflow_name = text_of_either(fields, FIELD_WORKFLOW_NAME, FIELD_NAME);
     /* With `run-name`, the REST API gives the run's title as its name. */
     facts.hides_name = run->path != NULL && !text_equal(run->event, "schedule") &&
                        has(fields, FIELD_TITLE) &&
-                       text_equal(run->workflow_name, field_text(fields, FIELD_TITLE));
+                       text_equal(run->workflow_name, member_text(fields, FIELD_TITLE));
     run->head_repository = repository_name(fields->members[FIELD_HEAD_REPOSITORY]);
-    run->created_at = field_moment(fields, FIELD_CREATED_AT);
-    run->updated_at = field_moment(fields, FIELD_UPDATED_AT);
-    run->last_attempt_at = field_moment(
+    run->created_at = member_moment(fields, FIELD_CREATED_AT);
+    run->updated_at = member_moment(fields, FIELD_UPDATED_AT);
+    run->last_attempt_at = member_moment(
         fields, has(fields, FIELD_RUN_STARTED_AT) ? FIELD_RUN_STARTED_AT : FIELD_STARTED_AT);
-    run->attempts = field_attempt(fields);
+    run->attempts = member_attempt(fields);
     run->has_jobs = cJSON_IsArray(fields->members[FIELD_JOBS]);
-    Outcome outcome = field_outcome(fields);
+    Outcome outcome = member_outcome(fields);
     run->conclusion = outcome.conclusion;
     facts.unfinished = outcome.unfinished;
     read_pull_request(fields, run);
@@ -167,7 +167,7 @@ static void read_run(const Fields *fields)
     }
     fields = has(&holder, FIELD_JOBS) ? &holder : fields;
     RunFacts facts = read_run_facts(fields);
-    const cJSON *item = field_objects(fields, FIELD_JOBS);
+    const cJSON *item = member_objects(fields, FIELD_JOBS);
     int run = builder_add_run(builder, &facts);
     builder->listing += item != NULL;
     for (; item != NULL && !reader->failed; item = item->next) {
@@ -185,7 +185,7 @@ static void read_page(const Fields *page, Field list, void (*read_item)(const Fi
     JsonReader *reader = page->reader;
     double total = cJSON_GetNumberValue(page->members[FIELD_TOTAL_COUNT]);
     reader->jobs_total = total > 0 && total <= INT32_MAX ? (size_t)total : 0;
-    const cJSON *item = field_objects(page, list);
+    const cJSON *item = member_objects(page, list);
     for (; item != NULL && !reader->failed; item = item->next) {
         Fields fields;
         fields_read(reader, item, &fields);
@@ -208,7 +208,7 @@ static void read_typical(const Fields *fields)
                       .from_minutes = cJSON_IsTrue(json_member(row, "from_minutes"))};
     if (job.name == NULL || job.name[0] == '\0' ||
         !(job.seconds >= 0 && job.seconds <= LONGEST_JOB_SECONDS)) {
-        field_refuse(fields, FIELD_TYPICAL_JOB, "an object with a name and seconds");
+        member_refuse(fields, FIELD_TYPICAL_JOB, "an object with a name and seconds");
     } else {
         builder_add_typical(fields->reader->builder, job);
     }

@@ -49,16 +49,16 @@ typedef struct {
 void fields_read(JsonReader *reader, const cJSON *object, Fields *fields);
 
 /* What is missing, null or "" gives NULL, NAN or 0. */
-const char *field_text(const Fields *fields, Field field);
-double field_moment(const Fields *fields, Field field);
-double field_seconds(const Fields *fields);
-int64_t field_id(const Fields *fields, Field field);
-uint8_t field_attempt(const Fields *fields);
-Outcome field_outcome(const Fields *fields);
+const char *member_text(const Fields *fields, Field field);
+double member_moment(const Fields *fields, Field field);
+double member_seconds(const Fields *fields);
+int64_t member_id(const Fields *fields, Field field);
+uint8_t member_attempt(const Fields *fields);
+Outcome member_outcome(const Fields *fields);
 /* The first of a list of objects. */
-const cJSON *field_objects(const Fields *fields, Field field);
+const cJSON *member_objects(const Fields *fields, Field field);
 /* Reports that a member is not what was `expected`. */
-void field_refuse(const Fields *fields, Field field, const char *expected);
+void member_refuse(const Fields *fields, Field field, const char *expected);
 Place json_reader_place(const JsonReader *reader, const char *text);
 
 #endif
