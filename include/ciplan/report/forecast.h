@@ -1,0 +1,40 @@
+/* A Forecast for people and for programs. */
+#ifndef CIPLAN_REPORT_FORECAST_H
+#define CIPLAN_REPORT_FORECAST_H
+
+#include "ciplan/base/json.h"
+#include "ciplan/report/wording.h"
+
+/* The whole result of `simulate`, in the page's format. */
+void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
+                   const Diagnostics *diags);
+/* Where the wait goes, by event. Nothing if no event has a wait. */
+void page_waits(Page *page, const Totals *totals);
+/* Every job of the first trial. */
+void page_trace(Page *page, const Trace *trace);
+
+cJSON *forecast_document(const Forecast *forecast, const ReportView *view);
+
+/* Members of a document; with a NULL `name`, items of an array. */
+
+/* The means. Returns the new object. */
+cJSON *document_totals(cJSON *parent, const char *name, const Totals *totals);
+/* The same keys, each as {mean, low, high}. */
+void document_delta(cJSON *parent, const char *name, const Totals *delta);
+void document_range(cJSON *parent, const char *name, Range range);
+/* The sums of `totals` for 30 days; null if `month_factor` is NAN. */
+void document_per_month(cJSON *parent, const char *name, const Totals *totals, double month_factor);
+
+/* Members with fixed names. */
+
+/* "history": what the forecast rests on. */
+void document_history(cJSON *parent, const Forecast *forecast);
+/* "file" and "line" */
+void document_place(cJSON *parent, Place place);
+/* "not_modelled" and "runner_changes" */
+void document_edit_notes(cJSON *parent, const Forecast *forecast);
+void document_trace(cJSON *parent, const Trace *trace);
+/* What one leg costs, and how sure that is. */
+void document_job_figures(cJSON *row, const JobRow *job);
+
+#endif

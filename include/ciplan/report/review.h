@@ -1,0 +1,28 @@
+/* A Review for people and for programs. */
+#ifndef CIPLAN_REPORT_REVIEW_H
+#define CIPLAN_REPORT_REVIEW_H
+
+#include "ciplan/base/json.h"
+#include "ciplan/report/wording.h"
+#include "ciplan/review/review.h"
+
+/* GitHub refuses a comment of over 65,536 characters; the rest is room for whoever posts it. */
+enum { MARKDOWN_MAX_BYTES = 60000 };
+
+/* The whole result of `diff` or `check`, in the page's format. */
+void page_review(Page *page, const Review *review, const ReportView *view,
+                 const Diagnostics *diags);
+/* One line of plain sentences, not yet escaped. */
+const char *review_verdict(Arena *arena, const Review *review);
+
+/* Whether its money and times rest on anything. */
+bool review_has_figures(const Review *review);
+/* The event whose wait it leads with, or NULL. */
+const char *review_lead_event(const Review *review);
+/* Before, after and the change; with several shard counts, a row for each. */
+void page_review_figures(Page *page, const Review *review);
+cJSON *review_document(Arena *arena, const Review *review, const ReportView *view);
+/* Of both sides, each once. */
+Strings review_assumptions(Arena *arena, const Review *review);
+
+#endif

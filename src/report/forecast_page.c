@@ -1,0 +1,380 @@
+/* The result of `simulate` for people: the answer, then where the money and the wait go. */
+#include "ciplan/report/forecast.h"
+
+#include "ciplan/base/clock.h"
+#include "ciplan/base/file.h"
+#include "ciplan/report/document.h"
+#include "ciplan/report/figures.h"
+#include "ciplan/report/html.h"
+#include "ciplan/report/job_groups.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_JOBS = 10, MOST_CRITICAL = 5, MOST_NAMES = 3 };
+
+static const double LEAST_CRITICAL_SHARE = 0.05;
+
+static const char *say_bill(Arena *arena, const Forecast *forecast, Span span)
+{
+    const Range *metrics = forecast->totals.metrics;
+    double minutes = metrics[METRIC_BILLED_MINUTES].mean * span.factor;
+    double unpriced = metrics[METRIC_UNPRICED_MINUTES].mean * span.factor;
+    bool rough = span.monthly || forecast->recorded_runs == 0 ||
+                 range_is_wide(metrics[METRIC_BILLED_MINUTES], 0.5);
+    const char *bound = forecast->at_least ? "at least " : rough ? "about " : "";
+    const char *cost = figure_usd(arena, metrics[METRIC_COST_USD].mean * span.factor);
+    const char *list = forecast->is_public ? " at list price" : "";
+    if (unpriced > 0 && minutes - unpriced < 1e-6) {
+        return arena_printf(arena, "Uses %s%s %s, on runners with no price.", bound,
+                            figure_counted(arena, minutes, "minute"), span.words);
+    }
+    const char *billed = figure_counted(arena, minutes - unpriced, "billed minute");
+    if (unpriced > 0) {
+        return arena_printf(arena, "Costs %s%s %s%s (%s), plus %s with no price.", bound, cost,
+                            span.words, list, billed, figure_counted(arena, unpriced, "minute"));
+    }
+    return arena_printf(arena, "Costs %s%s %s%s (%s).", bound, cost, span.words, list, billed);
+}
+
+static const char *say_answer(Arena *arena, const Forecast *forecast, Span span)
+{
+    if (!(forecast->totals.metrics[METRIC_RUNS].mean > 0)) {
+        return "Nothing runs: no recorded run fits these workflows and their triggers.";
+    }
+    const char *bill = say_bill(arena, forecast, span);
+    const char *wait = say_wait(arena, &forecast->totals, forecast->at_least);
+    Buffer line = {.arena = arena};
+    if (forecast->recorded_runs == 0) {
+        say_next(&line, forecast_is_all_guesses(forecast)
+                            ? "Only a guess, for lack of history."
+                            : "Only an estimate, for lack of recorded runs.");
+    } else if (forecast_is_all_guesses(forecast) && forecast->runners.count > 0) {
+        say_next(&line, "Only a guess: the history has no times for these jobs.");
+    }
+    say_next(&line, forecast->is_public ? wait : bill);
+    say_next(&line, forecast->is_public ? bill : wait);
+    return buffer_text(&line);
+}
+
+static void page_ranges(Page *page, const Forecast *forecast, Span span)
+{
+    Arena *arena = page->out.arena;
+    Range cost = forecast->totals.metrics[METRIC_COST_USD];
+    Range minutes = forecast->totals.metrics[METRIC_BILLED_MINUTES];
+    const EventWait *wait = totals_headline(&forecast->totals);
+    Strings parts = {0};
+    if (range_is_wide(cost, fmax(0.005, cost.mean * 0.005))) {
+        PUSH(arena, parts,
+             arena_printf(arena, "%s to %s", figure_usd(arena, cost.low * span.factor),
+                          figure_usd(arena, cost.high * span.factor)));
+    } else if (range_is_wide(minutes, fmax(1, minutes.mean * 0.005))) {
+        PUSH(arena, parts,
+             arena_printf(arena, "%s to %s minutes", figure_count(arena, minutes.low * span.factor),
+                          figure_count(arena, minutes.high * span.factor)));
+    }
+    if (wait != NULL && range_is_wide(wait->wait_p50_seconds, 1)) {
+        const char *low = figure_duration(arena, wait->wait_p50_seconds.low);
+        const char *high = figure_duration(arena, wait->wait_p50_seconds.high);
+        if (!text_equal(low, high)) {
+            PUSH(arena, parts, arena_printf(arena, "a wait of %s to %s", low, high));
+        }
+    }
+    if (parts.count > 0) {
+        page_paragraph(page, TONE_PLAIN, "90%% range: %s.", strings_join(arena, &parts, ", and "));
+    }
+}
+
+static void add_job_row(Table *table, Arena *arena, const JobGroups *groups, const JobGroup *group,
+                        Span span)
+{
+    table_row(table);
+    table_cell(table, "%s", group->label);
+    if (groups->several_workflows) {
+        table_cell(table, "%s", group->workflow);
+    }
+    table_cost(table, arena, group->cost_usd * span.factor, group->billed_minutes,
+               group->unpriced_minutes);
+    table_cell(table, "%s", figure_count(arena, group->billed_minutes * span.factor));
+    table_cell(table, "%s", figure_percent(arena, group->weight / groups->weight));
+    table_cell(table, "%s", figure_duration(arena, group->runner_seconds / group->executions));
+}
+
+static void page_jobs(Page *page, const Forecast *forecast, bool legs, Span span)
+{
+    Arena *arena = page->out.arena;
+    JobGroups groups = job_groups_of(arena, forecast, legs);
+    size_t count = groups.rows.count;
+    size_t shown = legs || count <= MOST_JOBS + 1 ? count : MOST_JOBS;
+    bool has_caveats = false;
+    EACH (group, groups.rows) {
+        has_caveats |= group->estimated_legs + group->default_legs > 0;
+    }
+    Table *table = table_create(arena);
+    table_column(table, "job", COLUMN_LEFT);
+    if (groups.several_workflows) {
+        table_column(table, "workflow", COLUMN_LEFT);
+    }
+    table_column(table, "cost", COLUMN_RIGHT);
+    table_column(table, "minutes", COLUMN_RIGHT);
+    table_column(table, "share", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "average", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    if (has_caveats) {
+        table_column(table, "times", COLUMN_LEFT);
+    }
+    for (size_t i = 0; i < count && i <= shown; i++) {
+        JobGroup row = i < shown ? groups.rows.items[i] : job_groups_rest(arena, &groups, shown);
+        add_job_row(table, arena, &groups, &row, span);
+        if (has_caveats) {
+            table_cell(table, "%s", job_group_caveat(arena, &row));
+            table_tone(table, TONE_WARN);
+        }
+    }
+    if (count > 0) {
+        page_gap(page);
+        page_table(page, table);
+    }
+}
+
+static void page_runners(Page *page, const Forecast *forecast, Span span)
+{
+    Arena *arena = page->out.arena;
+    Table *table = table_create(arena);
+    table_column(table, "runner", COLUMN_LEFT);
+    table_column(table, "cost", COLUMN_RIGHT);
+    table_column(table, "minutes", COLUMN_RIGHT);
+    table_column(table, "a minute", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "queueing", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "most at once", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    bool any = false;
+    EACH (runner, forecast->runners) {
+        if (!(runner->executions > 0)) {
+            continue;
+        }
+        any = true;
+        double price = runner->price.usd_per_minute;
+        table_row(table);
+        table_cell(table, "%s", say_labels(runner->labels));
+        table_cost(table, arena, runner->cost_usd * span.factor, runner->billed_minutes,
+                   isnan(price) ? runner->billed_minutes : 0);
+        table_cell(table, "%s", figure_count(arena, runner->billed_minutes * span.factor));
+        table_cell(table, "%s", isnan(price) ? "-" : arena_printf(arena, "$%.3f", price));
+        table_cell(table, "%s", figure_duration(arena, runner->queue_seconds / runner->executions));
+        table_cell(table, "%d", runner->peak_jobs);
+    }
+    if (any) {
+        page_gap(page);
+        page_table(page, table);
+    }
+}
+
+void page_waits(Page *page, const Totals *totals)
+{
+    Arena *arena = page->out.arena;
+    Table *table = table_create(arena);
+    table_column(table, "wait for", COLUMN_LEFT);
+    table_column(table, "median", COLUMN_RIGHT);
+    table_column(table, "p90", COLUMN_RIGHT);
+    table_column(table, "last job", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "its needs", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "queueing", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "commits", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    bool any = false;
+    EACH (wait, totals->by_event) {
+        if (isnan(wait->wait_p50_seconds.mean)) {
+            continue;
+        }
+        any = true;
+        double mean = wait->work_seconds + wait->needs_seconds + wait->queue_seconds;
+        table_row(table);
+        table_cell(table, "%s", text_equal(wait->event, "unknown") ? "a run" : wait->event);
+        table_cell(table, "%s", figure_duration(arena, wait->wait_p50_seconds.mean));
+        table_cell(table, "%s", figure_duration(arena, wait->wait_p90_seconds.mean));
+        table_cell(table, "%s", figure_percent(arena, wait->work_seconds / mean));
+        table_cell(table, "%s", figure_percent(arena, wait->needs_seconds / mean));
+        table_cell(table, "%s", figure_percent(arena, wait->queue_seconds / mean));
+        table_cell(table, "%s", figure_count(arena, round(wait->commits)));
+    }
+    if (any) {
+        page_gap(page);
+        page_table(page, table);
+    }
+}
+
+/* What adds most to the wait comes first: how often a job is on the path, times how long it is. */
+static int compare_critical(const void *left, const void *right)
+{
+    const JobGroup *a = left;
+    const JobGroup *b = right;
+    double a_seconds = a->critical_share * a->runner_seconds / (double)a->legs;
+    double b_seconds = b->critical_share * b->runner_seconds / (double)b->legs;
+    return a_seconds != b_seconds ? ORDER(b_seconds, a_seconds) : strcmp(a->key, b->key);
+}
+
+static void page_critical_path(Page *page, const Forecast *forecast, bool legs)
+{
+    Arena *arena = page->out.arena;
+    bool one_run = forecast->totals.metrics[METRIC_RUNS].mean <= 1;
+    JobGroups groups = job_groups_of(arena, forecast, legs || one_run);
+    SORT(groups.rows, compare_critical);
+    Table *table = table_create(arena);
+    table_column(table, "on the critical path", COLUMN_LEFT);
+    if (groups.several_workflows) {
+        table_column(table, "workflow", COLUMN_LEFT);
+    }
+    table_column(table, "how often", COLUMN_RIGHT);
+    table_column(table, "average", COLUMN_RIGHT);
+    size_t shown = 0;
+    EACH (group, groups.rows) {
+        if (group->critical_share < LEAST_CRITICAL_SHARE || (shown == MOST_CRITICAL && !legs)) {
+            continue;
+        }
+        shown++;
+        table_row(table);
+        table_cell(table, "%s", group->label);
+        if (groups.several_workflows) {
+            table_cell(table, "%s", group->workflow);
+        }
+        table_cell(table, "%s", figure_percent(arena, group->critical_share));
+        table_cell(table, "%s", figure_duration(arena, group->runner_seconds / group->executions));
+    }
+    if (shown > 0) {
+        page_gap(page);
+        page_table(page, table);
+    }
+}
+
+static void page_cancelled(Page *page, const Forecast *forecast, Span span)
+{
+    static const char *const causes[CAUSE_COUNT] = {
+        [CAUSE_FAIL_FAST] = "a failed leg (fail-fast)",
+        [CAUSE_TIMEOUT] = "a timeout",
+        [CAUSE_CONCURRENCY] = "a newer run (concurrency)",
+        [CAUSE_PERSON] = "a person",
+    };
+    Arena *arena = page->out.arena;
+    Table *table = table_create(arena);
+    table_column(table, "cancelled by", COLUMN_LEFT);
+    table_column(table, "jobs", COLUMN_RIGHT);
+    table_column(table, "in runs", COLUMN_RIGHT);
+    table_column(table, "minutes used", COLUMN_RIGHT);
+    bool any = false;
+    for (size_t cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
+        const Cancellations *cancelled = &forecast->cancelled[cause];
+        if (cancelled->jobs > 0 || cancelled->runs > 0) {
+            any = true;
+            table_row(table);
+            table_cell(table, "%s", causes[cause]);
+            table_cell(table, "%s", figure_count(arena, cancelled->jobs * span.factor));
+            table_cell(table, "%s", figure_count(arena, cancelled->runs * span.factor));
+            table_cell(table, "%s", figure_count(arena, cancelled->billed_minutes * span.factor));
+        }
+    }
+    if (any) {
+        page_gap(page);
+        page_table(page, table);
+    }
+    double lost = forecast->totals.metrics[METRIC_LOST_RESULTS].mean * span.factor;
+    if (lost >= 0.05) {
+        page_paragraph(page, TONE_WARN,
+                       "Commits left without a result, though newest on their branch: %s%s.",
+                       figure_count(arena, lost), span.monthly ? " a month" : "");
+    }
+}
+
+static void page_left_out(Page *page, const Forecast *forecast)
+{
+    Arena *arena = page->out.arena;
+    Strings unmatched = {0};
+    Strings unseen = {0};
+    Strings changed = {0};
+    double seconds = 0;
+    EACH (work, forecast->unmatched) {
+        PUSH(arena, unmatched, work->name);
+        seconds += work->runner_seconds;
+    }
+    EACH (path, forecast->without_history) {
+        PUSH(arena, unseen, path_basename(*path));
+    }
+    EACH (job, forecast->not_modelled) {
+        strings_add_once(arena, &changed, job->job);
+    }
+    if (unmatched.count + unseen.count + changed.count > 0) {
+        page_heading(page, "Left out");
+    }
+    if (unmatched.count > 0) {
+        page_item(page, "%s of recorded work that fits no job: %s.",
+                  figure_duration(arena, seconds), say_names(arena, &unmatched, MOST_NAMES));
+    }
+    if (unseen.count > 0) {
+        page_item(page, "Workflows with no recorded run: %s.",
+                  say_names(arena, &unseen, MOST_NAMES));
+    }
+    if (changed.count > 0) {
+        page_item(page, "The changed steps of %s; try --speedup or --duration.",
+                  say_names(arena, &changed, MOST_NAMES));
+    }
+}
+
+void page_trace(Page *page, const Trace *trace)
+{
+    Arena *arena = page->out.arena;
+    Table *table = table_create(arena);
+    table_column(table, "run", COLUMN_LEFT);
+    table_column(table, "job", COLUMN_LEFT);
+    table_column(table, "start", COLUMN_RIGHT);
+    table_column(table, "end", COLUMN_RIGHT);
+    table_column(table, "result", COLUMN_LEFT);
+    EACH (job, *trace) {
+        table_row(table);
+        table_cell(table, "%lld%s", (long long)job->run,
+                   job->attempt > 1 ? arena_printf(arena, " (attempt %d)", job->attempt) : "");
+        table_cell(table, "%s", job->name);
+        table_cell(table, "%s", isnan(job->start) ? "-" : duration_format(arena, job->start));
+        table_cell(table, "%s", isnan(job->end) ? "-" : duration_format(arena, job->end));
+        table_cell(table, "%s%s%s", result_name(job->result),
+                   job->cancelled_by != NULL ? " by " : "",
+                   job->cancelled_by != NULL ? job->cancelled_by : "");
+    }
+    page_heading(page, "Trace of the first trial, from each run's creation");
+    page_table(page, table);
+}
+
+void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
+                   const Diagnostics *diags)
+{
+    if (page->format == FORMAT_JSON) {
+        page_document(page, forecast_document(forecast, view), diags);
+        return;
+    }
+    Arena *arena = page->out.arena;
+    Span span = say_span(arena, forecast);
+    html_begin(page, "ciplan simulate");
+    page_answer(page, TONE_STRONG, say_answer(arena, forecast, span));
+    page_ranges(page, forecast, span);
+    if (forecast->recorded_runs == 0) {
+        page_history_advice(page);
+    }
+    page_price_notes(page, forecast, view->settings, span);
+    if (page->format == FORMAT_HTML) {
+        html_costs(page, NULL, forecast, span);
+        html_fold_begin(page, "Every leg and runner");
+    }
+    page_jobs(page, forecast, view->legs || page->format == FORMAT_HTML, span);
+    page_runners(page, forecast, span);
+    if (page->format == FORMAT_HTML) {
+        html_fold_end(page);
+    }
+    html_waits(page, NULL, forecast);
+    page_waits(page, &forecast->totals);
+    page_critical_path(page, forecast, view->legs);
+    html_timelines(page, NULL, forecast);
+    page_cancelled(page, forecast, span);
+    if (view->trace) {
+        page_trace(page, &forecast->trace);
+    }
+    page_left_out(page, forecast);
+    page_assumptions(page, &forecast->assumptions);
+    page_source(page, forecast);
+    html_end(page);
+}

@@ -1,0 +1,140 @@
+#include "ciplan/report/review.h"
+
+#include "ciplan/report/document.h"
+#include "ciplan/report/forecast.h"
+
+#include <math.h>
+
+static void add_side(cJSON *row, const char *name, const JobRow *job)
+{
+    if (job == NULL) {
+        document_string(row, name, NULL);
+    } else {
+        document_job_figures(document_object(row, name), job);
+    }
+}
+
+static void add_jobs(cJSON *document, const Review *review)
+{
+    cJSON *rows = document_array(document, "jobs");
+    EACH (change, review->jobs) {
+        const JobRow *job = change->after != NULL ? change->after : change->before;
+        cJSON *row = document_object(rows, NULL);
+        document_string(row, "workflow", job->workflow);
+        document_string(row, "job", job->job);
+        document_string(row, "name", job->name);
+        add_side(row, "before", change->before);
+        add_side(row, "after", change->after);
+    }
+    cJSON *count = document_object(document, "pull_request_jobs");
+    document_number(count, "before", (double)review->pull_request_jobs_before);
+    document_number(count, "after", (double)review->pull_request_jobs_after);
+}
+
+static void add_findings(cJSON *document, const Review *review)
+{
+    static const char *const levels[] = {
+        [FINDING_BLOCKS] = "blocks", [FINDING_UNTESTED] = "unsafe", [FINDING_RISK] = "risk"};
+    cJSON *rows = document_array(document, "findings");
+    EACH (finding, review->findings) {
+        cJSON *row = document_object(rows, NULL);
+        document_string(row, "level", levels[finding->level]);
+        document_string(row, "code", finding->code);
+        document_place(row, finding->place);
+        document_string(row, "text", finding->text);
+    }
+}
+
+static void add_effects(cJSON *document, const Review *review)
+{
+    cJSON *rows = document_array(document, "effects");
+    EACH (effect, review->effects) {
+        cJSON *row = document_object(rows, NULL);
+        document_place(row, effect->place);
+        document_string(row, "text", effect->text);
+        document_range(row, "cost_usd", effect->cost_usd);
+        document_range(row, "billed_minutes", effect->billed_minutes);
+        document_range(row, "wait_p50_seconds", effect->wait_p50_seconds);
+    }
+}
+
+static void add_shard_choices(cJSON *document, const Review *review)
+{
+    cJSON *rows = document_array(document, "shard_counts");
+    EACH (choice, review->shard_choices) {
+        cJSON *row = document_object(rows, NULL);
+        document_string(row, "job", review->shard_job);
+        document_number(row, "count", choice->count);
+        document_bool(row, "current", choice->is_current);
+        document_totals(row, "after", &choice->forecast->totals);
+        document_delta(row, "delta", &choice->delta);
+    }
+}
+
+static void add_budgets(cJSON *document, const Review *review)
+{
+    static const char *const statuses[] = {
+        [BUDGET_MET] = "met", [BUDGET_EXCEEDED] = "exceeded", [BUDGET_UNDECIDED] = "undecided"};
+    document_bool(document, "passed", review->passed);
+    cJSON *rows = document_array(document, "budgets");
+    EACH (budget, review->budgets) {
+        bool measured = budget->unit != NULL;
+        cJSON *row = document_object(rows, NULL);
+        document_string(row, "name", budget->name);
+        document_string(row, "limit", budget->limit);
+        document_string(row, "status", statuses[budget->status]);
+        document_string(row, "unit", budget->unit);
+        document_number(row, "allowed", measured ? budget->allowed : NAN);
+        document_range(row, "value", measured ? budget->value : (Range){NAN, NAN, NAN});
+        document_place(row, budget->place);
+        document_string(row, "text", budget->text);
+    }
+}
+
+cJSON *review_document(Arena *arena, const Review *review, const ReportView *view)
+{
+    const Forecast *before = review->before;
+    const Forecast *after = review->after;
+    cJSON *document = document_create();
+    document_string(document, "verdict", review_verdict(arena, review));
+    if (review->is_check) {
+        add_budgets(document, review);
+    }
+    add_findings(document, review);
+    document_bool(document, "changed", !review->unchanged);
+    cJSON *base = document_object(document, "base");
+    document_string(base, "label", review->before_label);
+    document_string(base, "commit", review->base_commit);
+    document_totals(document, "before", &before->totals);
+    document_totals(document, "after", &after->totals);
+    document_delta(document, "delta", &review->delta);
+    cJSON *at_least = document_object(document, "at_least");
+    document_bool(at_least, "before", before->at_least);
+    document_bool(at_least, "after", after->at_least);
+    if (isnan(before->month_factor)) {
+        document_string(document, "per_month", NULL);
+    } else {
+        cJSON *month = document_object(document, "per_month");
+        document_per_month(month, "before", &before->totals, before->month_factor);
+        document_per_month(month, "after", &after->totals, before->month_factor);
+        document_per_month(month, "delta", &review->delta, before->month_factor);
+    }
+    document_number(document, "trials", after->trials);
+    document_history(document, before);
+    document_number(document, "replay_error", review->replay_error);
+    add_effects(document, review);
+    add_jobs(document, review);
+    document_strings(document, "workflows_added", &review->workflows_added);
+    document_strings(document, "workflows_removed", &review->workflows_removed);
+    document_strings(document, "checks_added", &review->checks_added);
+    document_strings(document, "checks_removed", &review->checks_removed);
+    document_strings(document, "without_history", &after->without_history);
+    document_edit_notes(document, after);
+    add_shard_choices(document, review);
+    if (view->trace) {
+        document_trace(document, &after->trace);
+    }
+    Strings assumptions = review_assumptions(arena, review);
+    document_assumptions(document, &assumptions);
+    return document;
+}

@@ -1,0 +1,374 @@
+/* The result of `diff` and `check` for people: the verdict, what is given up, then the figures. */
+#include "ciplan/report/review.h"
+
+#include "ciplan/base/file.h"
+#include "ciplan/report/document.h"
+#include "ciplan/report/figures.h"
+#include "ciplan/report/forecast.h"
+#include "ciplan/report/html.h"
+#include "ciplan/report/job_groups.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_FINDINGS = 12, MOST_EFFECTS = 8, MOST_JOBS = 8, MOST_NAMES = 3 };
+
+static const double TRUSTED_REPLAY_ERROR = 0.05;
+
+static size_t limit(const ReportView *view, size_t most)
+{
+    return view->legs ? SIZE_MAX - 1 : most;
+}
+
+static const char *with_place(Arena *arena, const char *text, Place place)
+{
+    return place.file != NULL ? arena_printf(arena, "%s (%s)", text, say_place(arena, place))
+                              : text;
+}
+
+static void page_findings(Page *page, const Review *review, size_t most)
+{
+    static const char *const labels[] = {
+        [FINDING_BLOCKS] = "BLOCKS", [FINDING_UNTESTED] = "UNSAFE", [FINDING_RISK] = "RISK  "};
+    Arena *arena = page->out.arena;
+    page_gap(page);
+    for (size_t i = 0; i < review->findings.count && i < most; i++) {
+        const Finding *finding = &review->findings.items[i];
+        page_note(page, finding->level == FINDING_RISK ? TONE_WARN : TONE_BAD,
+                  labels[finding->level], "%s", with_place(arena, finding->text, finding->place));
+    }
+    if (review->findings.count > most) {
+        page_paragraph(page, TONE_FAINT, "And %zu more; --legs lists them all.",
+                       review->findings.count - most);
+    }
+}
+
+static void page_budgets(Page *page, const Review *review)
+{
+    static const struct {
+        const char *label;
+        Tone tone;
+    } marks[] = {[BUDGET_MET] = {"OK    ", TONE_GOOD},
+                 [BUDGET_EXCEEDED] = {"OVER  ", TONE_BAD},
+                 [BUDGET_UNDECIDED] = {"UNSURE", TONE_WARN}};
+    size_t checks_met = 0;
+    EACH (budget, review->budgets) {
+        /* A required check that is lost is among the findings already. */
+        if (text_equal(budget->name, "require") && budget->status != BUDGET_UNDECIDED) {
+            checks_met += budget->status == BUDGET_MET;
+            continue;
+        }
+        Place place = budget->status == BUDGET_EXCEEDED ? budget->place : NOWHERE;
+        page_note(page, marks[budget->status].tone, marks[budget->status].label, "%s",
+                  with_place(page->out.arena, budget->text, place));
+    }
+    if (checks_met > 0) {
+        page_note(page, TONE_GOOD, marks[BUDGET_MET].label, "%s %s still reported.",
+                  figure_counted(page->out.arena, (double)checks_met, "required check"),
+                  checks_met == 1 ? "is" : "are");
+    }
+}
+
+/* Blank where the figure rounds to nothing. */
+static const char *nonzero(Arena *arena, const char *(*figure)(Arena *, double), double change)
+{
+    const char *text = figure(arena, change);
+    return isnan(change) || text_equal(text, figure(arena, 0)) ? "" : text;
+}
+
+static void page_effects(Page *page, const Review *review, Span span, size_t most)
+{
+    Arena *arena = page->out.arena;
+    bool in_minutes = review->before->totals.metrics[METRIC_UNPRICED_MINUTES].mean > 0 ||
+                      review->after->totals.metrics[METRIC_UNPRICED_MINUTES].mean > 0;
+    Table *table = table_create(arena);
+    table_column(table, "why", COLUMN_LEFT);
+    table_column(table, "cost", COLUMN_RIGHT);
+    if (in_minutes) {
+        table_column(table, "minutes", COLUMN_RIGHT);
+    }
+    table_column(table, "wait", COLUMN_RIGHT);
+    for (size_t i = 0; i < review->effects.count && i < most; i++) {
+        const EditEffect *effect = &review->effects.items[i];
+        table_row(table);
+        table_cell(table, "%s%s%s", say_place(arena, effect->place),
+                   effect->place.file != NULL ? "  " : "", effect->text);
+        table_cell(table, "%s",
+                   nonzero(arena, figure_usd_change, effect->cost_usd.mean * span.factor));
+        if (in_minutes) {
+            table_cell(
+                table, "%s",
+                nonzero(arena, figure_count_change, effect->billed_minutes.mean * span.factor));
+        }
+        table_cell(table, "%s",
+                   nonzero(arena, figure_duration_change, effect->wait_p50_seconds.mean));
+    }
+    if (review->effects.count > most) {
+        table_row(table);
+        table_cell(table, "%s",
+                   figure_counted(arena, (double)(review->effects.count - most), "smaller edit"));
+    }
+    if (review->effects.count > 0) {
+        page_gap(page);
+        page_table(page, table);
+    }
+}
+
+static const char *pair_side(Arena *arena, const JobGroup *side, bool by_minutes, Span span)
+{
+    if (side->legs == 0) {
+        return "-";
+    }
+    return (by_minutes ? figure_count : figure_usd)(arena, side->weight * span.factor);
+}
+
+static void page_job_changes(Page *page, const Review *review, bool legs, Span span)
+{
+    Arena *arena = page->out.arena;
+    JobPairs pairs = job_pairs_of(arena, review->before, review->after, legs);
+    Table *table = table_create(arena);
+    table_column(table, pairs.by_minutes ? "minutes by job" : "cost by job", COLUMN_LEFT);
+    table_column(table, "workflow", COLUMN_LEFT | COLUMN_OPTIONAL);
+    table_column(table, "before", COLUMN_RIGHT);
+    table_column(table, "after", COLUMN_RIGHT);
+    table_column(table, "change", COLUMN_RIGHT);
+    table_column(table, "", COLUMN_LEFT);
+    size_t shown = 0;
+    EACH (pair, pairs.rows) {
+        const char *change =
+            nonzero(arena, pairs.by_minutes ? figure_count_change : figure_usd_change,
+                    (pair->after.weight - pair->before.weight) * span.factor);
+        if (change[0] == '\0' || (shown == MOST_JOBS && !legs)) {
+            continue;
+        }
+        shown++;
+        table_row(table);
+        table_cell(table, "%s", pair->label);
+        table_cell(table, "%s", pair->workflow);
+        table_cell(table, "%s", pair_side(arena, &pair->before, pairs.by_minutes, span));
+        table_cell(table, "%s", pair_side(arena, &pair->after, pairs.by_minutes, span));
+        table_cell(table, "%s", change);
+        table_cell(table, "%s", job_group_caveat(arena, &pair->after));
+    }
+    if (shown > 0) {
+        page_gap(page);
+        page_table(page, table);
+    }
+}
+
+static void page_names(Page *page, const char *title, const Strings *names, size_t most)
+{
+    if (names->count > 0) {
+        page_paragraph(page, TONE_PLAIN, "%s: %s.", title, say_names(page->out.arena, names, most));
+    }
+}
+
+static Strings file_names(Arena *arena, const Strings *paths)
+{
+    Strings names = {0};
+    EACH (path, *paths) {
+        PUSH(arena, names, path_basename(*path));
+    }
+    return names;
+}
+
+/* Checks and jobs mostly come and go together, so a job is named only if it is no check. */
+static Strings jobs_of_one_side(Arena *arena, const Review *review, bool added)
+{
+    const Strings *checks = added ? &review->checks_added : &review->checks_removed;
+    Strings names = {0};
+    EACH (change, review->jobs) {
+        const JobRow *job = added ? change->after : change->before;
+        if ((added ? change->before : change->after) == NULL &&
+            !strings_contain(checks, job->name)) {
+            PUSH(arena, names, job->name);
+        }
+    }
+    return names;
+}
+
+static void page_structure(Page *page, const Review *review, size_t most)
+{
+    Arena *arena = page->out.arena;
+    Strings workflows_added = file_names(arena, &review->workflows_added);
+    Strings workflows_removed = file_names(arena, &review->workflows_removed);
+    Strings jobs_added = jobs_of_one_side(arena, review, true);
+    Strings jobs_removed = jobs_of_one_side(arena, review, false);
+    page_gap(page);
+    page_names(page, "Workflows added", &workflows_added, most);
+    page_names(page, "Workflows removed", &workflows_removed, most);
+    page_names(page, "Checks added", &review->checks_added, most);
+    page_names(page, "Checks removed", &review->checks_removed, most);
+    page_names(page, "Jobs added", &jobs_added, most);
+    page_names(page, "Jobs removed", &jobs_removed, most);
+}
+
+static void page_runner_change(Page *page, const RunnerChange *change, Span span)
+{
+    Arena *arena = page->out.arena;
+    const char *runner = say_labels(change->to_labels);
+    if (isnan(change->break_even_speed)) {
+        page_paragraph(page, TONE_WARN, "\"%s\" is taken to be no faster or slower on %s.",
+                       change->job, runner);
+        return;
+    }
+    page_paragraph(page, TONE_WARN,
+                   "\"%s\" is taken to be no faster on %s: %s instead of %s, or %s at twice the "
+                   "speed. It breaks even at %s times the speed.",
+                   change->job, runner, figure_usd(arena, change->cost_usd * span.factor),
+                   figure_usd(arena, change->before_cost_usd * span.factor),
+                   figure_usd(arena, change->cost_at_double_speed_usd * span.factor),
+                   figure_plain(arena, change->break_even_speed, 2));
+}
+
+static void page_caveats(Page *page, const Review *review, Span span, size_t most)
+{
+    Arena *arena = page->out.arena;
+    Strings changed = {0};
+    EACH (job, review->after->not_modelled) {
+        strings_add_once(arena, &changed, job->job);
+    }
+    if (changed.count > 0) {
+        page_paragraph(page, TONE_WARN,
+                       "Not modelled: the steps of %s changed; try --speedup or --duration.",
+                       say_names(arena, &changed, most));
+    }
+    if (!review_has_figures(review)) {
+        page_history_advice(page);
+        return;
+    }
+    for (size_t i = 0; i < review->after->runner_changes.count && i < most; i++) {
+        page_runner_change(page, &review->after->runner_changes.items[i], span);
+    }
+    Strings unseen = file_names(arena, &review->after->without_history);
+    page_names(page, "Left out, for lack of recorded runs", &unseen, most);
+}
+
+static const char *say_replay_error(Arena *arena, double error)
+{
+    if (isnan(error)) {
+        return "";
+    }
+    if (fabs(error) < 0.0005) {
+        return "; replay matches the recorded bill";
+    }
+    const char *size = figure_percent(arena, fabs(error));
+    if (fabs(error) <= TRUSTED_REPLAY_ERROR) {
+        return arena_printf(arena, "; replay is within %s of the recorded bill", size);
+    }
+    return arena_printf(arena, "; replay is %s %s the recorded bill (\"ciplan backtest\" says why)",
+                        size, error > 0 ? "over" : "under");
+}
+
+static void page_footer(Page *page, const Review *review)
+{
+    Arena *arena = page->out.arena;
+    Buffer line = {.arena = arena};
+    say_next(&line,
+             arena_printf(arena, "%s against %s.", review->after_label, review->before_label));
+    if (review->before->recorded_runs > 0) {
+        say_next(&line, arena_printf(arena, "%s%s.", say_history(arena, review->before),
+                                     say_replay_error(arena, review->replay_error)));
+    }
+    page_gap(page);
+    page_paragraph(page, fabs(review->replay_error) > TRUSTED_REPLAY_ERROR ? TONE_WARN : TONE_FAINT,
+                   "%s", buffer_text(&line));
+}
+
+Strings review_assumptions(Arena *arena, const Review *review)
+{
+    Strings all = {0};
+    const Forecast *sides[] = {review->after, review->before};
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        EACH (sentence, sides[side]->assumptions) {
+            strings_add_once(arena, &all, *sentence);
+        }
+    }
+    return all;
+}
+
+/* A terminal gets what fits a glance; a comment and a web page can fold the rest away. */
+static void page_details(Page *page, const Review *review, const ReportView *view, Span span)
+{
+    bool has_one_after = review->shard_choices.count <= 1;
+    if (page->format == FORMAT_HTML && has_one_after) {
+        html_costs(page, review->before, review->after, span);
+        html_waits(page, review->before, review->after);
+        html_timelines(page, review->before, review->after);
+    }
+    html_fold_begin(page, "Jobs and assumptions");
+    bool legs = view->legs || page->format == FORMAT_HTML;
+    if (has_one_after && (legs || page->format != FORMAT_TEXT || review->effects.count == 0)) {
+        page_job_changes(page, review, legs, span);
+    }
+    if (view->trace) {
+        page_trace(page, &review->after->trace);
+    }
+    Strings assumptions = review_assumptions(page->out.arena, review);
+    page_assumptions(page, &assumptions);
+    html_fold_end(page);
+}
+
+static void page_change(Page *page, const Review *review, const ReportView *view)
+{
+    Span span = say_span(page->out.arena, review->before);
+    bool has_figures = review_has_figures(review);
+    if (has_figures) {
+        page_review_figures(page, review);
+    }
+    if (review->shard_choices.count <= 1) {
+        if (has_figures) {
+            page_effects(page, review, span, limit(view, MOST_EFFECTS));
+        }
+        page_structure(page, review, limit(view, MOST_NAMES));
+    }
+    page_gap(page);
+    page_caveats(page, review, span, limit(view, MOST_NAMES));
+    if (has_figures) {
+        page_price_notes(page, review->after, view->settings, span);
+        page_details(page, review, view, span);
+    }
+}
+
+/* Whole lines go from the end, where the least important stand. */
+static void cut_markdown(Page *page, size_t start)
+{
+    static const char closing[] = "\n</details>\n\nThe rest is cut to fit a comment.\n";
+    size_t end = start + MARKDOWN_MAX_BYTES - sizeof closing;
+    Buffer *out = &page->out;
+    if (out->length <= start + MARKDOWN_MAX_BYTES) {
+        return;
+    }
+    while (end > start && out->data[end - 1] != '\n') {
+        end--;
+    }
+    out->length = end;
+    out->data[end] = '\0';
+    bool in_fold = strstr(out->data + start, "\n<details>") != NULL &&
+                   strstr(out->data + start, "\n</details>") == NULL;
+    buffer_puts(out, in_fold ? closing : strchr(closing, '>') + 1);
+}
+
+void page_review(Page *page, const Review *review, const ReportView *view, const Diagnostics *diags)
+{
+    Arena *arena = page->out.arena;
+    if (page->format == FORMAT_JSON) {
+        page_document(page, review_document(arena, review, view), diags);
+        return;
+    }
+    size_t start = page->out.length;
+    bool grave = review->findings.count > 0 && review->findings.items[0].level != FINDING_RISK;
+    html_begin(page, review->is_check ? "ciplan check" : "ciplan diff");
+    page_answer(page, grave || (review->is_check && !review->passed) ? TONE_BAD : TONE_STRONG,
+                review_verdict(arena, review));
+    page_findings(page, review, limit(view, MOST_FINDINGS));
+    page_budgets(page, review);
+    if (!review->unchanged || review->shard_choices.count > 1) {
+        page_change(page, review, view);
+    }
+    page_footer(page, review);
+    html_end(page);
+    if (page->format == FORMAT_MARKDOWN) {
+        cut_markdown(page, start);
+    }
+}

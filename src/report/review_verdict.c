@@ -1,0 +1,261 @@
+/* The first line of `diff` and `check`. It claims a change only where the whole range shows one. */
+#include "ciplan/report/review.h"
+
+#include "ciplan/report/figures.h"
+
+#include <math.h>
+
+static const double LEAST_USD = 0.0005;
+static const double LEAST_MINUTES = 0.5;
+static const double LEAST_WAIT_SHARE = 0.01;
+
+static bool is_clear(Range change, double least)
+{
+    return fabs(change.mean) >= least && change.low * change.high >= 0;
+}
+
+static bool wait_is_clear(Range change, Range before)
+{
+    return is_clear(change, fmax(1, before.mean * LEAST_WAIT_SHARE));
+}
+
+/* A side that is only a lower bound makes the change a bound too. */
+static const char *say_bound(const Review *review, Range change, bool rough)
+{
+    if (review->before->at_least != review->after->at_least) {
+        return (change.mean > 0) == review->after->at_least ? "at least " : "at most ";
+    }
+    return rough || review->after->at_least ? "about " : "";
+}
+
+static const char *say_share(Arena *arena, double change, double before)
+{
+    return before > 0 ? arena_printf(arena, " (%s)", figure_percent_change(arena, change / before))
+                      : "";
+}
+
+static const char *say_priced_change(Arena *arena, const Review *review, Span span)
+{
+    Range change = review->delta.metrics[METRIC_COST_USD];
+    if (fabs(change.mean) < LEAST_USD) {
+        return NULL;
+    }
+    if (!is_clear(change, LEAST_USD)) {
+        return arena_printf(arena, "No clear change in cost (%s to %s %s)",
+                            figure_usd_change(arena, change.low * span.factor),
+                            figure_usd_change(arena, change.high * span.factor), span.words);
+    }
+    bool saves = change.mean < 0;
+    return arena_printf(
+        arena, "%s %s%s %s%s%s%s", saves ? "Saves" : "Costs",
+        say_bound(review, change, span.monthly || range_is_wide(change, LEAST_USD)),
+        figure_usd(arena, fabs(change.mean) * span.factor), saves ? "" : "more ", span.words,
+        review->after->is_public ? " at list price" : "",
+        say_share(arena, change.mean, review->before->totals.metrics[METRIC_COST_USD].mean));
+}
+
+/* NULL if nothing changes. */
+static const char *say_cost_change(Arena *arena, const Review *review)
+{
+    Span span = say_span(arena, review->before);
+    const char *priced = say_priced_change(arena, review, span);
+    Range unpriced = review->delta.metrics[METRIC_UNPRICED_MINUTES];
+    if (!(fabs(unpriced.mean) >= LEAST_MINUTES)) {
+        return priced != NULL ? arena_printf(arena, "%s.", priced) : NULL;
+    }
+    bool adds = unpriced.mean > 0;
+    const char *bound =
+        say_bound(review, unpriced, span.monthly || range_is_wide(unpriced, LEAST_MINUTES));
+    const char *minutes = figure_counted(arena, fabs(unpriced.mean) * span.factor, "minute");
+    if (priced == NULL) {
+        return arena_printf(arena, "%s %s%s %s on runners with no price.", adds ? "Adds" : "Saves",
+                            bound, minutes, span.words);
+    }
+    bool alike = adds == (review->delta.metrics[METRIC_COST_USD].mean > 0);
+    return arena_printf(arena, "%s, %s %s %s%s with no price.", priced, alike ? "and" : "but",
+                        adds ? "adds" : "saves", bound, minutes);
+}
+
+static bool event_changes(const Review *review, const char *event)
+{
+    const EventWait *change = totals_find_event(&review->delta, event);
+    const EventWait *before = totals_find_event(&review->before->totals, event);
+    return change != NULL && before != NULL &&
+           (wait_is_clear(change->wait_p50_seconds, before->wait_p50_seconds) ||
+            wait_is_clear(change->wait_p90_seconds, before->wait_p90_seconds));
+}
+
+const char *review_lead_event(const Review *review)
+{
+    const EventWait *headline = totals_headline(&review->before->totals);
+    if (headline != NULL && event_changes(review, headline->event)) {
+        return headline->event;
+    }
+    EACH (wait, review->delta.by_event) {
+        if (event_changes(review, wait->event)) {
+            return wait->event;
+        }
+    }
+    return headline != NULL ? headline->event : NULL;
+}
+
+static const char *say_longer(Arena *arena, const char *bound, double seconds)
+{
+    return arena_printf(arena, "%s%s %s", bound, figure_duration(arena, fabs(seconds)),
+                        seconds > 0 ? "longer" : "less");
+}
+
+/* NULL if nothing changes. */
+static const char *say_wait_change(Arena *arena, const Review *review)
+{
+    const char *event = review_lead_event(review);
+    const EventWait *change = event != NULL ? totals_find_event(&review->delta, event) : NULL;
+    if (change == NULL) {
+        return NULL;
+    }
+    const EventWait *before = totals_find_event(&review->before->totals, event);
+    const char *waiters = say_waiters(arena, event);
+    Range median = change->wait_p50_seconds;
+    Range slow = change->wait_p90_seconds;
+    if (wait_is_clear(median, before->wait_p50_seconds)) {
+        const char *longer = say_longer(arena, say_bound(review, median, false), median.mean);
+        return round(before->commits) <= 1 && review->delta.by_event.count == 1
+                   ? arena_printf(arena, "The wait is %s.", longer)
+                   : arena_printf(arena, "%s wait %s.", waiters, longer);
+    }
+    if (wait_is_clear(slow, before->wait_p90_seconds)) {
+        return arena_printf(arena, "The slowest tenth of %s wait %s.", text_lower(arena, waiters),
+                            say_longer(arena, say_bound(review, slow, false), slow.mean));
+    }
+    return fabs(median.mean) >= 1 || fabs(slow.mean) >= 1 ? "The wait is about the same." : NULL;
+}
+
+static void say_figures(Buffer *line, const Review *review)
+{
+    Arena *arena = line->arena;
+    const char *cost = say_cost_change(arena, review);
+    const char *wait = say_wait_change(arena, review);
+    bool steps_changed = review->after->not_modelled.count > 0;
+    if (cost == NULL && wait == NULL) {
+        say_next(line, steps_changed ? "Steps changed, and their effect is not modelled."
+                                     : "No change in cost or wait.");
+        return;
+    }
+    if (review->before->recorded_runs == 0) {
+        say_next(line, "Only an estimate, for lack of recorded runs.");
+    }
+    const char *event = review_lead_event(review);
+    if (wait == NULL && event != NULL && totals_find_event(&review->delta, event) != NULL) {
+        wait = "The wait is the same.";
+    }
+    cost = cost != NULL ? cost : "Costs the same.";
+    say_next(line, review->after->is_public ? wait : cost);
+    say_next(line, review->after->is_public ? cost : wait);
+    say_next(line, steps_changed ? "Changed steps are not counted." : NULL);
+}
+
+static void say_jobs_alone(Buffer *line, const Review *review)
+{
+    Arena *arena = line->arena;
+    size_t before = review->pull_request_jobs_before;
+    size_t after = review->pull_request_jobs_after;
+    size_t added = 0;
+    size_t removed = 0;
+    EACH (job, review->jobs) {
+        added += job->before == NULL;
+        removed += job->after == NULL;
+    }
+    if (before != after) {
+        say_next(line, arena_printf(arena, "A pull request runs %s instead of %zu.",
+                                    figure_counted(arena, (double)after, "job"), before));
+    } else if (added + removed > 0) {
+        say_next(line, arena_printf(arena, "Adds %s and removes %zu.",
+                                    figure_counted(arena, (double)added, "job"), removed));
+    } else {
+        say_next(line, "The jobs stay the same.");
+    }
+    say_next(line, "Cost and wait are not known without history.");
+}
+
+static double choice_wait(const ShardChoice *choice, const char *event)
+{
+    const EventWait *change = event != NULL ? totals_find_event(&choice->delta, event) : NULL;
+    return change != NULL ? change->wait_p50_seconds.mean : NAN;
+}
+
+/* Several counts: the verdict is that of the fewest shards that give the shortest wait. */
+static void say_best_shards(Buffer *line, const Review *review)
+{
+    Arena *arena = line->arena;
+    const char *event = review_lead_event(review);
+    const ShardChoice *best = review->shard_choices.items;
+    EACH (choice, review->shard_choices) {
+        best = choice_wait(choice, event) < choice_wait(best, event) - 1 ? choice : best;
+    }
+    say_next(line, arena_printf(arena, "\"%s\" gives the shortest wait with %s%s.",
+                                review->shard_job, figure_counted(arena, best->count, "shard"),
+                                best->is_current ? ", as it has now" : ""));
+    if (!best->is_current) {
+        Review chosen = *review;
+        chosen.after = best->forecast;
+        chosen.delta = best->delta;
+        say_figures(line, &chosen);
+    }
+}
+
+static void say_findings(Buffer *line, const Review *review)
+{
+    size_t counts[FINDING_RISK + 1] = {0};
+    EACH (finding, review->findings) {
+        counts[finding->level]++;
+    }
+    say_next(line, counts[FINDING_BLOCKS] > 0 ? "Blocks merges." : NULL);
+    say_next(line, counts[FINDING_UNTESTED] > 0 ? "Lets untested code through." : NULL);
+    if (counts[FINDING_RISK] == review->findings.count && counts[FINDING_RISK] > 0) {
+        say_next(line,
+                 arena_printf(line->arena, "Carries %s.",
+                              figure_counted(line->arena, (double)counts[FINDING_RISK], "risk")));
+    }
+}
+
+static const char *say_outcome(const Review *review)
+{
+    bool exceeded = false;
+    bool undecided = false;
+    EACH (budget, review->budgets) {
+        exceeded |= budget->status == BUDGET_EXCEEDED && budget->unit != NULL;
+        undecided |= budget->status == BUDGET_UNDECIDED;
+    }
+    if (review->passed) {
+        return undecided ? "Passed, but not every budget could be checked." : "Passed.";
+    }
+    if (review->warn_only) {
+        return exceeded ? "Would fail: over budget." : "Would fail.";
+    }
+    if (exceeded) {
+        return "Failed: over budget.";
+    }
+    return undecided ? "Failed: not every budget could be checked." : "Failed.";
+}
+
+bool review_has_figures(const Review *review)
+{
+    return !forecast_is_all_guesses(review->before) || !forecast_is_all_guesses(review->after);
+}
+
+const char *review_verdict(Arena *arena, const Review *review)
+{
+    Buffer line = {.arena = arena};
+    say_next(&line, review->is_check ? say_outcome(review) : NULL);
+    if (review->shard_choices.count > 1 && review_has_figures(review)) {
+        say_best_shards(&line, review);
+    } else if (review->unchanged) {
+        say_next(&line, "No change to the workflows.");
+    } else if (review_has_figures(review)) {
+        say_figures(&line, review);
+    } else {
+        say_jobs_alone(&line, review);
+    }
+    say_findings(&line, review);
+    return buffer_text(&line);
+}

@@ -1,0 +1,288 @@
+#include "ciplan/report/wording.h"
+
+#include "ciplan/base/file.h"
+#include "ciplan/report/escape.h"
+#include "ciplan/report/figures.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <time.h>
+
+enum { MOST_LABELS = 3 };
+
+Span say_span(Arena *arena, const Forecast *forecast)
+{
+    if (!isnan(forecast->month_factor)) {
+        return (Span){forecast->month_factor, "a month", true};
+    }
+    double runs = round(forecast->totals.metrics[METRIC_RUNS].mean);
+    if (runs == 1) {
+        return (Span){1, forecast->recorded_runs > 0 ? "for this run" : "for one run", false};
+    }
+    if (runs == 0) {
+        return (Span){1, "for these runs", false};
+    }
+    const char *these = forecast->recorded_runs > 0 ? "these " : "";
+    return (Span){1, arena_printf(arena, "for %s%s runs", these, figure_count(arena, runs)), false};
+}
+
+static bool nothing_is_priced(double minutes, double unpriced_minutes)
+{
+    return unpriced_minutes > 0 && unpriced_minutes >= minutes * (1 - 1e-9);
+}
+
+const char *say_cost(Arena *arena, double cost_usd, double minutes, double unpriced_minutes)
+{
+    if (nothing_is_priced(minutes, unpriced_minutes)) {
+        return "no price";
+    }
+    return arena_printf(arena, "%s%s", figure_usd(arena, cost_usd),
+                        unpriced_minutes > 0 ? "+" : "");
+}
+
+void table_cost(Table *table, Arena *arena, double cost_usd, double minutes,
+                double unpriced_minutes)
+{
+    table_number(table, nothing_is_priced(minutes, unpriced_minutes) ? NAN : cost_usd,
+                 say_cost(arena, cost_usd, minutes, unpriced_minutes));
+}
+
+const char *say_waiters(Arena *arena, const char *event)
+{
+    static const char *const waiters[][2] = {
+        {"pull_request", "Pull requests"},    {"push", "Pushes"},
+        {"merge_group", "Merge groups"},      {"schedule", "Scheduled runs"},
+        {"workflow_dispatch", "Manual runs"}, {"unknown", "Runs"},
+    };
+    for (size_t i = 0; i < COUNT_OF(waiters); i++) {
+        if (text_equal(event, waiters[i][0])) {
+            return waiters[i][1];
+        }
+    }
+    return arena_printf(arena, "Runs on %s", event);
+}
+
+const char *say_wait(Arena *arena, const Totals *totals, bool at_least)
+{
+    const EventWait *wait = totals_headline(totals);
+    if (wait == NULL || isnan(wait->wait_p50_seconds.mean)) {
+        return NULL;
+    }
+    const char *bound = at_least ? "at least " : "";
+    const char *median = figure_duration(arena, wait->wait_p50_seconds.mean);
+    const char *slow = figure_duration(arena, wait->wait_p90_seconds.mean);
+    if (round(wait->commits) <= 1 && totals->by_event.count == 1) {
+        return arena_printf(arena, "The wait is %s%s.", bound, median);
+    }
+    const char *waiters = say_waiters(arena, wait->event);
+    if (wait->commits < 10 || text_equal(median, slow)) {
+        return arena_printf(arena, "%s wait %s%s.", waiters, bound, median);
+    }
+    return arena_printf(arena, "%s wait %s%s, and 1 in 10 over %s.", waiters, bound, median, slow);
+}
+
+static const char *say_day(Arena *arena, const struct tm *day, bool with_year)
+{
+    char rest[32];
+    size_t length = strftime(rest, sizeof rest, with_year ? "%b %Y" : "%b", day);
+    return arena_printf(arena, "%d %.*s", day->tm_mday, (int)length, rest);
+}
+
+const char *say_window(Arena *arena, double from, double until)
+{
+    if (!(from > 0 && until >= from)) {
+        return NULL;
+    }
+    /* A window that ends at midnight does not take in the day that starts then. */
+    time_t start = (time_t)from;
+    time_t end = (time_t)fmax(from, until - 1);
+    struct tm first;
+    struct tm last;
+    if (gmtime_r(&start, &first) == NULL || gmtime_r(&end, &last) == NULL) {
+        return NULL;
+    }
+    if (first.tm_year == last.tm_year && first.tm_yday == last.tm_yday) {
+        return say_day(arena, &last, true);
+    }
+    return arena_printf(arena, "%s to %s", say_day(arena, &first, first.tm_year != last.tm_year),
+                        say_day(arena, &last, true));
+}
+
+const char *say_history(Arena *arena, const Forecast *forecast)
+{
+    const char *runs = figure_counted(arena, (double)forecast->recorded_runs, "run");
+    const char *window = say_window(arena, forecast->from, forecast->until);
+    return window != NULL ? arena_printf(arena, "%s, %s", runs, window) : runs;
+}
+
+const char *say_place(Arena *arena, Place place)
+{
+    if (place.file == NULL) {
+        return "";
+    }
+    const char *file = path_basename(place.file);
+    return place.line > 0 ? arena_printf(arena, "%s:%d", file, place.line) : file;
+}
+
+const char *say_names(Arena *arena, const Strings *names, size_t most)
+{
+    Buffer text = {.arena = arena};
+    size_t shown = names->count <= most + 1 ? names->count : most;
+    for (size_t i = 0; i < shown; i++) {
+        const char *joint = i + 1 == names->count ? " and " : ", ";
+        buffer_printf(&text, "%s\"%s\"", i > 0 ? joint : "", names->items[i]);
+    }
+    if (shown < names->count) {
+        buffer_printf(&text, " and %zu more", names->count - shown);
+    }
+    return buffer_text(&text);
+}
+
+const char *say_labels(const char *labels)
+{
+    return labels != NULL && labels[0] != '\0' ? labels : "unknown runner";
+}
+
+const char *say_capitalised(Arena *arena, const char *text)
+{
+    char *copy = arena_strdup(arena, text);
+    if (copy[0] >= 'a' && copy[0] <= 'z') {
+        copy[0] = (char)toupper(copy[0]);
+    }
+    return copy;
+}
+
+void say_next(Buffer *line, const char *sentence)
+{
+    if (sentence != NULL) {
+        buffer_printf(line, "%s%s", line->length > 0 ? " " : "", sentence);
+    }
+}
+
+bool range_is_wide(Range range, double least)
+{
+    return range.high - range.low >= least;
+}
+
+bool forecast_is_all_guesses(const Forecast *forecast)
+{
+    EACH (job, forecast->jobs) {
+        if (job->executions > 0 && job->basis != BASIS_DEFAULT) {
+            return false;
+        }
+    }
+    return true;
+}
+
+double forecast_charged_usd(const Forecast *forecast)
+{
+    double charged = 0;
+    EACH (runner, forecast->runners) {
+        bool is_free = forecast->is_public && runner->price.runner_class == RUNNER_STANDARD;
+        charged += is_free || isnan(runner->price.usd_per_minute) ? 0 : runner->cost_usd;
+    }
+    return charged;
+}
+
+void page_answer(Page *page, Tone tone, const char *text)
+{
+    if (page->format == FORMAT_HTML) {
+        buffer_printf(&page->out, "<h1%s>%s</h1>\n", tone == TONE_BAD ? " class=\"bad\"" : "",
+                      escape_html(page->out.arena, text));
+    } else {
+        page_paragraph(page, tone, "%s", text);
+    }
+}
+
+static const char *public_note(Arena *arena, const Forecast *forecast, Span span)
+{
+    double charged = forecast_charged_usd(forecast);
+    if (!forecast->is_public || forecast->totals.metrics[METRIC_COST_USD].mean - charged < 1e-6) {
+        return NULL;
+    }
+    const char *reason = "GitHub's standard runners are free in this public repository";
+    if (charged == 0) {
+        return arena_printf(arena, "Dollars are list prices, not charges: %s.", reason);
+    }
+    return arena_printf(arena, "Of the list price, %s %s is charged: %s.",
+                        figure_usd(arena, charged * span.factor), span.words, reason);
+}
+
+static const char *allowance_note(Arena *arena, const Forecast *forecast, const GithubPlan *plan)
+{
+    if (plan == NULL || !(plan->allowance_usd > 0) || !(forecast_charged_usd(forecast) > 0)) {
+        return NULL;
+    }
+    return arena_printf(arena,
+                        "Dollars are list prices, before the %s a month that the %s plan includes.",
+                        figure_usd(arena, plan->allowance_usd), say_capitalised(arena, plan->name));
+}
+
+static const char *unpriced_note(Arena *arena, const Forecast *forecast)
+{
+    Strings labels = {0};
+    bool some_unknown = false;
+    EACH (runner, forecast->runners) {
+        if (isnan(runner->price.usd_per_minute) && runner->billed_minutes > 0) {
+            some_unknown |= runner->labels == NULL;
+            if (runner->labels != NULL) {
+                PUSH(arena, labels, runner->labels);
+            }
+        }
+    }
+    if (labels.count > 0) {
+        return arena_printf(arena,
+                            "No price is known for %s; give one under runners in "
+                            ".github/ciplan.yml.",
+                            say_names(arena, &labels, MOST_LABELS));
+    }
+    return some_unknown ? "Some jobs have no price, because their runner is not known." : NULL;
+}
+
+void page_price_notes(Page *page, const Forecast *forecast, const Settings *settings, Span span)
+{
+    Arena *arena = page->out.arena;
+    Strings notes = {0};
+    PUSH(arena, notes, public_note(arena, forecast, span));
+    PUSH(arena, notes, allowance_note(arena, forecast, settings->plan));
+    PUSH(arena, notes, unpriced_note(arena, forecast));
+    EACH (runner, forecast->runners) {
+        if (runner->price.caveat != NULL && runner->billed_minutes > 0) {
+            strings_add_once(arena, &notes, runner->price.caveat);
+        }
+    }
+    EACH (note, notes) {
+        if (*note != NULL) {
+            page_paragraph(page, TONE_FAINT, "%s", *note);
+        }
+    }
+}
+
+void page_assumptions(Page *page, const Strings *assumptions)
+{
+    if (assumptions->count > 0) {
+        page_heading(page, "Assumed");
+    }
+    EACH (sentence, *assumptions) {
+        page_item(page, "%s", *sentence);
+    }
+}
+
+void page_history_advice(Page *page)
+{
+    page_paragraph(page, TONE_PLAIN,
+                   "For real costs and waits, run \"ciplan fetch\", or name a file of runs with "
+                   "--history.");
+}
+
+void page_source(Page *page, const Forecast *forecast)
+{
+    Arena *arena = page->out.arena;
+    page_gap(page);
+    if (forecast->recorded_runs == 0) {
+        page_paragraph(page, TONE_FAINT, "No recorded runs. Prices of %s.", prices_date());
+        return;
+    }
+    page_paragraph(page, TONE_FAINT, "Replayed %s%s. Prices of %s.", say_history(arena, forecast),
+                   isnan(forecast->month_factor) ? "" : ", scaled to a month", prices_date());
+}
