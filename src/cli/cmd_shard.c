@@ -107,6 +107,11 @@ int cmd_shard(Cli *cli)
         result.layout = &choice.layouts.items[choice.recommended];
     }
     if (request.index > 0) {
+        if (!cli_has(cli, OPTION_TESTS)) {
+            diag_warn(&cli->diags, NOWHERE, "no-test-list",
+                      "a test that is newer than the timings is in no shard; list today's tests "
+                      "with --tests");
+        }
         page_shard_tests(&cli->page, &result, request.index, &cli->diags);
     } else {
         warn_of_limits(cli, &setting, result.layout);

@@ -138,6 +138,19 @@ static bool is_round(size_t count)
     return count <= 8 || (count % 2 == 0 && is_round(count / 2));
 }
 
+/* Rounding can make more shards faster for no more minutes. */
+static void take_free_gains(LayoutChoice *choice)
+{
+    for (size_t i = choice->recommended + 1; i < choice->layouts.count; i++) {
+        const Layout *best = &choice->layouts.items[choice->recommended];
+        const Layout *other = &choice->layouts.items[i];
+        if (other->billed_minutes <= best->billed_minutes &&
+            other->wait_seconds < best->wait_seconds) {
+            choice->recommended = i;
+        }
+    }
+}
+
 LayoutChoice layout_compare(Arena *arena, const ShardSetting *setting)
 {
     enum { ALWAYS_SHOWN = 8 };
@@ -158,6 +171,9 @@ LayoutChoice layout_compare(Arena *arena, const ShardSetting *setting)
         if (layout.limiting != NULL) {
             break;
         }
+    }
+    if (!setting->price.by_the_second) {
+        take_free_gains(&choice);
     }
     return choice;
 }

@@ -22,7 +22,7 @@ static bool add_file(const Reader *reader, const cJSON *result)
         const char *own = json_string(test, "title");
         own = own != NULL ? own : json_string(test, "fullName");
         Timing timing = {
-            .name = reader_join(reader, group, own), .class_name = group, .file = file};
+            .name = reader_test_name(reader, group, own), .class_name = group, .file = file};
         if (!reader_add(reader, timing, ms / 1000, 0)) {
             return false;
         }

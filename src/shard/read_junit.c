@@ -81,10 +81,7 @@ static Timing case_timing(const Junit *junit, const XML_Char **attributes, const
     JunitSuite suite = junit->suites.items[junit->suites.count - 1];
     const char *class_name = attribute(junit, attributes, "classname");
     const char *file = attribute(junit, attributes, "file");
-    if (name == NULL) {
-        return (Timing){0};
-    }
-    if (suite.is_pytest && class_name != NULL) {
+    if (suite.is_pytest && class_name != NULL && name != NULL) {
         return pytest_timing(reader, class_name, name);
     }
     file = file != NULL ? file : is_source_file(class_name) ? class_name : suite.file;
@@ -93,7 +90,7 @@ static Timing case_timing(const Junit *junit, const XML_Char **attributes, const
         class_name = file == NULL ? suite.name : NULL;
     }
     const char *group = reader_join(reader, file, class_name);
-    return (Timing){.name = reader_join(reader, group, name), .class_name = group, .file = file};
+    return (Timing){.name = reader_test_name(reader, group, name), .class_name = group, .file = file};
 }
 
 static void refuse(Junit *junit, const char *cause)

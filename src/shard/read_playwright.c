@@ -5,7 +5,7 @@
 
 static bool add_spec(const Reader *reader, const cJSON *spec, const char *file, const char *group)
 {
-    Timing timing = {.name = reader_join(reader, group, json_string(spec, "title")),
+    Timing timing = {.name = reader_test_name(reader, group, json_string(spec, "title")),
                      .class_name = group,
                      .file = file};
     const cJSON *tests = json_member(spec, "tests");

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     VEC(Listed *) entries;
     Map by_name;
+    Map by_ending; /* "b/c" and "c" for "a/b/c"; of several names, the least has it */
 } TestList;
 
 static const char *without_dot_slash(const char *name)
@@ -27,6 +28,19 @@ static bool is_summary(const char *line)
     bool counts = *line >= '0' && *line <= '9' && strstr(line, "::") == NULL &&
                   strstr(line, " collected") != NULL;
     return counts || text_starts_with(line, "ok  \t") || text_starts_with(line, "?   \t");
+}
+
+static void index_endings(Arena *arena, TestList *list)
+{
+    EACH (entry, list->entries) {
+        const char *name = (*entry)->timing.name;
+        for (const char *at = strchr(name, '/'); at != NULL; at = strchr(at + 1, '/')) {
+            const Listed *other = map_get(&list->by_ending, at + 1);
+            if (other == NULL || strcmp(name, other->timing.name) < 0) {
+                map_put(arena, &list->by_ending, at + 1, *entry);
+            }
+        }
+    }
 }
 
 static TestList read_list(Arena *arena, const Source *source)
@@ -49,6 +63,7 @@ static TestList read_list(Arena *arena, const Source *source)
             entry->timing = timing_of_name(arena, name);
         }
     }
+    index_endings(arena, &list);
     return list;
 }
 
@@ -76,6 +91,10 @@ static Listed *find_entry(const TestList *list, const Timing *timing)
     }
     for (size_t i = 0; i < COUNT_OF(names) && entry == NULL; i++) {
         entry = names[i] != NULL ? find_by_ending(list, names[i]) : NULL;
+    }
+    /* Playwright's reports leave out the folder of the tests. */
+    for (size_t i = 0; i < COUNT_OF(names) && entry == NULL; i++) {
+        entry = names[i] != NULL ? map_get(&list->by_ending, without_dot_slash(names[i])) : NULL;
     }
     return entry;
 }

@@ -121,6 +121,12 @@ const char *reader_join(const Reader *reader, const char *first, const char *sec
     return arena_printf(reader->scratch, "%s::%s", first, second);
 }
 
+const char *reader_test_name(const Reader *reader, const char *group, const char *title)
+{
+    bool is_untitled = group != NULL && (title == NULL || *title == '\0');
+    return reader_join(reader, group, is_untitled ? "(untitled)" : title);
+}
+
 const cJSON *reader_parse_json(const Reader *reader, const char **at)
 {
     size_t left = reader->source->length - (size_t)(*at - reader->source->text);

@@ -97,6 +97,19 @@ class Formats(ShardTest):
         report = {"suites": [{"title": "a.spec.ts", "file": "a.spec.ts", "suites": [{"title": "cart", "specs": [spec]}]}]}
         self.assertEqual(self.read(report), {"a.spec.ts::cart::pays": 7})
 
+    def test_a_list_may_name_the_folder_that_a_report_leaves_out(self):
+        self.write("t.json", '{"a.spec.ts::pays": 7, "sub/b.spec.ts::x": 1}')
+        listed = self.times("t.json", "--tests", "-", stdin="e2e/a.spec.ts\ne2e/sub/b.spec.ts\n")
+        self.assertEqual(listed, {"e2e/a.spec.ts": 7, "e2e/sub/b.spec.ts": 1})
+
+    def test_a_test_without_a_title_does_not_stand_for_its_file(self):
+        for report in (
+            '<testsuite name="a.test.js"><testcase classname="" name="" time="2"/></testsuite>',
+            {"testResults": [{"name": "a.test.js", "assertionResults": [{"title": "", "duration": 2000}]}]},
+            {"suites": [{"file": "a.test.js", "specs": [{"title": "", "tests": [{"results": [{"duration": 2000}]}]}]}]},
+        ):
+            self.assertEqual(self.read(report), {"a.test.js::(untitled)": 2})
+
     def test_logs(self):
         self.assertEqual(self.read("spec/a_spec.rb:1.5\r\n\r\nspec/b_spec.rb:2e-3"), {"spec/a_spec.rb": 1.5, "spec/b_spec.rb": 0.002})
         self.assertEqual(self.read("a b 3 0.5\ntime 1 2\n---\na b\n"), {"a b": 0.5, "time": 2})
@@ -199,6 +212,20 @@ class Layouts(ShardTest):
         self.assertEqual(self.json("shard", "t.json", "--overhead", "15m")["recommended"], 2)
         self.assertEqual(self.json("shard", "t.json", "--overhead=100s", "--capacity=3")["recommended"], 3)
         self.assertRegex(self.ciplan("shard", "t.json", "--overhead=100s").stdout, r"^Use 6 shards: 11m 40s of wait")
+
+    def test_no_faster_count_costs_as_little_as_the_recommended_one(self):
+        draw = random.Random(2)
+        for _ in range(10):
+            self.save({f"t{i}": 1 for i in range(draw.randrange(100, 900))})
+            result = self.json("shard", "t.json", f"--overhead={draw.randrange(40)}s")
+            faster = [row for row in result["counts"] if row["wait_seconds"] < result["wait_seconds"]]
+            self.assertGreater(min(row["billed_minutes"] for row in faster), result["billed_minutes"])
+
+    def test_an_index_without_a_list_warns_of_new_tests(self):
+        self.save({"a": 1, "b": 2})
+        job = ["shard", "t.json", "--shards=2", "--index=1"]
+        self.assertIn("no-test-list", self.ciplan(*job).stderr)
+        self.assertEqual(self.ciplan(*job, "--tests=-", stdin="a\nb\n").stderr, "")
 
     def test_bad_requests(self):
         self.save({"a": 1, "b": 2})
