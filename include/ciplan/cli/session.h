@@ -12,7 +12,7 @@
 #define CIPLAN_CLI_SESSION_H
 
 #include "ciplan/cli/edit_options.h"
-#include "ciplan/cli/repository.h"
+#include "ciplan/cli/snapshot.h"
 #include "ciplan/replay/replay.h"
 
 typedef struct {

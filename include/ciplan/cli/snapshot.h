@@ -1,13 +1,11 @@
 /* Finds a repository from the WORKFLOW arguments, and reads its files. */
-#ifndef CIPLAN_CLI_REPOSITORY_H
-#define CIPLAN_CLI_REPOSITORY_H
+#ifndef CIPLAN_CLI_SNAPSHOT_H
+#define CIPLAN_CLI_SNAPSHOT_H
 
 #include "ciplan/cli/cli.h"
-#include "ciplan/config/settings.h"
-#include "ciplan/workflow/project.h"
+#include "ciplan/config/repository.h"
 
 #define WORKFLOWS_FOLDER ".github/workflows"
-#define SETTINGS_PATH ".github/ciplan.yml"
 
 /* What a repository holds at one moment. */
 typedef struct {
@@ -15,10 +13,8 @@ typedef struct {
     const Source *settings; /* may be NULL */
 } Snapshot;
 
-/* The nearest folder, from here upwards, that has a .github or a .git; else ".". */
-const char *repository_root(Arena *arena);
 /* The root that the arguments share, and their paths from it. The files need not exist. */
-bool repository_locate(Cli *cli, const char **root, Strings *named);
+bool cli_locate(Cli *cli, const char **root, Strings *named);
 
 /* `named` files that are missing are left out. If all of `named` lie outside the workflows' folder,
  * they stand alone, with only what they call. */
@@ -28,13 +24,9 @@ Snapshot snapshot_of_folder(Arena *arena, const char *root, const Strings *named
 bool snapshot_of_git(Arena *arena, const char *root, const char *commit, const Strings *named,
                      Snapshot *snapshot, Diagnostics *diags);
 /* Reports each of `named` that is among neither set of files. */
-bool repository_has_named(Cli *cli, const Strings *named, const Sources *files,
-                          const Sources *others);
-void repository_report_empty(Cli *cli, const char *root);
+bool cli_has_named(Cli *cli, const Strings *named, const Sources *files, const Sources *others);
+void cli_report_no_workflows(Cli *cli, const char *root);
 /* `named` and the paths of the files that they call, at any depth. */
 Strings paths_reached_from(Arena *arena, const Sources *files, const Strings *named);
-
-/* Looks in the folders of the `remotes` setting, then among what `fetch` saved. */
-RemoteReader repository_remote_reader(Arena *arena, const char *root, const Settings *settings);
 
 #endif
