@@ -27,7 +27,8 @@ const Command COMMANDS[COMMAND_COUNT] = {
                             "ciplan expand\n"
                             "# What a push of one file to main would start\n"
                             "ciplan expand --event push --ref main --changed docs/index.md\n",
-                        .formats = TEXT | JSON},
+                        .formats = TEXT | JSON,
+                        .run = cmd_expand},
 
     [COMMAND_EVAL] = {.name = "eval",
                       .operands = "EXPRESSION",

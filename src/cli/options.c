@@ -123,7 +123,7 @@ const Option OPTIONS[OPTION_COUNT] = {
         "scale monthly figures to N runs, not by the history's dates"),
 
     ROW(FORMAT, "--format", "FORMAT", EVERY, OUTPUT, "how to write the result"),
-    ROW(LEGS, "--legs", NULL, READING_WORKFLOWS, OUTPUT, "give each matrix leg a row of its own"),
+    ROW(LEGS, "--legs", NULL, READING_HISTORY, OUTPUT, "give each matrix leg a row of its own"),
     ROW(TRACE, "--trace", NULL, EDITING, OUTPUT,
         "list every job of the first trial, with its times"),
     ROW(COLOR, "--color", "WHEN", EVERY, OUTPUT, "when to use colour",

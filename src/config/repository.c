@@ -1,9 +1,12 @@
 #include "ciplan/config/repository.h"
 
 #include "ciplan/base/file.h"
+#include "ciplan/workflow/fields.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+static const char FOLDER[] = ".github/workflows";
 
 static const char *real_path(Arena *arena, const char *path)
 {
@@ -17,7 +20,7 @@ const char *repository_root(Arena *arena)
 {
     const char *folder = ".";
     for (const char *real = real_path(arena, "."); real != NULL;) {
-        if (file_is_folder(path_join(arena, folder, ".github/workflows")) ||
+        if (file_is_folder(path_join(arena, folder, FOLDER)) ||
             file_exists(path_join(arena, folder, ".git"))) {
             return folder;
         }
@@ -50,7 +53,7 @@ static const char *root_before(Arena *arena, const char *path, const char *folde
     return strlen(root) > 1 ? arena_strndup(arena, root, strlen(root) - 1) : root;
 }
 
-Location repository_locate(Arena *arena, const char *named)
+static Location locate_file(Arena *arena, const char *named)
 {
     const char *path = named;
     const char *folder = last_github_folder(path);
@@ -64,12 +67,44 @@ Location repository_locate(Arena *arena, const char *named)
         return (Location){root_before(arena, path, folder), folder, named};
     }
     const char *root = repository_root(arena);
-    const char *inside = path_join(arena, ".github/workflows", named);
+    const char *inside = path_join(arena, FOLDER, named);
     if (strchr(named, '/') == NULL && !file_exists(named) &&
         file_exists(path_join(arena, root, inside))) {
         return (Location){root, inside, path_join(arena, root, inside)};
     }
     return (Location){root, named, named};
+}
+
+Location repository_locate(Arena *arena, const char *named)
+{
+    if (!file_is_folder(named)) {
+        return locate_file(arena, named);
+    }
+    const char *workflows = path_join(arena, named, FOLDER);
+    Location any =
+        locate_file(arena, path_join(arena, file_is_folder(workflows) ? workflows : named, "*"));
+    return text_equal(path_dirname(arena, any.path), FOLDER) ? (Location){.root = any.root}
+                                                             : (Location){any.root, named, named};
+}
+
+const Source *repository_read_named(Arena *arena, Location location, Diagnostics *diags)
+{
+    if (text_equal(location.file, "-") || file_exists(location.file)) {
+        return source_read(arena, location.file, location.path, WORKFLOW_MAX_BYTES, diags);
+    }
+    Strings names = {0};
+    folder_list(arena, path_join(arena, location.root, FOLDER), &names);
+    diag_error(diags, (Place){.file = location.path}, "no-workflow", "there is no such file%s",
+               suggestion(arena, path_basename(location.path), names.items, names.count));
+    return NULL;
+}
+
+void repository_report_empty(const char *root, Diagnostics *diags)
+{
+    diag_error(diags, NOWHERE, "no-workflow",
+               "there are no workflows in %s; run ciplan in a repository, name one with -C, or "
+               "name a workflow file",
+               path_join(diags->arena, root, FOLDER));
 }
 
 bool repository_settings(Arena *arena, const char *root, Settings *settings, Diagnostics *diags)

@@ -30,11 +30,6 @@ bool matrix_key_is_axis(const char *key)
     return !text_equal_nocase(key, "include") && !text_equal_nocase(key, "exclude");
 }
 
-static Truth both(Truth a, Truth b)
-{
-    return a == TRUTH_FALSE || b == TRUTH_TRUE ? a : b;
-}
-
 static bool is_same_unknown(const Value *a, const Value *b)
 {
     return a->kind == VALUE_UNKNOWN && b->kind == VALUE_UNKNOWN && !a->derived && !b->derived &&
@@ -58,7 +53,7 @@ Truth matrix_filter_fits(const Value *filter, const Value *value)
         } else if (value->kind == VALUE_ARRAY && i < value->items.count) {
             part = value->items.items[i];
         }
-        fits = both(fits, matrix_filter_fits(filter->items.items[i], part));
+        fits = truth_and(fits, matrix_filter_fits(filter->items.items[i], part));
     }
     return fits;
 }
@@ -184,8 +179,8 @@ static Truth rule_fits(Builder *builder, const Rule *rule, const Value *const *c
     Truth fits = TRUTH_TRUE;
     for (size_t i = 0; i < rule->entry->items.count && fits != TRUTH_FALSE; i++) {
         if (rule->axes[i] != NONE) {
-            fits =
-                both(fits, matrix_filter_fits(rule->entry->items.items[i], chosen[rule->axes[i]]));
+            fits = truth_and(
+                fits, matrix_filter_fits(rule->entry->items.items[i], chosen[rule->axes[i]]));
         }
     }
     return fits;
@@ -221,7 +216,7 @@ static void choose(Builder *builder, const Value **chosen, size_t axis, Truth ke
         Truth still_kept = kept;
         EACH (rule, builder->excludes) {
             if (rule->last_axis == (int)axis && still_kept != TRUTH_FALSE) {
-                still_kept = both(still_kept, truth_not(rule_fits(builder, rule, chosen)));
+                still_kept = truth_and(still_kept, truth_not(rule_fits(builder, rule, chosen)));
             }
         }
         if (still_kept != TRUTH_FALSE) {
@@ -276,7 +271,7 @@ static void apply_includes(Builder *builder)
         for (size_t i = 0; i < product; i++) {
             Combination *combination = &builder->matrix.combinations.items[i];
             Truth fits = rule_fits(builder, rule, combination->axes->items.items);
-            fits_none = both(fits_none, truth_not(fits));
+            fits_none = truth_and(fits_none, truth_not(fits));
             if (fits != TRUTH_FALSE) {
                 extend(builder, combination, rule, fits);
             }

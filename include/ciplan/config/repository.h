@@ -13,7 +13,9 @@ const char *repository_root(Arena *arena);
 
 typedef struct {
     const char *root;
-    const char *path; /* from the root; as it was named, for a file outside any .github */
+    /* From the root; as it was named, for a file outside any .github. NULL for all the workflows,
+     * where the repository or the folder of its workflows was named. */
+    const char *path;
     const char *file; /* to open */
 } Location;
 
@@ -21,6 +23,10 @@ typedef struct {
  * repository around the current folder. A bare name such as ci.yml that is no file here is looked
  * for among that repository's workflows. The file need not exist. */
 Location repository_locate(Arena *arena, const char *named);
+/* NULL after an error, which for a missing file names the likeliest one. */
+const Source *repository_read_named(Arena *arena, Location location, Diagnostics *diags);
+/* The error for a repository without workflows. */
+void repository_report_empty(const char *root, Diagnostics *diags);
 
 /* ROOT/.github/ciplan.yml (or .yaml), or the defaults if there is none. False after errors. */
 bool repository_settings(Arena *arena, const char *root, Settings *settings, Diagnostics *diags);

@@ -85,6 +85,11 @@ static inline Truth truth_not(Truth truth)
     return truth == TRUTH_UNKNOWN ? truth : truth_of(truth == TRUTH_FALSE);
 }
 
+static inline Truth truth_and(Truth a, Truth b)
+{
+    return a == TRUTH_FALSE || b == TRUTH_TRUE ? a : b;
+}
+
 static inline bool value_is_collection(const Value *value)
 {
     return value->kind == VALUE_ARRAY || value->kind == VALUE_OBJECT;
