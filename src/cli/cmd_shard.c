@@ -35,9 +35,9 @@ static Request read_options(Cli *cli, ShardSetting *setting)
 static void read_price(Cli *cli, const Request *request, ShardSetting *setting)
 {
     Settings settings;
-    bool read = request->index > 0
-                    ? settings_read(cli->arena, NULL, &settings, &cli->diags)
-                    : repository_settings(cli->arena, repository_root(cli->arena), &settings, &cli->diags);
+    bool read = request->index > 0 ? settings_read(cli->arena, NULL, &settings, &cli->diags)
+                                   : repository_settings(cli->arena, repository_root(cli->arena),
+                                                         &settings, &cli->diags);
     if (read) {
         setting->price = price_of(cli->arena, &settings, setting->runner);
     }

@@ -34,7 +34,7 @@ static bool add_event(const Reader *reader, const cJSON *event, Map *subtests)
     double seconds = fmax(json_number(event, "Elapsed", 0), *longest);
     bool is_subtest = test[length] != '\0';
     *longest = is_subtest ? seconds : 0;
-    Timing timing = {.name = name, .class_name = package, .file = package};
+    Timing timing = {.name = name, .class_name = package, .file = package, .skipped = !ran};
     return is_subtest || reader_add(reader, timing, ran ? seconds : NAN, 0);
 }
 

@@ -3,6 +3,12 @@
 
 #include <math.h>
 
+static bool is_skip(const char *status)
+{
+    return text_equal(status, "pending") || text_equal(status, "skipped") ||
+           text_equal(status, "todo") || text_equal(status, "disabled");
+}
+
 static bool add_file(const Reader *reader, const cJSON *result)
 {
     const char *file = json_string(result, "name");
@@ -16,13 +22,14 @@ static bool add_file(const Reader *reader, const cJSON *result)
         cJSON_ArrayForEach (title, ancestors) {
             group = reader_join(reader, group, cJSON_GetStringValue(title));
         }
-        const char *status = json_string(test, "status");
-        bool ran = status == NULL || text_equal(status, "passed") || text_equal(status, "failed");
-        double ms = ran ? json_number(test, "duration", NAN) : NAN;
+        bool skipped = is_skip(json_string(test, "status"));
+        double ms = skipped ? NAN : json_number(test, "duration", NAN);
         const char *own = json_string(test, "title");
         own = own != NULL ? own : json_string(test, "fullName");
-        Timing timing = {
-            .name = reader_test_name(reader, group, own), .class_name = group, .file = file};
+        Timing timing = {.name = reader_test_name(reader, group, own),
+                         .class_name = group,
+                         .file = file,
+                         .skipped = skipped};
         if (!reader_add(reader, timing, ms / 1000, 0)) {
             return false;
         }

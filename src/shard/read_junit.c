@@ -90,7 +90,8 @@ static Timing case_timing(const Junit *junit, const XML_Char **attributes, const
         class_name = file == NULL ? suite.name : NULL;
     }
     const char *group = reader_join(reader, file, class_name);
-    return (Timing){.name = reader_test_name(reader, group, name), .class_name = group, .file = file};
+    return (Timing){
+        .name = reader_test_name(reader, group, name), .class_name = group, .file = file};
 }
 
 static void refuse(Junit *junit, const char *cause)

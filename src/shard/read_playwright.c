@@ -7,7 +7,8 @@ static bool add_spec(const Reader *reader, const cJSON *spec, const char *file, 
 {
     Timing timing = {.name = reader_test_name(reader, group, json_string(spec, "title")),
                      .class_name = group,
-                     .file = file};
+                     .file = file,
+                     .skipped = true};
     const cJSON *tests = json_member(spec, "tests");
     const cJSON *test = NULL;
     bool added = reader_add(reader, timing, NAN, 0);
@@ -17,9 +18,9 @@ static bool add_spec(const Reader *reader, const cJSON *spec, const char *file, 
         cJSON_ArrayForEach (result, results) {
             /* A test that was cut short has a duration of -1. */
             double ms = json_number(result, "duration", -1);
-            if (ms >= 0 && !text_equal(json_string(result, "status"), "skipped")) {
-                added = added && reader_add(reader, timing, ms / 1000, 0);
-            }
+            timing.skipped = text_equal(json_string(result, "status"), "skipped");
+            added =
+                added && reader_add(reader, timing, ms < 0 || timing.skipped ? NAN : ms / 1000, 0);
         }
     }
     return added;

@@ -211,10 +211,26 @@ static void warn_of_missing_files(const TimingList *tests, Diagnostics *diags)
     }
 }
 
+static void warn_of_guesses(const TimingList *timings, Diagnostics *diags)
+{
+    size_t count = 0;
+    const char *first = NULL;
+    EACH (timing, *timings) {
+        count += timing->is_guess;
+        first = first == NULL && timing->is_guess ? timing->name : first;
+    }
+    if (count > 0) {
+        diag_warn(diags, NOWHERE, "no-time",
+                  "the median time stands in for tests without one (%zu, such as %s)", count,
+                  first);
+    }
+}
+
 bool suite_build(Arena *arena, const TimingList *timings, const Source *list, Grouping by,
                  Suite *suite, Diagnostics *diags)
 {
     *suite = (Suite){.by = by};
+    warn_of_guesses(timings, diags);
     TimingList tests = list != NULL ? apply_list(arena, timings, list, suite, diags) : *timings;
     if (by == BY_FILE) {
         warn_of_missing_files(&tests, diags);

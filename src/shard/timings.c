@@ -56,13 +56,14 @@ static struct TimedTest *test_for(Timings *timings, Timing timing)
     struct TimedTest *test = map_get(&timings->by_name, timing.name);
     if (test == NULL) {
         test = NEW(timings->arena, struct TimedTest);
-        test->timing =
-            (Timing){.name = arena_strdup(timings->arena, timing.name), .is_setup = true};
+        test->timing = (Timing){
+            .name = arena_strdup(timings->arena, timing.name), .skipped = true, .is_setup = true};
         map_put(timings->arena, &timings->by_name, test->timing.name, test);
         PUSH(timings->arena, timings->tests, test);
     }
     keep_least(timings->arena, &test->timing.class_name, timing.class_name);
     keep_least(timings->arena, &test->timing.file, timing.file);
+    test->timing.skipped = test->timing.skipped && timing.skipped;
     test->timing.is_setup = test->timing.is_setup && timing.is_setup;
     return test;
 }
@@ -141,6 +142,10 @@ const cJSON *reader_parse_json(const Reader *reader, const char **at)
 static ReportStatus read_json(const Reader *reader)
 {
     const char *at = reader->source->text + strspn(reader->source->text, " \t\r\n");
+    while (text_starts_with(at, "> ")) { /* `npm test` first echoes its script */
+        at += strcspn(at, "\r\n");
+        at += strspn(at, " \t\r\n");
+    }
     if (*at != '{' && *at != '[') {
         return REPORT_UNKNOWN;
     }
@@ -274,17 +279,35 @@ static size_t gather(const Sample *sample, bool ran, int64_t *micros)
     return count;
 }
 
+static void fill_guesses(Arena *arena, TimingList *list)
+{
+    VEC(int64_t) known = {0};
+    EACH (timing, *list) {
+        if (!timing->is_guess && !timing->skipped && !timing->is_setup) {
+            PUSH(arena, known, timing->micros);
+        }
+    }
+    int64_t typical = known.count > 0 ? micros_median(known.items, known.count) : 0;
+    EACH (timing, *list) {
+        timing->micros = timing->is_guess ? typical : timing->micros;
+    }
+}
+
 TimingList timings_typical(const Timings *timings)
 {
     TimingList list = {0};
+    bool has_guesses = false;
     int64_t *micros = NEW_ARRAY(timings->arena, int64_t, (size_t)timings->reports + 1);
     EACH (test, timings->tests) {
         Timing timing = (*test)->timing;
-        size_t count = gather((*test)->samples, true, micros);
-        timing.skipped = count == 0;
-        count = count > 0 ? count : gather((*test)->samples, false, micros);
+        size_t count = gather((*test)->samples, !timing.skipped, micros);
         timing.micros = count > 0 ? micros_median(micros, count) : 0;
+        timing.is_guess = count == 0 && !timing.skipped && !timing.is_setup;
+        has_guesses = has_guesses || timing.is_guess;
         PUSH(timings->arena, list, timing);
+    }
+    if (has_guesses) {
+        fill_guesses(timings->arena, &list);
     }
     return list;
 }

@@ -86,7 +86,8 @@ class Formats(ShardTest):
         ]
         report = {"testResults": [{"name": "/ci/a.test.js", "startTime": 1000, "endTime": 5000, "assertionResults": tests}]}
         self.assertEqual(self.read(report), {"/ci/a.test.js::cart::adds": 1.5, "/ci/a.test.js::later": 0})
-        self.assertEqual(self.read(report, "--by", "file"), {"/ci/a.test.js": 4})
+        through_npm = "\n> shop@1.0.0 test\n> jest --json\n\n" + json.dumps(report)
+        self.assertEqual(self.read(through_npm, "--by", "file"), {"/ci/a.test.js": 4})
         self.assertEqual(self.times("report", "--tests", "-", stdin="./a.test.js\n"), {"./a.test.js": 4})
 
     def test_playwright_adds_projects_and_retries(self):
@@ -123,6 +124,12 @@ class Formats(ShardTest):
             "test,duration\na.py::x,0:00:01.5\na.py::y,0:01:30\n",
         ):
             self.assertEqual(self.read(table), expected)
+
+    def test_a_test_that_ran_without_a_time_gets_the_median(self):
+        self.assertEqual(self.read("test,seconds\na,1\nb,3\nc,50\nd,\n"), {"a": 1, "b": 3, "c": 50, "d": 3})
+        self.assertIn("(1, such as d)", self.ciplan("shard", "report").stderr)
+        cases = '<testcase name="a" time="2"/><testcase name="b"/><testcase name="c"><skipped/></testcase>'
+        self.assertEqual(self.read(f"<testsuite>{cases}</testsuite>"), {"a": 2, "b": 2, "c": 0})
 
     def test_a_column_without_a_unit_is_said_to_be_seconds(self):
         self.write("t.csv", "test,duration\na,2\n")

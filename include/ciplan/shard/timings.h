@@ -18,6 +18,7 @@ typedef struct {
     int64_t micros;
     bool skipped;  /* its time then counts only if no report saw it run */
     bool is_setup; /* no test, but what its file takes beyond its tests */
+    bool is_guess; /* not skipped, yet no report has its time */
 } Timing;
 
 /* Of any number of reports. `Timings timings = {.arena = arena};` */
@@ -38,7 +39,8 @@ bool timings_add_path(Timings *timings, const char *path, Diagnostics *diags);
 
 typedef VEC(Timing) TimingList;
 
-/* Each test once, with the median over the reports in which it ran. */
+/* Each test once, with the median over the reports in which it ran. A guess is the median of
+ * the other tests. */
 TimingList timings_typical(const Timings *timings);
 /* Takes class and file from a name such as a/b.py::Class::test[1] or a/b_spec.rb[1:2]. */
 Timing timing_of_name(Arena *arena, const char *name);
