@@ -1,0 +1,8 @@
+- id: ciplan-check
+  name: ciplan check
+  description: Says what the staged workflows do to cost, wait and checks, and holds them to budgets
+  entry: packaging/pre-commit-hook
+  language: script
+  always_run: true
+  pass_filenames: false
+  verbose: true
