@@ -100,11 +100,11 @@ static void expand_repository(Cli *cli, const Request *request, const Value *sup
         Listing listing;
         if (listing_make(arena, workflow, &event, supplied, &listing, diags)) {
             PUSH(arena, result->listings, listing);
-            project_warn(project, workflow, &settings, diags);
         } else {
             result->left_out++;
         }
     }
+    project_warn(project, NULL, &settings, diags);
 }
 
 int cmd_expand(Cli *cli)

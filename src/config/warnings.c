@@ -1,5 +1,6 @@
 #include "ciplan/config/repository.h"
 #include "ciplan/workflow/shards.h"
+#include "ciplan/workflow/traps.h"
 
 static void warn_of_shards(Arena *arena, const Workflow *workflow, const Settings *settings,
                            Diagnostics *diags)
@@ -18,6 +19,9 @@ void project_warn(const Project *project, const Workflow *workflow, const Settin
     Arena *scratch = arena_create();
     EACH (each, project->workflows) {
         if ((workflow == NULL || workflow == *each) && !(*each)->broken) {
+            traps_of_groups(scratch, project, *each, diags);
+            traps_of_jobs(scratch, *each, diags);
+            traps_of_matrices(scratch, *each, diags);
             warn_of_shards(scratch, *each, settings, diags);
             arena_reset(scratch);
         }

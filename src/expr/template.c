@@ -117,6 +117,19 @@ const Expr *expr_parse_template(Arena *arena, const char *text, Place place, con
     return template->operands.count == 1 ? template->operands.items[0] : template;
 }
 
+bool expr_template_has_text(const char *text)
+{
+    while (text_starts_with(text, "${{") && find_closing(text) != NULL) {
+        text = find_closing(text) + 2;
+    }
+    return *text != '\0';
+}
+
+const char *expr_literal_text(const Expr *expr)
+{
+    return expr != NULL && expr->kind == EXPR_LITERAL ? expr->literal->string : NULL;
+}
+
 static bool calls_status_function(const Expr *expr)
 {
     bool calls = expr->kind == EXPR_CALL && expr->function <= FUNCTION_ALWAYS;
@@ -131,16 +144,19 @@ const Expr *expr_parse_condition(Arena *arena, const char *text, Place place,
 {
     Expr *success = expr_node(arena, EXPR_CALL, new_origin(arena, text, place), text);
     success->function = FUNCTION_SUCCESS;
-    if (text[strspn(text, " \t\r\n")] == '\0') {
-        return success;
+    const Expr *expr = NULL;
+    if (strstr(text, "${{") != NULL) {
+        expr = expr_parse_template(arena, text, place, rules, diags);
+        text = expr_literal_text(expr);
     }
-    const Expr *expr = strstr(text, "${{") != NULL
-                           ? expr_parse_template(arena, text, place, rules, diags)
-                           : expr_parse(arena, text, place, rules, diags);
+    if (text != NULL) {
+        bool is_blank = text[strspn(text, " \t\r\n")] == '\0';
+        expr = is_blank ? success : expr_parse(arena, text, place, rules, diags);
+    }
     if (expr == NULL || calls_status_function(expr)) {
         return expr;
     }
-    Expr *both = expr_node(arena, EXPR_AND, success->origin, text);
+    Expr *both = expr_node(arena, EXPR_AND, success->origin, success->at);
     PUSH(arena, both->operands, success);
     PUSH(arena, both->operands, expr);
     return both;

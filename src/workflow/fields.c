@@ -103,7 +103,7 @@ const char *field_text(Scope *scope, Field field)
 static void add_label(Scope *scope, Field label, Strings *labels)
 {
     enum { MOST_LABELS = 100 };
-    const char *text = field_text(scope, label);
+    const char *text = text_trim(scope->arena, field_text(scope, label));
     if (labels->count == MOST_LABELS) {
         diag_error(scope->diags, label.node->place, "limit",
                    "runs-on has more than the limit of %d labels", MOST_LABELS);

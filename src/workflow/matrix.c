@@ -264,7 +264,7 @@ static const Value *axes_first(Arena *arena, const Rule *rule)
 /* An include extends the product's combinations, never one that another include made. */
 static void apply_includes(Builder *builder)
 {
-    size_t product = builder->matrix.combinations.count;
+    size_t product = builder->matrix.product_count = builder->matrix.combinations.count;
     for (size_t at = 0; at < builder->includes.count && may_go_on(builder); at++) {
         const Rule *rule = &builder->includes.items[at];
         Truth fits_none = TRUTH_TRUE;

@@ -225,6 +225,13 @@ static void check_call_limits(Scope *scope, Workflow *workflow)
     }
 }
 
+static bool claims_a_group(const Job *job)
+{
+    const Workflow *callee = job->callee;
+    return job->templates->concurrency != NULL ||
+           (callee != NULL && (callee->templates->concurrency != NULL || callee->has_inner_groups));
+}
+
 static const Workflow *link_calls(Loader *loader, const Workflow *workflow, bool linked_before,
                                   const CallTarget *home)
 {
@@ -246,9 +253,11 @@ static const Workflow *link_calls(Loader *loader, const Workflow *workflow, bool
     linked->jobs.capacity = count;
     Diagnostics own = {.arena = arena};
     Scope scope = {.arena = arena, .diags = &own};
+    linked->has_inner_groups = false;
     for (size_t i = 0; i < count; i++) {
         Job *job = &linked->jobs.items[i];
         job->callee = callees[i].workflow;
+        linked->has_inner_groups |= claims_a_group(job);
         if (job->templates->target.path != NULL) {
             check_call(loader, &scope, job, callees[i], home != NULL);
         }

@@ -46,6 +46,10 @@ const Template *template_compile(Scope *scope, const Node *node, const ExprRules
             template->expr =
                 expr_parse_template(arena, node->text, node->place, rules, scope->diags);
         }
+        if (expr_literal_text(template->expr) != NULL) {
+            template->constant = value_string(arena, expr_literal_text(template->expr));
+            template->expr = NULL;
+        }
         return template;
     }
     bool constant = true;

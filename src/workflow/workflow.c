@@ -87,6 +87,7 @@ static void read_jobs(Scope *scope, Workflow *workflow, WorkflowTemplates *whole
         size_t errors = scope->diags->error_count;
         templates[i] = job_read(scope, &job);
         PUSH(scope->arena, workflow->jobs, job);
+        workflow->has_inner_groups |= templates[i]->concurrency != NULL;
         /* A matrix that was refused may have been built up to its limit first. */
         bool refused = scope->diags->error_count > errors && templates[i]->strategy != NULL;
         const Matrix *matrix = templates[i]->matrix;

@@ -39,6 +39,11 @@ const Expr *expr_parse_condition(Arena *arena, const char *text, Place place,
 /* Status functions other than always() are unknown here; see condition.h. NULL after a fault. */
 const Value *expr_evaluate(const Expr *expr, Scope *scope);
 
+/* Whether a sound template has any character outside its ${{ }}. */
+bool expr_template_has_text(const char *text);
+/* The text of an expression that is just a string, as in ${{ 'a' }}; else NULL. GitHub takes that
+ * for the text itself. */
+const char *expr_literal_text(const Expr *expr);
 /* Whether the expression names this context anywhere. */
 bool expr_reads_context(const Expr *expr, const char *context);
 /* Whether it calls this function anywhere. */

@@ -20,6 +20,7 @@ typedef enum {
 typedef struct {
     MatrixState state;
     VEC(Combination) combinations; /* in GitHub's order */
+    size_t product_count; /* the first so many come from the axes, the rest from `include` */
 } Matrix;
 
 Matrix matrix_build(Scope *scope, Field matrix);

@@ -25,9 +25,10 @@ struct Workflow {
     const char *path; /* from the repository's root; for a remote one, owner/repo/path */
     const char *name; /* `name`, else the path */
     const Source *source;
-    const Node *root; /* NULL if the YAML did not parse */
-    bool broken;      /* it has errors, and cannot be expanded */
-    int call_depth;   /* 0 if it calls nothing within reach */
+    const Node *root;      /* NULL if the YAML did not parse */
+    bool broken;           /* it has errors, and cannot be expanded */
+    int call_depth;        /* 0 if it calls nothing within reach */
+    bool has_inner_groups; /* a job, or anything that it calls, has `concurrency` */
     Triggers triggers;
     VEC(Job) jobs;
     const struct WorkflowTemplates *templates;

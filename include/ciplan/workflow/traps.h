@@ -1,0 +1,16 @@
+/* Warnings about what GitHub accepts, but runs otherwise than its author most likely meant. Each
+ * function takes a workflow that is not broken, and uses `arena` only for the time of the call. */
+#ifndef CIPLAN_WORKFLOW_TRAPS_H
+#define CIPLAN_WORKFLOW_TRAPS_H
+
+#include "ciplan/workflow/project.h"
+
+/* number-loses-zero, include-overwritten, exclude-matches-nothing */
+void traps_of_matrices(Arena *arena, const Workflow *workflow, Diagnostics *diags);
+/* duplicate-leg-name, always-defeats-cancel, if-always-true */
+void traps_of_jobs(Arena *arena, const Workflow *workflow, Diagnostics *diags);
+/* group-too-wide, group-deadlock */
+void traps_of_groups(Arena *arena, const Project *project, const Workflow *workflow,
+                     Diagnostics *diags);
+
+#endif
