@@ -77,7 +77,8 @@ static void add_attempts(Explainer *explainer, const RunRecord *run, int flow, d
     if (run->job_count == 0) {
         add(explainer, run, flow, 1, created, kind_without_jobs(run), true);
         if (run->attempts > 1 && run->last_attempt_at > created) {
-            add(explainer, run, flow, run->attempts, run->last_attempt_at, kind_without_jobs(run), false);
+            add(explainer, run, flow, run->attempts, run->last_attempt_at, kind_without_jobs(run),
+                false);
         }
     }
     for (size_t first = 0, end = 0; first < run->job_count; first = end) {
@@ -160,12 +161,14 @@ void arrivals_list(Explainer *explainer, const int *flow_of_run)
     for (size_t i = 0; i < facts->history->runs.count; i++) {
         const RunRecord *run = &facts->history->runs.items[i];
         undated_at -= isnan(run->created_at) ? UNDATED_GAP_SECONDS : 0;
-        add_attempts(explainer, run, flow_of_run[i], isnan(run->created_at) ? undated_at : run->created_at);
+        add_attempts(explainer, run, flow_of_run[i],
+                     isnan(run->created_at) ? undated_at : run->created_at);
     }
     facts->made_up = facts->history->runs.count == 0;
     for (size_t i = 0; facts->made_up && i < facts->flows.count; i++) {
         double at = 0;
-        const RunRecord *run = run_make_up(facts->arena, facts, facts->flows.items[i].workflow, (int64_t)i + 1, &at);
+        const RunRecord *run =
+            run_make_up(facts->arena, facts, facts->flows.items[i].workflow, (int64_t)i + 1, &at);
         if (run != NULL) {
             add(explainer, run, (int)i, 1, at, ARRIVAL_UNRECORDED, true);
         }

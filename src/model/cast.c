@@ -72,7 +72,8 @@ void cast_runs(Scenario *scenario)
 {
     Caster caster = {.scenario = scenario};
     EACH (run, scenario->runs) {
-        size_t at = (size_t)index_number(scenario->arena, &caster.casts, (uintptr_t)run->planned->plan);
+        size_t at =
+            (size_t)index_number(scenario->arena, &caster.casts, (uintptr_t)run->planned->plan);
         if (at == scenario->casts.count) {
             Cast *cast = cast_plan(&caster, run);
             PUSH(scenario->arena, scenario->casts, cast);

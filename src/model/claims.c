@@ -7,8 +7,8 @@ bool claim_is_unknown(const Concurrency *claim)
     return strchr(claim->group, UNKNOWN_PART) != NULL;
 }
 
-uint64_t claim_key(Arena *scratch, const Concurrency *claim, const PlanLeg *leg, const RunRecord *run,
-                   uint64_t stand_in)
+uint64_t claim_key(Arena *scratch, const Concurrency *claim, const PlanLeg *leg,
+                   const RunRecord *run, uint64_t stand_in)
 {
     const char *group = planner_fill_in(scratch, claim->group, run->head_sha, run->id);
     uint64_t key = hash_text(0, text_lower(scratch, group));

@@ -17,7 +17,8 @@ static Usage usage_of(Arena *arena, const Facts *facts, const bool *counts_runne
     EACH (arrival, facts->arrivals) {
         for (int i = 0; i < arrival->fact_count; i++) {
             const JobRecord *record = arrival->facts[i].record;
-            if (counts_runner[arrival->facts[i].runner] && record->ran && !isnan(record->started_at)) {
+            if (counts_runner[arrival->facts[i].runner] && record->ran &&
+                !isnan(record->started_at)) {
                 PUSH(arena, usage.starts, record->started_at);
                 PUSH(arena, usage.ends, record->started_at + record->seconds);
             }
@@ -80,10 +81,16 @@ static void settle_capacities(Explainer *explainer)
             PUSH(facts->arena, facts->capacities, *setting);
         }
     }
+    facts->given_capacities = facts->capacities.count;
     EACH (label, facts->options.resized_labels) {
-        int peak = peak_of_label(explainer, *label);
+        bool given = false;
+        EACH (setting, facts->capacities) {
+            given = given || labels_fit(setting->label, *label);
+        }
+        int peak = given ? 0 : peak_of_label(explainer, *label);
         if (peak > 0) {
-            PUSH(facts->arena, facts->capacities, (RunnerSetting){*label, NAN, peak});
+            PUSH(facts->arena, facts->capacities,
+                 (RunnerSetting){.label = *label, .usd_per_minute = NAN, .capacity = peak});
         }
     }
 }
@@ -104,7 +111,8 @@ static void learn_usual(Explainer *explainer)
     Facts *facts = explainer->facts;
     Numbers hosted = {0};
     EACH (arrival, facts->arrivals) {
-        for (const Fact *fact = arrival->facts; fact < arrival->facts + arrival->fact_count; fact++) {
+        for (const Fact *fact = arrival->facts; fact < arrival->facts + arrival->fact_count;
+             fact++) {
             Runner *runner = &facts->runners.list.items[fact->runner];
             /* A detached job's delay holds the jobs before it. */
             bool own = fact->job != NONE && !facts->jobs.items[fact->job].detached;

@@ -51,7 +51,8 @@ const Arrival *donors_pick_source(Drawing *drawing)
     Random random = random_for(drawing->key, 0, PURPOSE_SOURCE);
     Conclusion conclusion = known_conclusion(run);
     /* A run that was run again had most likely failed. */
-    bool failed = conclusion == CONCLUSION_FAILURE || (run->own != NULL && run->attempt < run->run->attempts);
+    bool failed =
+        conclusion == CONCLUSION_FAILURE || (run->own != NULL && run->attempt < run->run->attempts);
     if (failed && run->peers->failed.count > 0) {
         return pick(drawing, FAILED_RUNS, &random);
     }
@@ -105,7 +106,8 @@ static void find_donors(Drawing *drawing)
     Random random = random_for(drawing->key, 0, PURPOSE_DONOR);
     for (int i = 0; i < TRIES && drawing->donor == NULL; i++) {
         const Arrival *donor = pick(drawing, UNCANCELLED_RUNS, &random);
-        drawing->donor = donor != NULL && donor != source && is_alike(drawing, donor) ? donor : NULL;
+        drawing->donor =
+            donor != NULL && donor != source && is_alike(drawing, donor) ? donor : NULL;
     }
     random = random_for(drawing->key, 0, PURPOSE_KIN);
     for (int i = 0; i < TRIES && source != NULL && source->failed && drawing->kin == NULL; i++) {

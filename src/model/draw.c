@@ -45,9 +45,9 @@ static void draw_delay(Drawing *drawing, const Role *role, const Fact *fact, Wor
         size_t shorter = numbers_up_to(&runner->delays, fact->delay);
         size_t longer = runner->delays.count - shorter;
         work->known_delay = fact->delay;
-        work->delay_seconds = longer > 0
-                                  ? (float)runner->delays.items[shorter + random_below(&random, longer)]
-                                  : fact->delay + fmaxf(usual_delay(facts, runner), 1);
+        work->delay_seconds =
+            longer > 0 ? (float)runner->delays.items[shorter + random_below(&random, longer)]
+                       : fact->delay + fmaxf(usual_delay(facts, runner), 1);
     }
 }
 
@@ -72,7 +72,8 @@ static void apply_edits(const Scenario *scenario, const Role *role, Time *time)
         time->at_least = false;
     }
     if (!isnan(role->fails_after_seconds)) {
-        *time = (Time){role->fails_after_seconds, INFINITY, RESULT_FAILURE, false, time->fact, NULL};
+        *time =
+            (Time){role->fails_after_seconds, INFINITY, RESULT_FAILURE, false, time->fact, NULL};
     }
 }
 
@@ -81,20 +82,24 @@ static void draw_cancellation(const Facts *facts, const Fact *fact, Work *work)
     bool recorded = fact != NULL && !isnan(fact->cancel_seconds);
     bool timed_out = recorded && fact->cause == CAUSE_TIMEOUT;
     bool given = !isnan(facts->options.settings->cancel_seconds);
-    work->cancel_seconds = recorded && !timed_out && !given ? fact->cancel_seconds : facts->cancel_seconds;
+    work->cancel_seconds =
+        recorded && !timed_out && !given ? fact->cancel_seconds : facts->cancel_seconds;
     work->overshoot_seconds = timed_out ? fact->cancel_seconds : 0;
 }
 
-/* A re-run repeats what it repeated then; a new leg goes with the sibling that it is estimated from. */
+/* A re-run repeats what it repeated then; a new leg goes with the sibling that it is estimated
+ * from. */
 static bool is_carried(const Drawing *drawing, const Role *role, FactSpan siblings)
 {
     if (drawing->run->first || drawing->source == NULL) {
         return false;
     }
-    int task = role->task != NONE && role->estimate.origin == ORIGIN_OWN ? role->task : role->estimate.task;
+    int task = role->task != NONE && role->estimate.origin == ORIGIN_OWN ? role->task
+                                                                         : role->estimate.task;
     if (role->reshard != NULL) {
         size_t count = (size_t)drawing->drawer->scenario->parts.items[role->part].axis.count;
-        task = role->reshard->tasks.items[(size_t)role->reshard->index * role->reshard->tasks.count / count];
+        task = role->reshard->tasks
+                   .items[(size_t)role->reshard->index * role->reshard->tasks.count / count];
     }
     return span_fact(siblings, role->task) == NULL && span_fact(siblings, task) == NULL;
 }
@@ -108,15 +113,16 @@ static void draw_work(Drawing *drawing, FactSpan siblings, int role_index, Work 
         work->carried = true;
         return;
     }
-    Time time = role->reshard != NULL
-                    ? time_of_shard(drawing, siblings, role)
-                    : time_draw(drawing, siblings, role->job, role->task, &role->estimate, role->key);
+    Time time = role->reshard != NULL ? time_of_shard(drawing, siblings, role)
+                                      : time_draw(drawing, siblings, role->job, role->task,
+                                                  &role->estimate, role->key);
     const Fact *own = time.fact;
     const Fact *timed = own != NULL ? own : time.whole;
     work->echoes = time.whole != NULL && time.whole->echoes && isnan(role->fails_after_seconds);
     apply_edits(scenario, role, &time);
     if (work->runner == UNKNOWN_RUNNER) {
-        work->runner = timed != NULL && timed->runner != UNKNOWN_RUNNER ? timed->runner : role->runner;
+        work->runner =
+            timed != NULL && timed->runner != UNKNOWN_RUNNER ? timed->runner : role->runner;
     }
     draw_delay(drawing, role, timed, work);
     draw_cancellation(drawing->facts, own, work);
@@ -164,8 +170,8 @@ static const Arrival *shows_legs(Drawing *drawing, const JobCast *cast, uint64_t
     const Arrival *run = drawing->source;
     for (int turn = 0; turn < 2; turn++) {
         const Gate *gate = arrival_gate(run, cast->job);
-        if (arrival_facts(run, cast->job).count > 0 || (gate != NULL && gate->state == GATE_EMPTY) ||
-            (run != NULL && !drawing->run->first)) {
+        if (arrival_facts(run, cast->job).count > 0 ||
+            (gate != NULL && gate->state == GATE_EMPTY) || (run != NULL && !drawing->run->first)) {
             return run;
         }
         job->guessed = true;
@@ -173,7 +179,8 @@ static const Arrival *shows_legs(Drawing *drawing, const JobCast *cast, uint64_t
     }
     Random random = random_for(drawing->key, key, PURPOSE_LEGS);
     return facts->with_legs.count > 0
-               ? &drawing->facts->arrivals.items[facts->with_legs.items[random_below(&random, facts->with_legs.count)]]
+               ? &drawing->facts->arrivals
+                      .items[facts->with_legs.items[random_below(&random, facts->with_legs.count)]]
                : NULL;
 }
 
@@ -191,7 +198,8 @@ static void draw_elastic(Drawing *drawing, int index, SimJob *job)
             continue;
         }
         int leg = planned->first_leg + planned->leg_count - 1;
-        while (leg > planned->first_leg && cast->plan->legs.items[leg].key != scenario->roles.items[role].leg->key) {
+        while (leg > planned->first_leg &&
+               cast->plan->legs.items[leg].key != scenario->roles.items[role].leg->key) {
             leg--;
         }
         Work *work = &job->works[job->count++];
@@ -227,7 +235,8 @@ static void draw_job(Drawing *drawing, int index, SimJob *job)
         work->runner = cast->runners[leg];
         if (!work->leg->is_call) {
             int of_role = drawing->drawer->scenario->roles.items[cast->roles[leg]].job;
-            draw_work(drawing, of_role == recorded ? siblings : arrival_facts(drawing->source, of_role),
+            draw_work(drawing,
+                      of_role == recorded ? siblings : arrival_facts(drawing->source, of_role),
                       cast->roles[leg], work);
         }
     }
@@ -236,7 +245,8 @@ static void draw_job(Drawing *drawing, int index, SimJob *job)
 static double person_cancels_at(const Drawing *drawing)
 {
     const ScenarioRun *run = drawing->run;
-    if (run->own != NULL && (!drawing->source_is_drawn || run->run->conclusion != CONCLUSION_UNKNOWN)) {
+    if (run->own != NULL &&
+        (!drawing->source_is_drawn || run->run->conclusion != CONCLUSION_UNKNOWN)) {
         return run->own->person_cancels_at;
     }
     const Arrival *source = drawing->source;

@@ -5,7 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-/* The logarithm of a leg's mean time is the family's, plus an effect for each of its axis values. */
+/* The logarithm of a leg's mean time is the family's, plus an effect for each of its axis values.
+ */
 typedef struct {
     const Axis *axis;
     double effect, sum, weight;
@@ -152,7 +153,8 @@ static Estimate from_siblings(const Facts *facts, const AxisEffects *effects, co
     const double least_spread = 0.03;
     const double one_run_spread = 0.2;
     double predicted = effects->mean;
-    double variance = least_spread * least_spread + 4 * effects->residual_spread * effects->residual_spread;
+    double variance =
+        least_spread * least_spread + 4 * effects->residual_spread * effects->residual_spread;
     EACH (axis, *axes) {
         int level = index_get(&effects->by_value, level_key(axis));
         predicted += level != NONE ? effects->levels.items[level].effect
@@ -169,7 +171,8 @@ static Estimate from_siblings(const Facts *facts, const AxisEffects *effects, co
         }
     }
     variance += axes->count == 0 ? effects->scatter * effects->scatter : 0;
-    variance += nearest != NULL ? one_run_spread * one_run_spread / (double)nearest->passes.count : 0;
+    variance +=
+        nearest != NULL ? one_run_spread * one_run_spread / (double)nearest->passes.count : 0;
     return (Estimate){.origin = ORIGIN_SIBLINGS,
                       .task = nearest != NULL ? (int)(nearest - facts->tasks.items) : NONE,
                       .seconds = (float)exp(predicted),

@@ -44,7 +44,8 @@ Event facts_event(const Facts *facts, const RunRecord *run, int attempt, bool is
     };
     if (run->event != NULL && event_is_pull_request(run->event)) {
         event.head_repository = run->head_repository;
-        event.pull_request = run->pull_request != 0 ? run->pull_request : pull_request_stand_in(run);
+        event.pull_request =
+            run->pull_request != 0 ? run->pull_request : pull_request_stand_in(run);
     }
     return event;
 }
@@ -77,7 +78,8 @@ FactSpan arrival_facts(const Arrival *arrival, int job)
 
 const Fact *span_fact(FactSpan span, int task)
 {
-    /* A job's tasks are numbered in a row, so in a whole matrix the place follows from the number. */
+    /* A job's tasks are numbered in a row, so in a whole matrix the place follows from the number.
+     */
     int guess = span.count > 0 ? task - span.items[0].task : NONE;
     if (guess >= 0 && guess < span.count && span.items[guess].task == task) {
         return &span.items[guess];

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static bool can_start(const Workflow *workflow)
+bool workflow_can_start(const Workflow *workflow)
 {
     EACH (trigger, workflow->triggers) {
         if (!text_equal(trigger->event, "workflow_call")) {
@@ -71,7 +71,7 @@ static int by_names(Explainer *explainer, Names **names, const bool *claimed, co
             best = named && best == NONE ? (int)i : best;
             continue;
         }
-        if (!named && (!can_start(workflow) || (claimed[i] && run->path != NULL))) {
+        if (!named && (!workflow_can_start(workflow) || (claimed[i] && run->path != NULL))) {
             continue;
         }
         starters++;

@@ -59,7 +59,8 @@ static Hold *find_superseder(const Holds *holds, size_t index)
         }
         bool in_time = newcomer->ready <= hold->first_cut + CLOCK_SLACK_SECONDS;
         bool can_be_late = newcomer->is_run && hold->has_jobs;
-        bool too_early = hold->has_jobs && newcomer->ready < hold->first_cut - LONGEST_CANCEL_SECONDS;
+        bool too_early =
+            hold->has_jobs && newcomer->ready < hold->first_cut - LONGEST_CANCEL_SECONDS;
         if (can_cancel(newcomer, hold) && (in_time || can_be_late) && !too_early) {
             return newcomer;
         }
@@ -80,7 +81,8 @@ static void learn_cancel_delay(Explainer *explainer, const Holds *holds)
     double given = facts->options.settings->cancel_seconds;
     double learned = numbers_select(&explainer->cancel_lags, 0.5);
     facts->cancel_learned = isnan(given) && !isnan(learned);
-    facts->cancel_seconds = (float)(!isnan(given) ? given : fmax(isnan(learned) ? DEFAULT_CANCEL_SECONDS : learned, 0));
+    facts->cancel_seconds =
+        (float)(!isnan(given) ? given : fmax(isnan(learned) ? DEFAULT_CANCEL_SECONDS : learned, 0));
 }
 
 static void supersede(Facts *facts, Hold *hold, Hold *newcomer)
@@ -106,8 +108,8 @@ static void admit(Facts *facts, Hold *hold, const Hold *before)
         return;
     }
     double freed = before->has_jobs ? before->end : hold->first_created;
-    bool fits_record = freed > hold->ready && isfinite(freed) &&
-                       freed <= hold->first_start + CLOCK_SLACK_SECONDS;
+    bool fits_record =
+        freed > hold->ready && isfinite(freed) && freed <= hold->first_start + CLOCK_SLACK_SECONDS;
     bool shown = fabs(fmin(hold->first_created, hold->first_start) - freed) <= LATE_DATE_SECONDS;
     if (fits_record && (!hold->group_unknown || shown || isfinite(before->cancelled_at))) {
         hold->admitted = fmin(freed, hold->first_start);

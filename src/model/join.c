@@ -40,7 +40,8 @@ static FactState state_of(const JobRecord *record)
 
 static int runner_of(Facts *facts, int planned, const JobRecord *record)
 {
-    int recorded = runners_add(facts->arena, &facts->runners, facts->options.settings, record->labels);
+    int recorded =
+        runners_add(facts->arena, &facts->runners, facts->options.settings, record->labels);
     const Runner *runners = facts->runners.list.items;
     bool agree = planned != UNKNOWN_RUNNER && runners_agree(&runners[planned], &runners[recorded]);
     return agree ? planned : recorded;

@@ -70,7 +70,8 @@ static const char *with_cuts_unknown(Arena *arena, const char *name)
     enum { KEPT_BYTES = 97 };
     Buffer text = {.arena = arena};
     for (const char *at = name; *at != '\0';) {
-        bool is_cut = at - name >= KEPT_BYTES && (strcmp(at, "...") == 0 || text_starts_with(at, "... / "));
+        bool is_cut =
+            at - name >= KEPT_BYTES && (strcmp(at, "...") == 0 || text_starts_with(at, "... / "));
         buffer_putc(&text, is_cut ? UNKNOWN_PART : *at);
         at += is_cut ? strlen("...") : 1;
     }
@@ -152,7 +153,8 @@ const NameFit *names_fit(Names *names, const char *recorded)
         const char *name = text_trim(names->arena, recorded);
         fit = map_get(&names->exact, name);
         if (fit == NULL || fit->legs.count == 0) {
-            /* A job with an unknown name may be recorded under the name that another has skipped. */
+            /* A job with an unknown name may be recorded under the name that another has skipped.
+             */
             NameFit *both = arena_copy(names->arena, fit_patterns(names, name), 1, sizeof *fit);
             both->jobs = fit != NULL ? fit->jobs : both->jobs;
             both->exact = fit != NULL;

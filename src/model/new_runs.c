@@ -45,19 +45,21 @@ static void add(Adder *adder, const RunRecord *like, double at, bool is_tag)
     /* The same commit does the same on another event. */
     int twin = like->head_sha != NULL ? index_get(&adder->own_by_commit, commit_key(like)) : NONE;
     uint64_t key = hash_mix(hash_text(event_key(like), adder->now->path), (uint64_t)(int64_t)at);
-    traffic_add(adder->lister, adder->index,
-                (ScenarioRun){.run = run,
-                              .source = twin != NONE ? &scenario->facts->arrivals.items[twin] : NULL,
-                              .at = at,
-                              .created = at,
-                              .key = key,
-                              .attempt = 1,
-                              .first = true},
-                is_tag);
+    traffic_add(
+        adder->lister, adder->index,
+        (ScenarioRun){.run = run,
+                      .source = twin != NONE ? &scenario->facts->arrivals.items[twin] : NULL,
+                      .at = at,
+                      .created = at,
+                      .key = key,
+                      .attempt = 1,
+                      .first = true},
+        is_tag);
 }
 
 /* The event `name` that went with the recorded one, though nothing may have run on it. */
-static bool implied_event(const Facts *facts, const Arrival *arrival, const char *name, RunRecord *implied)
+static bool implied_event(const Facts *facts, const Arrival *arrival, const char *name,
+                          RunRecord *implied)
 {
     const RunRecord *run = arrival->run;
     const char *default_branch = facts->options.default_branch;
@@ -80,7 +82,8 @@ static bool implied_event(const Facts *facts, const Arrival *arrival, const char
     return event_is_pull_request(name) && (was_pull_request || (was_push && !on_default));
 }
 
-static void consider(Adder *adder, const Trigger *trigger, const Arrival *arrival, const RunRecord *run)
+static void consider(Adder *adder, const Trigger *trigger, const Arrival *arrival,
+                     const RunRecord *run)
 {
     Lister *lister = adder->lister;
     Arena *arena = lister->scenario->arena;
@@ -89,12 +92,16 @@ static void consider(Adder *adder, const Trigger *trigger, const Arrival *arriva
     }
     index_put(arena, &adder->seen, event_key(run), 0);
     arena_reset(lister->scratch);
-    const Trigger *old = adder->then != NULL ? triggers_find(&adder->then->triggers, trigger->event) : NULL;
+    const Trigger *old =
+        adder->then != NULL ? triggers_find(&adder->then->triggers, trigger->event) : NULL;
     bool by_paths = traffic_paths_differ(old, trigger);
-    Truth fires = traffic_fires(lister, adder->now, arrival, run, by_paths || trigger->paths.patterns.count > 0);
-    Truth fired = old != NULL ? traffic_fires(lister, adder->then, arrival, run, by_paths) : TRUTH_FALSE;
+    Truth fires = traffic_fires(lister, adder->now, arrival, run,
+                                by_paths || trigger->paths.patterns.count > 0);
+    Truth fired =
+        old != NULL ? traffic_fires(lister, adder->then, arrival, run, by_paths) : TRUTH_FALSE;
     /* It did not run, so where only a path filter can have stopped it, that did. */
-    bool stopped_by_paths = fired == TRUTH_UNKNOWN && by_paths && old != NULL && old->paths.patterns.count > 0;
+    bool stopped_by_paths =
+        fired == TRUTH_UNKNOWN && by_paths && old != NULL && old->paths.patterns.count > 0;
     bool unfiltered = trigger->paths.patterns.count == 0;
     bool open = fires == TRUTH_UNKNOWN && !unfiltered;
     if (fires == TRUTH_FALSE || (fired != TRUTH_FALSE && !stopped_by_paths)) {
@@ -138,7 +145,8 @@ static void add_from_cron(Adder *adder, const Trigger *trigger)
     }
     EACH (at, moments) {
         arena_reset(adder->lister->scratch);
-        RunRecord like = {.event = "schedule", .head_branch = facts->options.default_branch, .created_at = *at};
+        RunRecord like = {
+            .event = "schedule", .head_branch = facts->options.default_branch, .created_at = *at};
         add(adder, &like, *at, false);
     }
 }
@@ -156,7 +164,8 @@ static void add_after_workflows(Adder *adder, const Trigger *trigger, const Trig
         for (int i = 0; i < arrival->fact_count; i++) {
             end = fmax(end, arrival->facts[i].record->completed_at);
         }
-        RunRecord like = {.event = "workflow_run", .head_branch = arrival->run->head_branch, .created_at = end};
+        RunRecord like = {
+            .event = "workflow_run", .head_branch = arrival->run->head_branch, .created_at = end};
         arena_reset(adder->lister->scratch);
         if (traffic_fires(adder->lister, adder->now, arrival, &like, false) != TRUTH_FALSE) {
             like.head_branch = facts->options.default_branch;
@@ -167,8 +176,10 @@ static void add_after_workflows(Adder *adder, const Trigger *trigger, const Trig
 
 static void add_for_trigger(Adder *adder, const Trigger *trigger)
 {
-    static const char *const ON_REQUEST[] = {"workflow_call", "workflow_dispatch", "repository_dispatch"};
-    const Trigger *old = adder->then != NULL ? triggers_find(&adder->then->triggers, trigger->event) : NULL;
+    static const char *const ON_REQUEST[] = {"workflow_call", "workflow_dispatch",
+                                             "repository_dispatch"};
+    const Trigger *old =
+        adder->then != NULL ? triggers_find(&adder->then->triggers, trigger->event) : NULL;
     bool nothing_new = old != NULL && node_equal(old->node, trigger->node);
     for (size_t i = 0; i < COUNT_OF(ON_REQUEST); i++) {
         nothing_new = nothing_new || text_equal(trigger->event, ON_REQUEST[i]);

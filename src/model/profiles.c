@@ -1,5 +1,5 @@
-/* Gathers, over all runs, what a draw needs: each task's passes, how failures go together, how often
- * a gate opens, and which runs can stand in for which. */
+/* Gathers, over all runs, what a draw needs: each task's passes, how failures go together, how
+ * often a gate opens, and which runs can stand in for which. */
 #include "ciplan/model/estimate.h"
 #include "ciplan/model/explain.h"
 
@@ -75,7 +75,8 @@ static void estimate_tasks(Explainer *explainer)
                                     .task = (int)(task - facts->tasks.items),
                                     .seconds = (float)(sum / fmax((double)task->passes.count, 1))};
     }
-    const AxisEffects **effects = NEW_ARRAY(explainer->arena, const AxisEffects *, facts->families.count);
+    const AxisEffects **effects =
+        NEW_ARRAY(explainer->arena, const AxisEffects *, facts->families.count);
     EACH (task, facts->tasks) {
         if (task->passes.count > 0) {
             continue;
@@ -118,7 +119,8 @@ static void note_failures(Facts *facts, FactSpan legs)
 enum { LIKENESSES = 3 };
 
 /* Likeness 0 is the same event on the same kind of branch, 1 the same event, 2 any event. */
-static uint64_t peers_key(const Facts *facts, int flow, const RunRecord *run, bool is_rerun, int likeness)
+static uint64_t peers_key(const Facts *facts, int flow, const RunRecord *run, bool is_rerun,
+                          int likeness)
 {
     bool on_default = text_equal(run->head_branch, facts->options.default_branch);
     uint64_t key = hash_mix((uint64_t)flow, (uint64_t)likeness * 2 + is_rerun);

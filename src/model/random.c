@@ -34,7 +34,8 @@ double random_beta(Random *random, double a, double b)
 
 double random_factor(Random *random, double spread)
 {
-    return exp(gsl_ran_gaussian_ziggurat(&(gsl_rng){&COUNTER, random}, spread) - spread * spread / 2);
+    return exp(gsl_ran_gaussian_ziggurat(&(gsl_rng){&COUNTER, random}, spread) -
+               spread * spread / 2);
 }
 
 void numbers_sort(Numbers *numbers)

@@ -9,7 +9,7 @@
 typedef struct {
     Scenario *scenario;
     const Facts *facts;
-    bool *kept; /* by task: a leg still has its key */
+    bool *kept;                  /* by task: a leg still has its key */
     const AxisEffects **effects; /* by family */
 } Assigner;
 
@@ -49,7 +49,8 @@ static int find_task(Assigner *assigner, Role *role)
     EACH (index, *kin_of(assigner, role)) {
         const Task *task = &facts->tasks.items[*index];
         if (task->name == task->leg->name && task->leg->is_call == role->leg->is_call &&
-            task->leg->axes.count == axes->count && axes_shared(axes, &task->leg->axes) == axes->count) {
+            task->leg->axes.count == axes->count &&
+            axes_shared(axes, &task->leg->axes) == axes->count) {
             return *index;
         }
     }
@@ -72,7 +73,8 @@ static int nearest_kin(const Assigner *assigner, const Role *role)
     int nearest = NONE;
     size_t most = 0;
     EACH (index, *kin_of(assigner, role)) {
-        size_t shared = axes_shared(&role->leg->axes, &assigner->facts->tasks.items[*index].leg->axes);
+        size_t shared =
+            axes_shared(&role->leg->axes, &assigner->facts->tasks.items[*index].leg->axes);
         if (nearest == NONE || shared > most) {
             nearest = *index;
             most = shared;
@@ -85,10 +87,12 @@ static void estimate_role(Assigner *assigner, Role *role)
 {
     const Part *part = &assigner->scenario->parts.items[role->part];
     if (part->family != NONE && assigner->effects[part->family] == NULL) {
-        assigner->effects[part->family] = effects_fit(assigner->scenario->arena, assigner->facts, part->family);
+        assigner->effects[part->family] =
+            effects_fit(assigner->scenario->arena, assigner->facts, part->family);
     }
-    role->estimate = estimate_leg(assigner->facts, part->family != NONE ? assigner->effects[part->family] : NULL,
-                                  part->workflow->path, role->leg->name, &role->leg->axes);
+    role->estimate =
+        estimate_leg(assigner->facts, part->family != NONE ? assigner->effects[part->family] : NULL,
+                     part->workflow->path, role->leg->name, &role->leg->axes);
     int guide = role->estimate.task != NONE ? role->estimate.task : nearest_kin(assigner, role);
     if (guide != NONE) {
         const Task *task = &assigner->facts->tasks.items[guide];
@@ -107,7 +111,8 @@ static void take_task(Assigner *assigner, Role *role, int index)
     role->job = task->job;
     role->key = task->key;
     role->estimate = task->estimate;
-    int latest = task->runners.count > 0 ? task->runners.items[task->runners.count - 1] : UNKNOWN_RUNNER;
+    int latest =
+        task->runners.count > 0 ? task->runners.items[task->runners.count - 1] : UNKNOWN_RUNNER;
     role->old_runner = is_other_label(assigner, role, task) ? latest : NONE;
     role->runner = role->runner != UNKNOWN_RUNNER ? role->runner : latest;
     if (part->removed_steps != NULL) {
@@ -152,7 +157,8 @@ static Indexes old_shards(const Assigner *assigner, const Role *role, const Part
 static bool reshard_role(Assigner *assigner, Role *role)
 {
     const Part *part = &assigner->scenario->parts.items[role->part];
-    Reshard reshard = {.index = part->resharded ? shard_index(&role->leg->axes, &part->axis) : NONE};
+    Reshard reshard = {.index =
+                           part->resharded ? shard_index(&role->leg->axes, &part->axis) : NONE};
     if (reshard.index == NONE || role->leg->is_call) {
         return false;
     }
@@ -200,8 +206,9 @@ static void add_seen_legs(Assigner *assigner, size_t pattern_index)
     bool was_elastic = pattern.job != NONE && assigner->facts->jobs.items[pattern.job].elastic;
     EACH (index, *kin_of(assigner, &pattern)) {
         const Task *task = &tasks[*index];
-        bool fits = !was_elastic || (task->name != task->leg->name &&
-                                     (pattern.task == NONE || task->leg == tasks[pattern.task].leg));
+        bool fits =
+            !was_elastic || (task->name != task->leg->name &&
+                             (pattern.task == NONE || task->leg == tasks[pattern.task].leg));
         if (task->job == pattern.job && fits && scenario->role_of_task[*index] == NONE) {
             Role leg = pattern;
             leg.name = task->name;

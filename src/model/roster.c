@@ -41,7 +41,8 @@ static int add_task(Facts *facts, uint64_t lookup, Task task)
         PUSH(facts->arena, facts->families.items[task.family].tasks, index);
     }
     uint64_t by_name = name_key(task.flow, task.name);
-    if (task.leg != NULL && !task.leg->is_call && index_get(&facts->tasks_by_key, by_name) == NONE) {
+    if (task.leg != NULL && !task.leg->is_call &&
+        index_get(&facts->tasks_by_key, by_name) == NONE) {
         index_put(facts->arena, &facts->tasks_by_key, by_name, index);
     }
     return index;

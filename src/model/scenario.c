@@ -5,12 +5,13 @@
 
 #include <math.h>
 
-static const Claim *claims_of(Scenario *scenario, Arena *scratch, Index *groups, const ScenarioRun *run)
+static const Claim *claims_of(Scenario *scenario, Arena *scratch, Index *groups,
+                              const ScenarioRun *run)
 {
     const Planned *planned = run->planned;
-    uint64_t stand_in = run->own != NULL
-                            ? run->own->group_stand_in
-                            : hash_text(hash_text(0, run->run->head_repository), run->run->head_branch);
+    uint64_t stand_in = run->own != NULL ? run->own->group_stand_in
+                                         : hash_text(hash_text(0, run->run->head_repository),
+                                                     run->run->head_branch);
     Claim *claims = NEW_ARRAY(scenario->arena, Claim, planned->claims.count);
     claims[0].group = NONE;
     size_t found = 0;
@@ -25,7 +26,8 @@ static const Claim *claims_of(Scenario *scenario, Arena *scratch, Index *groups,
             }
             bool if_unknown = run->own == NULL || run->own->cancels;
             claims[leg->claims[step]] = (Claim){
-                .group = index_number(scenario->arena, groups, claim_key(scratch, claim, leg, run->run, stand_in)),
+                .group = index_number(scenario->arena, groups,
+                                      claim_key(scratch, claim, leg, run->run, stand_in)),
                 .cancel_in_progress = claim->cancel_in_progress == TRUTH_TRUE ||
                                       (claim->cancel_in_progress == TRUTH_UNKNOWN && if_unknown),
                 .queue_max = claim->queue_max};
@@ -51,8 +53,9 @@ static bool pool_runners(Scenario *scenario, const Suppositions *suppose, Diagno
             }
         }
         if (!fits) {
-            all_fit = diag_error(diags, NOWHERE, "unknown-label", "no job runs on \"%s\"; the labels are: %s",
-                                 setting->label, strings_join(arena, &labels, "; "));
+            all_fit = diag_error(diags, NOWHERE, "unknown-label",
+                                 "no job runs on \"%s\"; the labels are: %s", setting->label,
+                                 strings_join(arena, &labels, "; "));
         }
         PUSH(arena, capacities, *setting);
     }
@@ -77,17 +80,19 @@ static void list_arrivals(Scenario *scenario, Arena *scratch)
 }
 
 Scenario *scenario_build(Arena *arena, const Facts *facts, const Project *project,
-                         const Suppositions *suppose, ChangedFiles changed_files, Diagnostics *diags)
+                         const Suppositions *suppose, ChangedFiles changed_files,
+                         Diagnostics *diags)
 {
     static const Suppositions NOTHING = {0};
     suppose = suppose != NULL ? suppose : &NOTHING;
     Scenario *scenario = NEW(arena, Scenario);
-    *scenario = (Scenario){
-        .arena = arena,
-        .facts = facts,
-        .project = project,
-        .planner = {.arena = arena, .supplied = facts->options.supplied, .earlier = &facts->planner},
-        .runners = runners_copy(arena, &facts->runners)};
+    *scenario = (Scenario){.arena = arena,
+                           .facts = facts,
+                           .project = project,
+                           .planner = {.arena = arena,
+                                       .supplied = facts->options.supplied,
+                                       .earlier = &facts->planner},
+                           .runners = runners_copy(arena, &facts->runners)};
     Arena *scratch = arena_create();
     traffic_list(scenario, scratch, changed_files);
     cast_runs(scenario);
@@ -99,10 +104,30 @@ Scenario *scenario_build(Arena *arena, const Facts *facts, const Project *projec
     return pool_runners(scenario, suppose, diags) && jobs_fit ? scenario : NULL;
 }
 
+const char *scenario_path_of(const Scenario *scenario, const Role *role)
+{
+    return role->part != NONE ? scenario->parts.items[role->part].workflow->path
+                              : scenario->facts->flows.items[role->flow].path;
+}
+
+static bool has_times(const Arrival *arrival)
+{
+    for (int i = 0; i < arrival->fact_count; i++) {
+        if (arrival->facts[i].record->ran && isnan(arrival->facts[i].record->started_at)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 Scenario *scenario_of_record(Arena *arena, const Facts *facts)
 {
     Scenario *scenario = NEW(arena, Scenario);
-    *scenario = (Scenario){.arena = arena, .facts = facts, .project = facts->project, .runners = facts->runners};
+    *scenario = (Scenario){.arena = arena,
+                           .facts = facts,
+                           .project = facts->project,
+                           .runners = facts->runners,
+                           .is_record = true};
     EACH (family, facts->families) {
         PUSH(arena, scenario->parts,
              (Part){.flow = family->flow,
@@ -134,7 +159,7 @@ Scenario *scenario_of_record(Arena *arena, const Facts *facts)
                            .own = arrival,
                            .source = arrival,
                            .at = arrival->at,
-                           .created = arrival->created,
+                           .created = has_times(arrival) ? arrival->created : NAN,
                            .flow = arrival->flow,
                            .attempt = arrival->attempt,
                            .first = arrival->first});

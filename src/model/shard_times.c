@@ -14,7 +14,8 @@ static double setup_seconds(Drawing *drawing, const Role *role, const Time *old)
         setup = isnan(work) ? setup : old->seconds - work;
     }
     if (isnan(setup)) {
-        Random random = random_for(drawing->drawer->key, hash_text(0, part->job->path), PURPOSE_SETUP);
+        Random random =
+            random_for(drawing->drawer->key, hash_text(0, part->job->path), PURPOSE_SETUP);
         setup = old->seconds * most_unseen_share * random_uniform(&random);
     }
     return fmin(fmax(setup, 0), old->seconds);
@@ -33,7 +34,8 @@ Time time_of_shard(Drawing *drawing, FactSpan siblings, const Role *role)
     const double sliver = 1e-6;
     for (int i = (int)(from + sliver); i < until - sliver; i++) {
         const Task *task = &drawing->facts->tasks.items[reshard->tasks.items[i]];
-        Time old = time_draw(drawing, siblings, role->job, reshard->tasks.items[i], &task->estimate, task->key);
+        Time old = time_draw(drawing, siblings, role->job, reshard->tasks.items[i], &task->estimate,
+                             task->key);
         double old_setup = setup_seconds(drawing, role, &old);
         double old_work = old.seconds - old_setup;
         double begin = fmax(from, i) - i;

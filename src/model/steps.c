@@ -17,14 +17,16 @@ float steps_seconds(const JobRecord *record, const bool *marked)
     return sum;
 }
 
-float steps_mean_seconds(const Facts *facts, int task_index, const bool *marked, float *whole_seconds)
+float steps_mean_seconds(const Facts *facts, int task_index, const bool *marked,
+                         float *whole_seconds)
 {
     const Task *task = &facts->tasks.items[task_index];
     double count = 0;
     double sum = 0;
     double whole = 0;
     EACH (pass, task->passes) {
-        const Fact *fact = span_fact(arrival_facts(&facts->arrivals.items[pass->arrival], task->job), task_index);
+        const Fact *fact =
+            span_fact(arrival_facts(&facts->arrivals.items[pass->arrival], task->job), task_index);
         float seconds = fact != NULL ? steps_seconds(fact->record, marked) : NAN;
         if (!isnan(seconds)) {
             count++;
@@ -40,7 +42,8 @@ float steps_mean_seconds(const Facts *facts, int task_index, const bool *marked,
 static const char *name_pattern(Arena *arena, const Node *step)
 {
     const Node *name = node_get(step, "name");
-    const Node *body = node_get(step, "uses") != NULL ? node_get(step, "uses") : node_get(step, "run");
+    const Node *body =
+        node_get(step, "uses") != NULL ? node_get(step, "uses") : node_get(step, "run");
     const Node *shown = name != NULL ? name : body;
     const char *text = shown != NULL && shown->text != NULL ? text_trim(arena, shown->text) : "";
     Buffer pattern = {.arena = arena};
@@ -93,13 +96,14 @@ static bool same_but_total(const Node *then, const Node *now, const Part *part)
         return false;
     }
     for (size_t i = 0; i < then->count; i++) {
-        const Node *item = then->kind == NODE_MAP ? node_get(now, then->keys[i]->text) : now->items[i];
+        const Node *item =
+            then->kind == NODE_MAP ? node_get(now, then->keys[i]->text) : now->items[i];
         if (!same_but_total(then->items[i], item, part)) {
             return false;
         }
     }
-    return then->count > 0 ||
-           (then->text != NULL && now->text != NULL && same_text_but_total(then->text, now->text, part));
+    return then->count > 0 || (then->text != NULL && now->text != NULL &&
+                               same_text_but_total(then->text, now->text, part));
 }
 
 static void find_shards(Scenario *scenario, Part *part, const Job *then)
@@ -156,7 +160,8 @@ void steps_compare(Scenario *scenario, Part *part)
     }
     find_shards(scenario, part, then);
     for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
-        part->not_modelled = part->not_modelled ||
+        part->not_modelled =
+            part->not_modelled ||
             !same_but_total(node_get(then->node, KEYS[i]), node_get(now->node, KEYS[i]), part);
     }
     /* What follows history cannot follow the edit as well. */

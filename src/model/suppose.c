@@ -40,7 +40,8 @@ static void apply(const Supposition *supposition, Role *role)
     }
 }
 
-static bool refuse_unfitting(const Scenario *scenario, const Supposition *supposition, Diagnostics *diags)
+static bool refuse_unfitting(const Scenario *scenario, const Supposition *supposition,
+                             Diagnostics *diags)
 {
     enum { MOST_LISTED = 30 };
     Arena *arena = scenario->arena;
@@ -51,9 +52,10 @@ static bool refuse_unfitting(const Scenario *scenario, const Supposition *suppos
     const char *nearest = text_nearest(supposition->name, choices.items, choices.count);
     bool is_cut = choices.count > MOST_LISTED;
     choices.count = is_cut ? MOST_LISTED : choices.count;
-    return diag_error(diags, NOWHERE, "unknown-job", "no simulated job is called \"%s\"%s; the jobs are: %s%s",
-                      supposition->name,
-                      nearest != NULL ? arena_printf(arena, " (did you mean \"%s\"?)", nearest) : "",
+    return diag_error(diags, NOWHERE, "unknown-job",
+                      "no simulated job is called \"%s\"%s; the jobs are: %s%s", supposition->name,
+                      nearest != NULL ? arena_printf(arena, " (did you mean \"%s\"?)", nearest)
+                                      : "",
                       strings_join(arena, &choices, ", "), is_cut ? ", ..." : "");
 }
 
@@ -75,10 +77,11 @@ static bool apply_one(Scenario *scenario, const Supposition *supposition, Diagno
         return refuse_unfitting(scenario, supposition, diags);
     }
     if (workflows.count > 1 && files.count > 1 && supposition->workflow == NULL) {
-        return diag_error(diags, NOWHERE, "ambiguous-job",
-                          "\"%s\" fits jobs of several workflows: %s; put the file in front, as in \"%s:%s\"",
-                          supposition->name, strings_join(arena, &workflows, ", "), workflows.items[0],
-                          supposition->name);
+        return diag_error(
+            diags, NOWHERE, "ambiguous-job",
+            "\"%s\" fits jobs of several workflows: %s; put the file in front, as in \"%s:%s\"",
+            supposition->name, strings_join(arena, &workflows, ", "), workflows.items[0],
+            supposition->name);
     }
     return true;
 }

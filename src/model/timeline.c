@@ -1,6 +1,6 @@
 /* Walks a recorded run as the simulator would, to find when each job was ready, what cancelled it
- * and what its unknown condition came to. The first walk only lists the holds on groups, since a run
- * cannot be explained before the runs around it are known. */
+ * and what its unknown condition came to. The first walk only lists the holds on groups, since a
+ * run cannot be explained before the runs around it are known. */
 #include "ciplan/model/claims.h"
 #include "ciplan/model/verdict.h"
 
@@ -117,7 +117,8 @@ static const PlanLeg *leg_of(const Walk *walk, const PlanJob *job, const Fact *f
 
 static bool counts_as_failure(const Walk *walk, const PlanJob *job, const Fact *fact)
 {
-    return fact->state == FACT_FAILED && !failure_is_tolerated(leg_of(walk, job, fact), walk->arrival);
+    return fact->state == FACT_FAILED &&
+           !failure_is_tolerated(leg_of(walk, job, fact), walk->arrival);
 }
 
 static Span walk_fact(Walk *walk, const PlanJob *job, Fact *fact, Entry entry, bool held)
@@ -171,7 +172,8 @@ static Span outline(const Walk *walk, int job_index, double *first_failure)
             leg.failed = counts_as_failure(walk, job, &facts.items[i]);
             leg.cancelled = facts.items[i].record->conclusion == CONCLUSION_CANCELLED;
         }
-        *first_failure = leg.failed && isfinite(leg.end) ? fmin(*first_failure, leg.end) : *first_failure;
+        *first_failure =
+            leg.failed && isfinite(leg.end) ? fmin(*first_failure, leg.end) : *first_failure;
         span_add(&whole, &leg);
     }
     return whole;
@@ -243,7 +245,8 @@ static Result conclude(Walk *walk, int job_index, const Span *span, Truth truth)
     bool reached = span->recorded && (span->first_start < INFINITY || truth != TRUTH_FALSE);
     bool partial = !walk->arrival->first;
     int state = NONE;
-    if (truth == TRUTH_UNKNOWN && (skipped || (!span->recorded && !partial && !flow->lists_skips))) {
+    if (truth == TRUTH_UNKNOWN &&
+        (skipped || (!span->recorded && !partial && !flow->lists_skips))) {
         state = GATE_SHUT;
     } else if (job->elastic && truth != TRUTH_FALSE && !span->recorded && !partial) {
         state = GATE_EMPTY;
@@ -302,7 +305,8 @@ static Span walk_call(Walk *walk, int leg_index, Entry entry, bool cancellable)
     Span span = empty_span(entry.ready);
     EACH (child, leg->children) {
         span_add(&span, &visit_job(walk, *child, entry, cancellable)->span);
-        span.recorded = span.recorded || arrival_gate(walk->arrival, walk->roster->jobs[*child]) != NULL;
+        span.recorded =
+            span.recorded || arrival_gate(walk->arrival, walk->roster->jobs[*child]) != NULL;
     }
     leave_groups(walk, leg, holds, &span);
     return span;
@@ -315,7 +319,8 @@ static Span walk_run(Walk *walk)
     walk->visits = NEW_ARRAY(walk->explainer->scratch, Visit, walk->roster->plan->jobs.count);
     walk->gates.count = 0;
     walk->last_uncut_end = -INFINITY;
-    Entry entry = {arrival->at, cuts_with(cuts_none(), CAUSE_PERSON, arrival->person_cancels_at), false};
+    Entry entry = {arrival->at, cuts_with(cuts_none(), CAUSE_PERSON, arrival->person_cancels_at),
+                   false};
     return walk_call(walk, 0, entry, true);
 }
 
@@ -327,8 +332,8 @@ void timeline_find_holds(Explainer *explainer, int index)
     }
 }
 
-/* Cancelled jobs that no rule explains were cancelled by a person, with their run, unless other jobs
- * went on long after. NAN if that is not so. */
+/* Cancelled jobs that no rule explains were cancelled by a person, with their run, unless other
+ * jobs went on long after. NAN if that is not so. */
 static double person_cancelled_at(const Walk *walk, const Span *span)
 {
     const Arrival *arrival = walk->arrival;
@@ -337,7 +342,8 @@ static double person_cancelled_at(const Walk *walk, const Span *span)
     if (arrival->kind == ARRIVAL_UNRECORDED) {
         bool was = run->conclusion == CONCLUSION_CANCELLED && arrival->cause == CAUSE_NONE &&
                    arrival->attempt == run->attempts;
-        return !was ? NAN : fmax(arrival->at, run->has_jobs ? arrival->at : run->updated_at - delay);
+        return !was ? NAN
+                    : fmax(arrival->at, run->has_jobs ? arrival->at : run->updated_at - delay);
     }
     enum { STRAGGLER_SECONDS = 60 };
     double at = fmin(span->first_cut, span->first_running_cut - delay);

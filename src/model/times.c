@@ -37,12 +37,14 @@ static double followed_share(Drawer *drawer, int family_index)
         }
         Random random = random_for(drawer->key, hash_text(0, family->job->path), PURPOSE_SHARE);
         double spared = (double)family->followed_shares.count - followed;
-        *share = (TrialValue){drawer->trial, random_beta(&random, prior + followed, prior + spared)};
+        *share =
+            (TrialValue){drawer->trial, random_beta(&random, prior + followed, prior + spared)};
     }
     return share->value;
 }
 
-/* When it fails in a commit that broke a sibling, given that it lasted `bound`; NAN if it passes. */
+/* When it fails in a commit that broke a sibling, given that it lasted `bound`; NAN if it passes.
+ */
 static double failure_seconds(Drawing *drawing, int job, double usual, double bound, Random *random)
 {
     enum { ENOUGH_FAILURES = 3 };
@@ -75,7 +77,8 @@ static double longer_pass(Drawing *drawing, const Task *task, double bound, Rand
     }
     double seconds = NAN;
     for (int i = 0; i < TRIES && first < task->passes.count; i++) {
-        const Pass *pass = &task->passes.items[first + random_below(random, task->passes.count - first)];
+        const Pass *pass =
+            &task->passes.items[first + random_below(random, task->passes.count - first)];
         seconds = pass->seconds;
         const Arrival *arrival = &drawing->facts->arrivals.items[pass->arrival];
         if (random_uniform(random) * heavy < donors_weight(drawing->drawer, arrival)) {
@@ -117,7 +120,8 @@ static double pass_seconds(Drawing *drawing, FactSpan guide, const Estimate *est
 static double usual_seconds(const Drawer *drawer, const Estimate *estimate, uint64_t key)
 {
     Random random = random_for(drawer->key, key, PURPOSE_ERROR);
-    return estimate->seconds * (estimate->spread > 0 ? random_factor(&random, estimate->spread) : 1);
+    return estimate->seconds *
+           (estimate->spread > 0 ? random_factor(&random, estimate->spread) : 1);
 }
 
 static bool is_whole(const Fact *fact)
@@ -158,7 +162,8 @@ Time time_draw(Drawing *drawing, FactSpan siblings, int job, int task, const Est
         time.seconds = (float)failure_seconds(drawing, job, usual, bound, &random);
     }
     if (isnan(time.seconds)) {
-        time.outcome = random_uniform(&random) < estimate->failure_share ? RESULT_FAILURE : RESULT_SUCCESS;
+        time.outcome =
+            random_uniform(&random) < estimate->failure_share ? RESULT_FAILURE : RESULT_SUCCESS;
         time.seconds = (float)pass_seconds(drawing, guide, estimate, usual, bound, &random);
     }
     if (!(time.seconds > bound) && own != NULL && own->state == FACT_CUT) {

@@ -32,7 +32,9 @@ static void find_flows(Scenario *scenario)
     for (int by_path = 1; by_path >= 0; by_path--) {
         for (size_t i = 0; i < count; i++) {
             const Workflow *now = scenario->project->workflows.items[i];
-            for (int flow = 0; traffic_former(scenario, i) == NULL && flow < (int)facts->project->workflows.count; flow++) {
+            for (int flow = 0;
+                 traffic_former(scenario, i) == NULL && flow < (int)facts->project->workflows.count;
+                 flow++) {
                 const Workflow *then = facts->flows.items[flow].workflow;
                 if (by_path ? text_equal(then->path, now->path)
                             : !is_taken(scenario, flow) && is_renamed(then, now)) {
@@ -89,7 +91,8 @@ Truth traffic_fires(Lister *lister, const Workflow *workflow, const Arrival *arr
             lister->previous_sha = find_previous_pushes(lister->scenario->arena, facts);
         }
         const char *previous = lister->previous_sha[arrival - facts->arrivals.items];
-        bool known = lister->changed_files.read(lister->changed_files.state, lister->scratch, run, previous, &files);
+        bool known = lister->changed_files.read(lister->changed_files.state, lister->scratch, run,
+                                                previous, &files);
         event.changed_files = known ? &files : NULL;
     }
     return triggers_fire(lister->scratch, &workflow->triggers, &event).fires;

@@ -17,7 +17,8 @@ Cuts cuts_with(Cuts cuts, Cause cause, double at)
 
 double cuts_earliest(const Cuts *cuts)
 {
-    return fmin(cuts->at[CAUSE_FAIL_FAST], fmin(cuts->at[CAUSE_CONCURRENCY], cuts->at[CAUSE_PERSON]));
+    return fmin(cuts->at[CAUSE_FAIL_FAST],
+                fmin(cuts->at[CAUSE_CONCURRENCY], cuts->at[CAUSE_PERSON]));
 }
 
 static double timeout_seconds(const PlanLeg *leg)
@@ -58,14 +59,16 @@ static bool had_another_need(const Arrival *arrival, const JobRecord *record, do
     return false;
 }
 
-static double own_delay(const Arrival *arrival, const JobRecord *record, const Circumstances *around)
+static double own_delay(const Arrival *arrival, const JobRecord *record,
+                        const Circumstances *around)
 {
     double until = record->ran ? record->started_at : record->completed_at;
     if (around->held_by_siblings || (!record->ran && until < around->ready)) {
         return NAN;
     }
-    bool ready_is_wrong = until < around->ready - CLOCK_SLACK_SECONDS ||
-                          (!around->job->detached && had_another_need(arrival, record, around->ready));
+    bool ready_is_wrong =
+        until < around->ready - CLOCK_SLACK_SECONDS ||
+        (!around->job->detached && had_another_need(arrival, record, around->ready));
     double delay = until - (ready_is_wrong ? record->created_at : around->ready);
     return delay < 0 ? 0 : delay;
 }

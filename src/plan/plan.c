@@ -156,7 +156,8 @@ static void add_jobs(Compiler *compiler, const ExpandedJobs *jobs, int caller, b
             .fail_fast = !detached && job->has_matrix && job->fail_fast == TRUTH_TRUE,
             .elastic = many && !is_call,
             .detached = detached,
-            .key = hash_text(plan->legs.items[caller].key, text_lower(compiler->arena, job->job->id)),
+            .key =
+                hash_text(plan->legs.items[caller].key, text_lower(compiler->arena, job->job->id)),
             .path = job->path,
             .skipped_name = job->skipped_name,
             .job = job->job,
@@ -186,7 +187,8 @@ static uint64_t hash_plan(const Plan *plan)
     uint64_t hash = 0;
     EACH (job, plan->jobs) {
         hash = hash_mix(hash_mix(hash, job->key), job->condition.hash);
-        hash = hash_mix(hash, (uint64_t)job->max_parallel * 4 + (job->fail_fast ? 2U : 0U) + job->elastic);
+        hash = hash_mix(hash, (uint64_t)job->max_parallel * 4 + (job->fail_fast ? 2U : 0U) +
+                                  job->elastic);
         hash = hash_text(hash, job->skipped_name);
     }
     EACH (leg, plan->legs) {

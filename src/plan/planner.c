@@ -31,7 +31,8 @@ static uint64_t kind_key(const Workflow *workflow, const Event *event)
 {
     uint64_t key = hash_text(hash_text((uintptr_t)workflow, event->name), event->base_branch);
     unsigned known = (event->branch != NULL ? 1U : 0U) | (event->tag != NULL ? 2U : 0U) |
-                     (event->head_repository != NULL ? 4U : 0U) | (event->pull_request != 0 ? 8U : 0U);
+                     (event->head_repository != NULL ? 4U : 0U) |
+                     (event->pull_request != 0 ? 8U : 0U);
     return hash_mix(hash_mix(key, known), (uint64_t)event->run_attempt);
 }
 
@@ -125,7 +126,8 @@ const char *planner_fill_in(Arena *arena, const char *text, const char *sha, int
     Buffer filled = {.arena = arena};
     while (*text != '\0') {
         if (text_starts_with(text, HEAD_SHA)) {
-            buffer_puts(&filled, sha != NULL ? sha : arena_printf(arena, "commit-of-%" PRId64, run_id));
+            buffer_puts(&filled,
+                        sha != NULL ? sha : arena_printf(arena, "commit-of-%" PRId64, run_id));
             text += strlen(HEAD_SHA);
         } else if (text_starts_with(text, RUN_ID)) {
             buffer_printf(&filled, "%" PRId64, run_id);

@@ -5,7 +5,8 @@ enum { MOST_PENDING = 100 }; /* under `queue: max` */
 static const Claim *claim_at(const Work *work, int step)
 {
     int index = work->leg->claims[step];
-    return index != NONE && work->run->claims[index].group != NONE ? &work->run->claims[index] : NULL;
+    return index != NONE && work->run->claims[index].group != NONE ? &work->run->claims[index]
+                                                                   : NULL;
 }
 
 static bool lies_within(const Work *work, const Work *holder)

@@ -112,7 +112,8 @@ static void finish_call(Sim *sim, Work *call)
     if (!seen[RESULT_CANCELLED]) {
         call->cause = CAUSE_NONE; /* it came too late to stop anything */
     }
-    work_finish(sim, call, combined(seen[RESULT_FAILURE], seen[RESULT_CANCELLED], seen[RESULT_SUCCESS]));
+    work_finish(sim, call,
+                combined(seen[RESULT_FAILURE], seen[RESULT_CANCELLED], seen[RESULT_SUCCESS]));
 }
 
 static void job_finish(Sim *sim, SimRun *run, int index, Result result)
@@ -120,11 +121,14 @@ static void job_finish(Sim *sim, SimRun *run, int index, Result result)
     SimJob *job = &run->jobs[index];
     assert(!job->done);
     job->done = true;
+    job->closed = sim->now;
     job->result = (uint8_t)result;
     EACH (waiting, run->plan->jobs.items[index].dependents) {
         SimJob *dependent = &run->jobs[*waiting];
-        dependent->all_passed = dependent->all_passed && job->all_passed && result == RESULT_SUCCESS;
-        dependent->any_failed = dependent->any_failed || job->any_failed || result == RESULT_FAILURE;
+        dependent->all_passed =
+            dependent->all_passed && job->all_passed && result == RESULT_SUCCESS;
+        dependent->any_failed =
+            dependent->any_failed || job->any_failed || result == RESULT_FAILURE;
         dependent->any_broken = dependent->any_broken || job->any_broken ||
                                 result == RESULT_FAILURE || result == RESULT_CANCELLED;
         if (--dependent->needs_left == 0) {

@@ -1,5 +1,5 @@
-/* Fills in, once a trial, what the facts leave open. A draw's key is made of the seed, the trial, the
- * run and attempt, the leg and the purpose, so it does not depend on what else is simulated. */
+/* Fills in, once a trial, what the facts leave open. A draw's key is made of the seed, the trial,
+ * the run and attempt, the leg and the purpose, so it does not depend on what else is simulated. */
 #ifndef CIPLAN_MODEL_DRAW_H
 #define CIPLAN_MODEL_DRAW_H
 
@@ -21,8 +21,8 @@ typedef struct {
     const Scenario *scenario;
     uint64_t seed, key;
     int trial;
-    Weights *weights;    /* three for each Peers */
-    TrialValue *shares;  /* by family */
+    Weights *weights;   /* three for each Peers */
+    TrialValue *shares; /* by family */
 } Drawer;
 
 Drawer drawer_create(Arena *arena, const Scenario *scenario, uint64_t seed);

@@ -67,7 +67,7 @@ typedef struct {
     bool elastic, detached;
     int gates_open, gates_shut;
     int most_legs;
-    Indexes with_legs; /* the arrivals that show its legs */
+    Indexes with_legs;  /* the arrivals that show its legs */
     bool call_was_seen; /* for a detached job: something in its call was recorded */
 } JobFacts;
 
@@ -161,6 +161,7 @@ typedef struct {
     VEC(Family) families;
     Runners runners;
     RunnerSettings capacities; /* the settings', and recorded peaks for resized labels */
+    size_t given_capacities;   /* how many of them are the settings' */
     VEC(Peers) peers;
     Index tasks_by_key, jobs_by_key, families_by_key, peers_by_key, arrivals_by_run;
 
@@ -170,6 +171,9 @@ typedef struct {
 
 Facts *facts_explain(Arena *arena, const Project *project, const History *history,
                      const FactsOptions *options);
+
+/* False for one that can only be called. */
+bool workflow_can_start(const Workflow *workflow);
 
 Event facts_event(const Facts *facts, const RunRecord *run, int attempt, bool is_tag);
 /* NULL if no run of the workflow has jobs. */

@@ -73,7 +73,8 @@ typedef struct {
     const Arrival *own;    /* NULL if the edit adds this run */
     const Arrival *source; /* whose facts it replays; NULL: drawn from `peers` */
     const Peers *peers;
-    double at, created;
+    double at;
+    double created; /* where its wait starts; NAN for a record without times */
     uint64_t key;
     int flow, attempt;
     bool first;
@@ -92,7 +93,7 @@ typedef struct {
     Planner planner;
     int *flow_of_workflow; /* by the project's order; a new workflow is numbered after the facts' */
 
-    VEC(ScenarioRun) runs;        /* by time; one for each of the world's arrivals */
+    VEC(ScenarioRun) runs;          /* by time; one for each of the world's arrivals */
     VEC(const Arrival *) void_runs; /* that still arrive, and make no jobs */
     Traffic traffic;
     VEC(Part) parts;
@@ -102,13 +103,18 @@ typedef struct {
     Runners runners;
     World world;
     bool has_unknown_group;
+    bool is_record; /* from scenario_of_record */
 } Scenario;
 
 /* NULL after errors. `suppose` may be NULL. */
 Scenario *scenario_build(Arena *arena, const Facts *facts, const Project *project,
-                         const Suppositions *suppose, ChangedFiles changed_files, Diagnostics *diags);
+                         const Suppositions *suppose, ChangedFiles changed_files,
+                         Diagnostics *diags);
 /* The record itself: a run for each arrival and a role for each task, with no plans or world. */
 Scenario *scenario_of_record(Arena *arena, const Facts *facts);
+
+/* The path of the workflow whose runs hold the role; NULL if the history names none. */
+const char *scenario_path_of(const Scenario *scenario, const Role *role);
 
 /* The steps of scenario_build, in their order. */
 void traffic_list(Scenario *scenario, Arena *scratch, ChangedFiles changed_files);

@@ -58,7 +58,8 @@ typedef struct {
     uint64_t hash; /* plans of one workflow that hash alike are interchangeable */
 } Plan;
 
-/* Group names differ by branch where plans do not, so they stand apart. Claim 0 is the workflow's. */
+/* Group names differ by branch where plans do not, so they stand apart. Claim 0 is the workflow's.
+ */
 typedef VEC(Concurrency) Concurrencies;
 
 /* The plan refers to the expansion's strings and lives no longer than it. */

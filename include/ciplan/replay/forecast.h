@@ -4,6 +4,7 @@
 
 #include "ciplan/config/prices.h"
 #include "ciplan/expr/condition.h"
+#include "ciplan/history/history.h"
 #include "ciplan/sim/cause.h"
 
 /* A mean with its 90% range. All three are NAN where there is nothing to measure. */
@@ -55,6 +56,7 @@ typedef struct {
     double passes_timed_out; /* those of them that passed in the record */
     double runner_seconds, queue_seconds, billed_minutes, unpriced_minutes, cost_usd;
     double critical_share; /* of the commits it ran for, those where it was on the critical path */
+    double critical_seconds; /* all its time on those paths, with the queueing before it */
     /* From the record, whatever the edit. */
     size_t recorded_passes, recorded_failures;
     double longest_pass_seconds;
@@ -122,11 +124,13 @@ typedef struct {
     VEC(NotModelled) not_modelled;
     /* Recorded runs that failed, and those of them in which no job that failed would now run. */
     size_t failed_runs, missed_failures;
+    VEC(const RunRecord *) missed_runs;
     Strings missed_by;   /* the names of the jobs that caught those */
     Strings assumptions; /* sentences */
     Trace trace;         /* if asked for */
-    Trace typical_run;   /* the run with the median wait, of the commonest event */
-    VEC(double) waits;   /* of each commit in the first trial, for a picture of their spread */
+    Trace typical_run;   /* a run with about the median wait of the headline event */
+    VEC(double)
+    waits; /* of the headline event's commits in the first trial, for a picture of their spread */
     const struct Samples *samples; /* each trial's figures, for forecast_delta */
 } Forecast;
 

@@ -4,7 +4,7 @@
 #define CIPLAN_REPLAY_REPLAY_H
 
 #include "ciplan/history/history.h"
-#include "ciplan/model/suppose.h"
+#include "ciplan/model/facts.h"
 #include "ciplan/replay/forecast.h"
 #include "ciplan/workflow/project.h"
 
@@ -44,11 +44,10 @@ const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *pro
 const Forecast *replay_observed(Arena *arena, Replay *replay);
 
 const char *replay_default_branch(const Replay *replay);
-/* The path of the workflow that a run of the history belongs to, or NULL. */
-const char *replay_workflow_of(const Replay *replay, const RunRecord *run);
-/* The id (or caller/callee) of the job that a record of that run belongs to, or NULL. */
-const char *replay_job_of(const Replay *replay, const RunRecord *run, const JobRecord *job);
-/* That record's labels; those of its job where the format has none. May be NULL. */
-const char *replay_labels_of(const Replay *replay, const RunRecord *run, const JobRecord *job);
+const Facts *replay_facts(const Replay *replay);
+/* Whether the options choose this attempt. */
+bool replay_reports(const Replay *replay, const Arrival *arrival);
+/* As in the totals; NAN for a re-run, a cancelled run and one without times. */
+double arrival_recorded_wait(const Arrival *arrival);
 
 #endif

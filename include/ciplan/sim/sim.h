@@ -1,9 +1,9 @@
 /* The event loop: schedules runs under GitHub's rules.
  *
  * It sees plans and numbers only. A run takes memory from its arrival to its end and then hands it
- * on, so a long history needs no more than its busiest moment. Events at one time go by the order of
- * runs and then of legs; runners are handed out after all of them. Cost: O(log n) a job, for n jobs
- * under way. */
+ * on, so a long history needs no more than its busiest moment. Events at one time go by the order
+ * of runs and then of legs; runners are handed out after all of them. Cost: O(log n) a job, for n
+ * jobs under way. */
 #ifndef CIPLAN_SIM_SIM_H
 #define CIPLAN_SIM_SIM_H
 
@@ -76,13 +76,13 @@ struct Work {
     uint8_t claims_held;
     bool started;
     double ready, start, end;
-    double stopped;        /* when it was cancelled; `end` if it was not */
-    const Work *after;     /* the job whose end made it ready, or NULL */
-    const Work *failed;    /* with CAUSE_FAIL_FAST: the leg that failed */
-    int group;             /* with CAUSE_CONCURRENCY */
+    double stopped;     /* when it was cancelled; `end` if it was not */
+    const Work *after;  /* the job whose end made it ready, or NULL */
+    const Work *failed; /* with CAUSE_FAIL_FAST: the leg that failed */
+    int group;          /* with CAUSE_CONCURRENCY */
 
     /* The loop's own: */
-    int heap_at; /* from 1; 0 without an event */
+    int heap_at;   /* from 1; 0 without an event */
     int jobs_left; /* of a call */
     SimRun *run;
     Work *previous, *next; /* in the one queue that it waits in */
@@ -92,20 +92,20 @@ typedef struct {
     /* Drawn: */
     Work *works;
     int count;
-    bool gate;          /* the value of a condition that rests on something unknown */
-    bool guessed;       /* the gate or the count is a guess */
+    bool gate;    /* the value of a condition that rests on something unknown */
+    bool guessed; /* the gate or the count is a guess */
     bool fails_if_empty;
 
     /* Found: */
-    bool judged;        /* its needs ended, and its condition was not plainly false */
+    bool judged; /* its needs ended, and its condition was not plainly false */
     bool open, done;
-    bool stopping;      /* no more legs start */
+    bool stopping;               /* no more legs start */
     bool all_passed, any_failed; /* of its ancestors */
     bool any_broken;             /* one failed or was cancelled; its caller's ancestors count */
     bool leg_failed, leg_cancelled, leg_passed;
     uint8_t result;
     int needs_left, legs_left, legs_active, next_leg;
-    double opened;
+    double opened, closed;
 } SimJob;
 
 struct SimRun {

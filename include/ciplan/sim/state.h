@@ -33,8 +33,8 @@ struct Sim {
     double now;
     VEC(SimEvent) events; /* a binary heap */
     Group *groups;
-    Queue *queues;    /* by runner */
-    Indexes limited;  /* the runners that have a pool */
+    Queue *queues;   /* by runner */
+    Indexes limited; /* the runners that have a pool */
     int *pool_busy;
     bool may_dispatch;
     SimRun *ended;

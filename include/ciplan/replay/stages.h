@@ -1,0 +1,53 @@
+/* The steps from a scenario to its forecast, in their order. */
+#ifndef CIPLAN_REPLAY_STAGES_H
+#define CIPLAN_REPLAY_STAGES_H
+
+#include "ciplan/model/draw.h"
+#include "ciplan/replay/tally.h"
+
+typedef void (*RunEnded)(void *state, const SimRun *run);
+
+/* player.c: plays trials of a scenario, or its record. It belongs to one thread. */
+typedef struct Player Player;
+
+Player *player_create(Arena *arena, const Scenario *scenario, uint64_t seed);
+void player_play(Player *player, int trial, RunEnded ended, void *state);
+
+/* record.c: hands over each recorded attempt as if it had been simulated. */
+void record_play(const Scenario *scenario, RunEnded ended, void *state);
+
+typedef struct {
+    Arena *arena;
+    const Ledger *ledger;
+    Samples *samples;
+    Sums sums;
+    int *peaks;             /* by runner */
+    const int *usual_peaks; /* those of the unedited workflows; NULL if these are they */
+    Forecast *forecast;
+} Outcome;
+
+/* trials.c: fills the samples and the sums. */
+void trials_run(Outcome *outcome, int trials);
+
+/* closeup.c: plays the first trial again, for what no sum can hold. */
+void closeup_take(Outcome *outcome);
+
+/* trace.c */
+void trace_add_run(Arena *arena, Trace *trace, const Scenario *scenario, const SimRun *run);
+
+/* totals.c */
+void totals_fill(const Outcome *outcome);
+
+/* rows.c: by job, runner and cause, and what was left out. */
+void rows_fill(const Outcome *outcome);
+
+/* assumptions.c */
+void assumptions_fill(const Outcome *outcome, Diagnostics *diags);
+
+/* A sum's mean over the trials. */
+static inline double outcome_mean(const Outcome *outcome, uint64_t sum)
+{
+    return (double)sum / (double)outcome->samples->trials;
+}
+
+#endif

@@ -1,0 +1,179 @@
+#include "ciplan/replay/stages.h"
+#include "ciplan/replay/waits.h"
+
+#include <math.h>
+
+/* Enough runs to choose a typical one from, and few enough to keep whole. */
+enum { MOST_CANDIDATES = 48 };
+
+typedef struct {
+    Trace trace;
+    double wait;
+} Candidate;
+
+typedef struct {
+    Outcome *outcome;
+    Arena *scratch;
+    Waits waits;
+    Numbers *starts, *ends; /* by runner */
+    Trace *traces;          /* by run, if asked for */
+    const char *typical_event;
+    size_t stride, eligible;
+    VEC(Candidate) candidates;
+    Index failed_commits; /* on record */
+    Index reached;        /* such a commit with each task that it still runs, or with a failure */
+} Closeup;
+
+static uint64_t commit_key(const RunRecord *run)
+{
+    return run->head_sha != NULL ? hash_text(0, run->head_sha) : hash_mix(0, (uint64_t)run->id);
+}
+
+static void note_reached(Closeup *closeup, const ScenarioRun *info, const SimRun *run)
+{
+    const Scenario *scenario = closeup->outcome->ledger->scenario;
+    uint64_t commit = commit_key(info->run);
+    if (index_get(&closeup->failed_commits, commit) == NONE) {
+        return;
+    }
+    for (const Work *work = run->works; work < run->works + run->work_count; work++) {
+        bool still_fails = work->result == RESULT_FAILURE && !work->leg->is_call;
+        if (still_fails || (work == run->works && work->cause != CAUSE_NONE)) {
+            index_put(closeup->scratch, &closeup->reached, (uintptr_t)info->own, 0);
+        }
+        if (work->leg->is_call || work->result == RESULT_SKIPPED) {
+            continue;
+        }
+        const Role *role = &scenario->roles.items[work->row];
+        index_put(closeup->scratch, &closeup->reached, hash_mix(commit, (uint64_t)role->task), 0);
+        for (size_t i = 0; role->reshard != NULL && i < role->reshard->tasks.count; i++) {
+            index_put(closeup->scratch, &closeup->reached,
+                      hash_mix(commit, (uint64_t)role->reshard->tasks.items[i]), 0);
+        }
+    }
+}
+
+static void count_missed(const Closeup *closeup, const Arrival *arrival)
+{
+    const Facts *facts = closeup->outcome->ledger->scenario->facts;
+    Forecast *forecast = closeup->outcome->forecast;
+    Strings catchers = {0};
+    bool caught = index_get(&closeup->reached, (uintptr_t)arrival) != NONE;
+    for (const Fact *fact = arrival->facts; fact < arrival->facts + arrival->fact_count; fact++) {
+        if (fact->state == FACT_FAILED && !fact->echoes && fact->job != NONE) {
+            PUSH(closeup->scratch, catchers, fact->record->name);
+            uint64_t key = hash_mix(commit_key(arrival->run), (uint64_t)fact->task);
+            caught = caught || index_get(&closeup->reached, key) != NONE;
+        }
+    }
+    if (catchers.count == 0 ||
+        !reports_arrival(closeup->outcome->ledger->options, facts, arrival)) {
+        return;
+    }
+    forecast->failed_runs++;
+    forecast->missed_failures += !caught;
+    if (!caught) {
+        PUSH(closeup->outcome->arena, forecast->missed_runs, arrival->run);
+    }
+    for (size_t i = 0; !caught && i < catchers.count; i++) {
+        strings_add_once(closeup->outcome->arena, &forecast->missed_by, catchers.items[i]);
+    }
+}
+
+static void look(void *state, const SimRun *run)
+{
+    Closeup *closeup = state;
+    Arena *arena = closeup->outcome->arena;
+    const Ledger *ledger = closeup->outcome->ledger;
+    const ScenarioRun *info = &ledger->scenario->runs.items[run->arrival];
+    for (const Work *work = run->works; work < run->works + run->work_count; work++) {
+        if (work->started) {
+            PUSH(closeup->scratch, closeup->starts[work->runner], work->start);
+            PUSH(closeup->scratch, closeup->ends[work->runner], work->end);
+        }
+    }
+    note_reached(closeup, info, run);
+    if (closeup->traces != NULL && ledger->runs[run->arrival].reported) {
+        trace_add_run(arena, &closeup->traces[run->arrival], ledger->scenario, run);
+    }
+    int commit = ledger->runs[run->arrival].commit;
+    if (commit == NONE) {
+        return;
+    }
+    waits_add_run(&closeup->waits, run);
+    Candidate candidate = {.wait = run_wait(ledger, run)};
+    const char *event = ledger->events.items[ledger->commits.items[commit].event];
+    if (!isnan(candidate.wait) && text_equal(event, closeup->typical_event) &&
+        closeup->eligible++ % closeup->stride == 0) {
+        trace_add_run(arena, &candidate.trace, ledger->scenario, run);
+        PUSH(closeup->scratch, closeup->candidates, candidate);
+    }
+}
+
+/* A commit waits for its slowest workflow, so the run to show is the one nearest to that wait. */
+static void choose_typical(const Closeup *closeup, double median)
+{
+    double least = INFINITY;
+    EACH (candidate, closeup->candidates) {
+        if (fabs(candidate->wait - median) < least) {
+            least = fabs(candidate->wait - median);
+            closeup->outcome->forecast->typical_run = candidate->trace;
+        }
+    }
+}
+
+static void finish(Closeup *closeup)
+{
+    Outcome *outcome = closeup->outcome;
+    const Ledger *ledger = outcome->ledger;
+    const Scenario *scenario = ledger->scenario;
+    Forecast *forecast = outcome->forecast;
+    outcome->peaks = NEW_ARRAY(outcome->arena, int, scenario->runners.list.count);
+    for (size_t i = 0; i < scenario->runners.list.count; i++) {
+        outcome->peaks[i] = numbers_peak(&closeup->starts[i], &closeup->ends[i]);
+    }
+    for (size_t i = 0; closeup->traces != NULL && i < scenario->runs.count; i++) {
+        EACH (row, closeup->traces[i]) {
+            PUSH(outcome->arena, forecast->trace, *row);
+        }
+    }
+    for (size_t i = 0; i < ledger->commits.count; i++) {
+        double wait = waits_of_commit(&closeup->waits, i);
+        if (!isnan(wait) && text_equal(ledger->events.items[ledger->commits.items[i].event],
+                                       closeup->typical_event)) {
+            PUSH(outcome->arena, forecast->waits, wait);
+        }
+    }
+    EACH (arrival, scenario->facts->arrivals) {
+        if (arrival->failed && arrival->first) {
+            count_missed(closeup, arrival);
+        }
+    }
+}
+
+void closeup_take(Outcome *outcome)
+{
+    const Ledger *ledger = outcome->ledger;
+    const Scenario *scenario = ledger->scenario;
+    const EventWait *headline = totals_headline(&outcome->forecast->totals);
+    Arena *scratch = arena_create();
+    Closeup closeup = {
+        .outcome = outcome,
+        .scratch = scratch,
+        .waits = waits_create(scratch, ledger),
+        .starts = NEW_ARRAY(scratch, Numbers, scenario->runners.list.count),
+        .ends = NEW_ARRAY(scratch, Numbers, scenario->runners.list.count),
+        .traces = ledger->options->trace ? NEW_ARRAY(scratch, Trace, scenario->runs.count) : NULL,
+        .typical_event = headline != NULL ? headline->event : NULL,
+        /* Odd, so that two workflows that take turns are both seen. */
+        .stride = (headline != NULL ? (size_t)headline->commits / MOST_CANDIDATES : 0) | 1U};
+    EACH (arrival, scenario->facts->arrivals) {
+        if (arrival->failed && arrival->first) {
+            index_put(scratch, &closeup.failed_commits, commit_key(arrival->run), 0);
+        }
+    }
+    player_play(player_create(scratch, scenario, ledger->options->seed), 0, look, &closeup);
+    choose_typical(&closeup, headline != NULL ? headline->wait_p50_seconds.mean : 0);
+    finish(&closeup);
+    arena_destroy(scratch);
+}

@@ -1,0 +1,132 @@
+#include "ciplan/replay/ledger.h"
+
+#include <math.h>
+#include <string.h>
+
+bool reports_flow(const ReplayOptions *options, const Facts *facts, int flow,
+                  const Workflow *workflow)
+{
+    const char *former = (size_t)flow < facts->flows.count ? facts->flows.items[flow].path : NULL;
+    return options->workflows.count == 0 ||
+           (former != NULL && strings_contain(&options->workflows, former)) ||
+           (workflow != NULL && strings_contain(&options->workflows, workflow->path));
+}
+
+static bool reports_run(const ReplayOptions *options, const RunRecord *run)
+{
+    bool of_event =
+        options->event == NULL || run->event == NULL || text_equal(run->event, options->event);
+    return of_event && (options->report_from == 0 || run->created_at >= options->report_from);
+}
+
+bool reports_arrival(const ReplayOptions *options, const Facts *facts, const Arrival *arrival)
+{
+    return reports_run(options, arrival->run) && reports_flow(options, facts, arrival->flow, NULL);
+}
+
+bool ledger_reports_role(const Ledger *ledger, const Role *role)
+{
+    const Scenario *scenario = ledger->scenario;
+    const Workflow *workflow =
+        role->part != NONE ? scenario->parts.items[role->part].workflow : NULL;
+    return reports_flow(ledger->options, scenario->facts, role->flow, workflow);
+}
+
+static const char *event_name(const RunRecord *run)
+{
+    return run->event != NULL ? run->event : "unknown";
+}
+
+static uint64_t branch_key(const RunRecord *run)
+{
+    return hash_text(hash_text(0, run->head_repository), run->head_branch);
+}
+
+typedef struct {
+    Ledger *ledger;
+    Arena *arena, *scratch;
+    Index latest;  /* by event, branch and commit */
+    Index members; /* a commit with each of its workflows */
+} Grouper;
+
+/* One commit can have an event twice, as when a pull request is reopened. */
+static int commit_of(Grouper *grouper, const ScenarioRun *run)
+{
+    enum { SAME_EVENT_SECONDS = 120, WITHOUT_SHA_SECONDS = 15 };
+    Ledger *ledger = grouper->ledger;
+    const RunRecord *record = run->run;
+    uint64_t key = hash_text(hash_text(branch_key(record), record->event), record->head_sha);
+    int commit = index_get(&grouper->latest, key);
+    double window = record->head_sha != NULL ? SAME_EVENT_SECONDS : WITHOUT_SHA_SECONDS;
+    if (commit == NONE || !(fabs(run->created - ledger->commits.items[commit].created) <= window) ||
+        index_get(&grouper->members, hash_mix((uint64_t)commit, (uint64_t)run->flow)) != NONE) {
+        int event = 0;
+        while (strcmp(ledger->events.items[event], event_name(record)) != 0) {
+            event++;
+        }
+        commit = (int)ledger->commits.count;
+        PUSH(grouper->arena, ledger->commits, (Commit){event, run->created});
+        index_put(grouper->scratch, &grouper->latest, key, commit);
+    }
+    index_put(grouper->scratch, &grouper->members, hash_mix((uint64_t)commit, (uint64_t)run->flow),
+              0);
+    ledger->commits.items[commit].created =
+        fmin(ledger->commits.items[commit].created, run->created);
+    return commit;
+}
+
+static void enter_runs(Ledger *ledger, Arena *arena, Arena *scratch)
+{
+    const Scenario *scenario = ledger->scenario;
+    Index last_on_branch = {0};
+    for (int i = 0; i < (int)scenario->runs.count; i++) {
+        const ScenarioRun *run = &scenario->runs.items[i];
+        bool reported = reports_run(ledger->options, run->run) &&
+                        reports_flow(ledger->options, scenario->facts, run->flow, run->workflow);
+        ledger->runs[i] = (RunEntry){reported, NONE, INFINITY};
+        if (!run->first) {
+            continue;
+        }
+        uint64_t branch = hash_mix(branch_key(run->run), (uint64_t)run->flow);
+        int last = index_get(&last_on_branch, branch);
+        if (last != NONE) {
+            ledger->runs[last].superseded_at = run->at;
+        }
+        index_put(scratch, &last_on_branch, branch, i);
+        if (reported) {
+            strings_add_once(arena, &ledger->events, event_name(run->run));
+        }
+    }
+    strings_sort(&ledger->events);
+    Grouper grouper = {.ledger = ledger, .arena = arena, .scratch = scratch};
+    for (size_t i = 0; i < scenario->runs.count; i++) {
+        if (ledger->runs[i].reported && scenario->runs.items[i].first) {
+            ledger->runs[i].commit = commit_of(&grouper, &scenario->runs.items[i]);
+        }
+    }
+}
+
+Ledger ledger_open(Arena *arena, const Scenario *scenario, const ReplayOptions *options)
+{
+    Ledger ledger = {.scenario = scenario,
+                     .options = options,
+                     .runs = NEW_ARRAY(arena, RunEntry, scenario->runs.count),
+                     .required = NEW_ARRAY(arena, bool, scenario->roles.count),
+                     .rates = NEW_ARRAY(arena, uint64_t, scenario->runners.list.count)};
+    Arena *scratch = arena_create();
+    enter_runs(&ledger, arena, scratch);
+    arena_destroy(scratch);
+    for (size_t i = 0; i < scenario->roles.count; i++) {
+        ledger.required[i] =
+            strings_contain(&options->required_checks, scenario->roles.items[i].name);
+    }
+    for (size_t i = 0; i < scenario->runners.list.count; i++) {
+        double price = scenario->runners.list.items[i].price.usd_per_minute;
+        ledger.rates[i] = price > 0 ? (uint64_t)llround(price * COST_UNITS_PER_USD / 60) : 0;
+    }
+    EACH (arrival, scenario->void_runs) {
+        ledger.void_runs +=
+            (*arrival)->first && reports_arrival(options, scenario->facts, *arrival);
+    }
+    return ledger;
+}

@@ -1,0 +1,139 @@
+#include "ciplan/base/clock.h"
+#include "ciplan/replay/stages.h"
+
+#include <gsl/gsl_errno.h>
+#include <math.h>
+
+enum { THIN_HISTORY_RUNS = 30 };
+
+struct Replay {
+    Arena *arena;
+    ReplayOptions options;
+    const Facts *facts;
+    size_t reported_runs;
+    const int *usual_peaks; /* by runner, once the unedited workflows have been simulated */
+};
+
+/* As many as keep a forecast near a fifth of a second; even, for what is simulated both ways. */
+static int default_trials(const Facts *facts)
+{
+    enum { SIMULATED_JOBS = 1000000, LEAST = 20, MOST = 200 };
+    size_t jobs = 1;
+    EACH (arrival, facts->arrivals) {
+        size_t planned = arrival->planned != NULL ? arrival->planned->plan->legs.count : 0;
+        jobs += planned > (size_t)arrival->fact_count ? planned : (size_t)arrival->fact_count;
+    }
+    size_t trials = SIMULATED_JOBS / jobs / 2 * 2;
+    trials = trials > LEAST ? trials : LEAST;
+    return trials < MOST ? (int)trials : MOST;
+}
+
+Replay *replay_open(Arena *arena, const Project *before, const History *history,
+                    const ReplayOptions *options, Diagnostics *diags)
+{
+    gsl_set_error_handler_off();
+    FactsOptions explaining = {.settings = options->settings,
+                               .supplied = options->supplied,
+                               .repository = options->repository,
+                               .default_branch = options->default_branch,
+                               .event = options->event,
+                               .resized_labels = options->resized_labels};
+    Replay *replay = NEW(arena, Replay);
+    *replay = (Replay){.arena = arena,
+                       .options = *options,
+                       .facts = facts_explain(arena, before, history, &explaining)};
+    replay->options.trials = options->trials > 0 ? options->trials : default_trials(replay->facts);
+    EACH (arrival, replay->facts->arrivals) {
+        replay->reported_runs += arrival->first && arrival->planned != NULL &&
+                                 reports_arrival(options, replay->facts, arrival);
+    }
+    size_t runs = replay->facts->made_up ? 0 : replay->reported_runs;
+    if (runs > 0 && runs < THIN_HISTORY_RUNS) {
+        diag_warn(diags, NOWHERE, "thin-history",
+                  "the figures rest on only %zu run%s; %d or more would make them steadier", runs,
+                  runs == 1 ? "" : "s", THIN_HISTORY_RUNS);
+    } else if (runs == 0) {
+        diag_warn(diags, NOWHERE, "thin-history", "there are no recorded runs of these workflows");
+    }
+    return replay;
+}
+
+static Forecast *forecast_create(Arena *arena, const Replay *replay, size_t runs)
+{
+    const History *history = replay->facts->history;
+    const ReplayOptions *options = &replay->options;
+    Forecast *forecast = NEW(arena, Forecast);
+    *forecast = (Forecast){.from = options->report_from != 0 ? options->report_from : history->from,
+                           .until = history->until,
+                           .month_factor = NAN,
+                           .recorded_runs = replay->facts->made_up ? 0 : runs,
+                           .trials = options->trials,
+                           .is_public = history->is_public};
+    double days = (forecast->until - forecast->from) / DAY_SECONDS;
+    if (options->runs_per_month > 0 && runs > 0) {
+        forecast->month_factor = options->runs_per_month / (double)runs;
+    } else if (days >= 1 && !replay->facts->made_up) {
+        forecast->month_factor = MONTH_DAYS / days;
+    }
+    return forecast;
+}
+
+static Outcome play(Arena *arena, const Replay *replay, const Scenario *scenario, size_t runs,
+                    Diagnostics *diags)
+{
+    Ledger *ledger = NEW(arena, Ledger);
+    *ledger = ledger_open(arena, scenario, &replay->options);
+    Outcome outcome = {.arena = arena,
+                       .ledger = ledger,
+                       .usual_peaks = replay->usual_peaks,
+                       .forecast = forecast_create(arena, replay, runs)};
+    trials_run(&outcome, replay->options.trials);
+    outcome.forecast->samples = outcome.samples;
+    totals_fill(&outcome);
+    closeup_take(&outcome);
+    rows_fill(&outcome);
+    assumptions_fill(&outcome, diags);
+    return outcome;
+}
+
+const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *project,
+                                const Suppositions *suppose, Diagnostics *diags)
+{
+    const Facts *facts = replay->facts;
+    const Scenario *scenario =
+        scenario_build(arena, facts, project, suppose, replay->options.changed_files, diags);
+    if (scenario == NULL) {
+        return NULL;
+    }
+    Outcome outcome = play(arena, replay, scenario, replay->reported_runs, diags);
+    if (replay->usual_peaks == NULL && project == facts->project) {
+        replay->usual_peaks =
+            arena_copy(replay->arena, outcome.peaks, facts->runners.list.count, sizeof(int));
+    }
+    return outcome.forecast;
+}
+
+const Forecast *replay_observed(Arena *arena, Replay *replay)
+{
+    const Facts *facts = replay->facts;
+    size_t runs = 0;
+    EACH (arrival, facts->arrivals) {
+        runs += arrival->first && reports_arrival(&replay->options, facts, arrival);
+    }
+    return play(arena, replay, scenario_of_record(arena, facts), runs, NULL).forecast;
+}
+
+const char *replay_default_branch(const Replay *replay)
+{
+    return replay->facts->options.default_branch;
+}
+
+const Facts *replay_facts(const Replay *replay)
+{
+    return replay->facts;
+}
+
+bool replay_reports(const Replay *replay, const Arrival *arrival)
+{
+    return reports_arrival(&replay->options, replay->facts, arrival);
+}
