@@ -58,7 +58,8 @@ const Command COMMANDS[COMMAND_COUNT] = {
                           .examples = "ciplan simulate\n"
                                       "# From a run's usage page, pasted into a file\n"
                                       "ciplan simulate --history usage.txt --runs-per-month 200\n",
-                          .formats = TEXT | JSON | MARKDOWN | HTML | CSV},
+                          .formats = TEXT | JSON | MARKDOWN | HTML | CSV,
+                          .run = cmd_simulate},
 
     [COMMAND_DIFF] =
         {.name = "diff",

@@ -1,3 +1,5 @@
+#include "ciplan/replay/record.h"
+
 #include "ciplan/model/explain.h"
 #include "ciplan/replay/stages.h"
 

@@ -1,4 +1,5 @@
 #include "ciplan/base/clock.h"
+#include "ciplan/replay/record.h"
 #include "ciplan/replay/stages.h"
 
 #include <gsl/gsl_errno.h>

@@ -4,7 +4,7 @@
 #define CIPLAN_REPLAY_REPLAY_H
 
 #include "ciplan/history/history.h"
-#include "ciplan/model/facts.h"
+#include "ciplan/model/suppose.h"
 #include "ciplan/replay/forecast.h"
 #include "ciplan/workflow/project.h"
 
@@ -44,10 +44,5 @@ const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *pro
 const Forecast *replay_observed(Arena *arena, Replay *replay);
 
 const char *replay_default_branch(const Replay *replay);
-const Facts *replay_facts(const Replay *replay);
-/* Whether the options choose this attempt. */
-bool replay_reports(const Replay *replay, const Arrival *arrival);
-/* As in the totals; NAN for a re-run, a cancelled run and one without times. */
-double arrival_recorded_wait(const Arrival *arrival);
 
 #endif

@@ -1,0 +1,14 @@
+/* The explained history, for whoever reports on the record itself. */
+#ifndef CIPLAN_REPLAY_RECORD_H
+#define CIPLAN_REPLAY_RECORD_H
+
+#include "ciplan/model/facts.h"
+#include "ciplan/replay/replay.h"
+
+const Facts *replay_facts(const Replay *replay);
+/* Whether the options choose this attempt. */
+bool replay_reports(const Replay *replay, const Arrival *arrival);
+/* As in the totals; NAN for a re-run, a cancelled run and one without times. */
+double arrival_recorded_wait(const Arrival *arrival);
+
+#endif
