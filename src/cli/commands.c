@@ -63,6 +63,7 @@ const Command COMMANDS[COMMAND_COUNT] = {
 
     [COMMAND_DIFF] =
         {.name = "diff",
+         .run = cmd_diff,
          .operands = "[WORKFLOW...]",
          .summary = "cost, wait and checks before and after an edit",
          .description =
@@ -77,6 +78,7 @@ const Command COMMANDS[COMMAND_COUNT] = {
 
     [COMMAND_CHECK] =
         {.name = "check",
+         .run = cmd_check,
          .operands = "[WORKFLOW...]",
          .summary = "diff, held against budgets",
          .description = "Exits with 1 if an edit is over a budget, blocks merges or leaves tests "

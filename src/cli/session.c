@@ -120,7 +120,7 @@ static void identify_repository(Session *session)
     }
 }
 
-bool session_load(Session *session, Sources files)
+bool session_load_workflows(Session *session, Sources files)
 {
     Cli *cli = session->cli;
     session->project = load_project(session, files);
@@ -128,6 +128,15 @@ bool session_load(Session *session, Sources files)
     session->edit_scope = (EditScope){&session->settings, session->replay.supplied, session->named};
     session->edited = edits_apply(cli->arena, session->project, &session->edit_scope,
                                   &session->edit_options.edits, &cli->diags);
+    return session->edited != NULL;
+}
+
+bool session_load(Session *session, Sources files)
+{
+    Cli *cli = session->cli;
+    if (!session_load_workflows(session, files)) {
+        return false;
+    }
     size_t errors = cli->diags.error_count;
     HistoryRequest request = {cli_list(cli, OPTION_HISTORY), session->root,
                               cli_moment(cli, OPTION_SINCE, NAN),
@@ -135,7 +144,7 @@ bool session_load(Session *session, Sources files)
     if (request.since > request.until) {
         cli_usage_error(cli, "--since is later than --until");
     }
-    if (session->edited == NULL || cli->diags.error_count > errors ||
+    if (cli->diags.error_count > errors ||
         !history_load(cli->arena, &request, &session->history, &cli->diags)) {
         return false;
     }

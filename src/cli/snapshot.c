@@ -142,6 +142,25 @@ Snapshot snapshot_of_folder(Arena *arena, const char *root, const Strings *named
     return snapshot;
 }
 
+Sources snapshot_of_loose_files(Arena *arena, const char *folder, Diagnostics *diags)
+{
+    Strings names = {0};
+    Sources files = {0};
+    folder_list(arena, folder, &names);
+    EACH (name, names) {
+        const char *path = path_join(arena, WORKFLOWS_FOLDER, *name);
+        const char *file = path_join(arena, folder, *name);
+        Source *source = is_workflow_path(path)
+                             ? source_read(arena, file, file, WORKFLOW_MAX_BYTES, diags)
+                             : NULL;
+        if (source != NULL) {
+            source->path = path;
+            PUSH(arena, files, source);
+        }
+    }
+    return files;
+}
+
 bool snapshot_of_git(Arena *arena, const char *root, const char *commit, const Strings *named,
                      Snapshot *snapshot, Diagnostics *diags)
 {

@@ -4,6 +4,11 @@
 
 static const char *const OPTION_NAMES[] = {"--set", "--unset", "--drop", "--shards", "--runs-on"};
 
+const char *edit_text(Arena *arena, Edit edit)
+{
+    return arena_printf(arena, "%s %s", OPTION_NAMES[edit.kind], edit.argument);
+}
+
 bool editor_fail(const Editor *editor, Place place, const char *format, ...)
 {
     va_list arguments;
@@ -166,7 +171,7 @@ static const char *split_event(Editor *editor, const char *argument)
 static bool apply(Editor *editor, Edit edit)
 {
     Arena *arena = editor->arena;
-    editor->option = arena_printf(arena, "%s %s", OPTION_NAMES[edit.kind], edit.argument);
+    editor->option = edit_text(arena, edit);
     editor->event = NULL;
     const char *argument = edit_split_file(arena, edit.argument, &editor->file);
     if (edit.kind == EDIT_SET || edit.kind == EDIT_UNSET) {
@@ -187,7 +192,7 @@ static bool apply(Editor *editor, Edit edit)
     return (edit.kind == EDIT_SHARDS ? edit_shards : edit_runs_on)(editor, name, sign + 1);
 }
 
-static bool has_like(const Diagnostics *diags, const Diagnostic *wanted)
+bool diag_has_like(const Diagnostics *diags, const Diagnostic *wanted)
 {
     EACH (listed, diags->list) {
         if (text_equal(listed->code, wanted->code) && text_equal(listed->text, wanted->text) &&
@@ -210,7 +215,7 @@ static bool report_new_faults(Arena *arena, const Project *before, const Project
     }
     bool valid = true;
     EACH (fault, faults.list) {
-        if (has_like(&old_faults, fault)) {
+        if (diag_has_like(&old_faults, fault)) {
             continue;
         }
         if (fault->severity == SEVERITY_ERROR) {

@@ -201,11 +201,13 @@ const Blob *git_read_files(Arena *arena, const char *folder, const char *commit,
     return contents;
 }
 
-bool git_has_edits(Arena *arena, const char *folder, const char *path)
+bool git_has_edits(Arena *arena, const char *folder, const Strings *pathspecs)
 {
-    return git_line(arena, folder,
-                    GIT_ARGUMENTS("status", "--porcelain", "--untracked-files=all", "--", path)) !=
-           NULL;
+    const char *const start[] = {"status", "--porcelain", "--untracked-files=all", "--"};
+    const char **words = NEW_ARRAY(arena, const char *, COUNT_OF(start) + pathspecs->count + 1);
+    memcpy(words, start, sizeof start);
+    memcpy(words + COUNT_OF(start), pathspecs->items, pathspecs->count * sizeof *words);
+    return git_line(arena, folder, words) != NULL;
 }
 
 Strings git_known_commits(Arena *arena, const char *folder, const Strings *ids)

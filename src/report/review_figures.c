@@ -18,11 +18,6 @@ typedef struct {
     bool has_ranges;
 } Comparison;
 
-static Range scaled(Range range, double factor)
-{
-    return (Range){range.mean * factor, range.low * factor, range.high * factor};
-}
-
 static Line *add_line(Comparison *rows, const char *title, const char *before, const char *after,
                       Range change, Figure *figure)
 {
@@ -55,7 +50,7 @@ static void add_count(Comparison *rows, const Review *review, const char *title,
     add_line(rows, title,
              figure_count(arena, review->before->totals.metrics[metric].mean * span.factor),
              figure_count(arena, review->after->totals.metrics[metric].mean * span.factor),
-             scaled(review->delta.metrics[metric], span.factor), figure_count_change);
+             range_scaled(review->delta.metrics[metric], span.factor), figure_count_change);
 }
 
 static bool either_has(const Review *review, Metric metric)
@@ -73,7 +68,7 @@ static void add_money(Comparison *rows, const Review *review, Span span)
         Line *line = add_line(
             rows, span.monthly ? arena_printf(arena, "%s a month", what) : what,
             side_cost(arena, review->before, span), side_cost(arena, review->after, span),
-            scaled(review->delta.metrics[METRIC_COST_USD], span.factor), figure_usd_change);
+            range_scaled(review->delta.metrics[METRIC_COST_USD], span.factor), figure_usd_change);
         if (review->delta.metrics[METRIC_UNPRICED_MINUTES].mean >= 0.5 && line->tone == TONE_GOOD) {
             line->tone = TONE_PLAIN;
         }

@@ -71,23 +71,25 @@ static void add_shard_choices(cJSON *document, const Review *review)
     }
 }
 
-static void add_budgets(cJSON *document, const Review *review)
+static void add_budgets(Arena *arena, cJSON *document, const Review *review)
 {
-    static const char *const statuses[] = {
-        [BUDGET_MET] = "met", [BUDGET_EXCEEDED] = "exceeded", [BUDGET_UNDECIDED] = "undecided"};
+    static const char *const units[] = {[UNIT_USD] = "usd",
+                                        [UNIT_PERCENT] = "percent",
+                                        [UNIT_SECONDS] = "seconds",
+                                        [UNIT_JOBS] = "jobs"};
     document_bool(document, "passed", review->passed);
     cJSON *rows = document_array(document, "budgets");
-    EACH (budget, review->budgets) {
-        bool measured = budget->unit != NULL;
+    EACH (result, review->budgets) {
+        const char *outcome = result->status == BUDGET_MET ? "met" : "exceeded";
         cJSON *row = document_object(rows, NULL);
-        document_string(row, "name", budget->name);
-        document_string(row, "limit", budget->limit);
-        document_string(row, "status", statuses[budget->status]);
-        document_string(row, "unit", budget->unit);
-        document_number(row, "allowed", measured ? budget->allowed : NAN);
-        document_range(row, "value", measured ? budget->value : (Range){NAN, NAN, NAN});
-        document_place(row, budget->place);
-        document_string(row, "text", budget->text);
+        document_string(row, "name", budget_name(result->budget.kind));
+        document_string(row, "limit", result->budget.limit);
+        document_string(row, "status", budget_is_undecided(result) ? "undecided" : outcome);
+        document_string(row, "unit", units[result->budget.unit]);
+        document_number(row, "allowed", result->budget.allowed);
+        document_range(row, "value", result->value);
+        document_place(row, result->status == BUDGET_EXCEEDED ? result->place : NOWHERE);
+        document_string(row, "text", budget_sentence(arena, result));
     }
 }
 
@@ -98,7 +100,7 @@ cJSON *review_document(Arena *arena, const Review *review, const ReportView *vie
     cJSON *document = document_create();
     document_string(document, "verdict", review_verdict(arena, review));
     if (review->is_check) {
-        add_budgets(document, review);
+        add_budgets(arena, document, review);
     }
     add_findings(document, review);
     document_bool(document, "changed", !review->unchanged);

@@ -20,10 +20,10 @@ static size_t limit(const ReportView *view, size_t most)
     return view->legs ? SIZE_MAX - 1 : most;
 }
 
-static const char *with_place(Arena *arena, const char *text, Place place)
+const char *say_at(Arena *arena, const char *sentence, Place place)
 {
-    return place.file != NULL ? arena_printf(arena, "%s (%s)", text, say_place(arena, place))
-                              : text;
+    return place.file != NULL ? arena_printf(arena, "%s (%s)", sentence, say_place(arena, place))
+                              : sentence;
 }
 
 static void page_findings(Page *page, const Review *review, size_t most)
@@ -35,37 +35,11 @@ static void page_findings(Page *page, const Review *review, size_t most)
     for (size_t i = 0; i < review->findings.count && i < most; i++) {
         const Finding *finding = &review->findings.items[i];
         page_note(page, finding->level == FINDING_RISK ? TONE_WARN : TONE_BAD,
-                  labels[finding->level], "%s", with_place(arena, finding->text, finding->place));
+                  labels[finding->level], "%s", say_at(arena, finding->text, finding->place));
     }
     if (review->findings.count > most) {
         page_paragraph(page, TONE_FAINT, "And %zu more; --legs lists them all.",
                        review->findings.count - most);
-    }
-}
-
-static void page_budgets(Page *page, const Review *review)
-{
-    static const struct {
-        const char *label;
-        Tone tone;
-    } marks[] = {[BUDGET_MET] = {"OK    ", TONE_GOOD},
-                 [BUDGET_EXCEEDED] = {"OVER  ", TONE_BAD},
-                 [BUDGET_UNDECIDED] = {"UNSURE", TONE_WARN}};
-    size_t checks_met = 0;
-    EACH (budget, review->budgets) {
-        /* A required check that is lost is among the findings already. */
-        if (text_equal(budget->name, "require") && budget->status != BUDGET_UNDECIDED) {
-            checks_met += budget->status == BUDGET_MET;
-            continue;
-        }
-        Place place = budget->status == BUDGET_EXCEEDED ? budget->place : NOWHERE;
-        page_note(page, marks[budget->status].tone, marks[budget->status].label, "%s",
-                  with_place(page->out.arena, budget->text, place));
-    }
-    if (checks_met > 0) {
-        page_note(page, TONE_GOOD, marks[BUDGET_MET].label, "%s %s still reported.",
-                  figure_counted(page->out.arena, (double)checks_met, "required check"),
-                  checks_met == 1 ? "is" : "are");
     }
 }
 
@@ -357,12 +331,11 @@ void page_review(Page *page, const Review *review, const ReportView *view, const
         return;
     }
     size_t start = page->out.length;
-    bool grave = review->findings.count > 0 && review->findings.items[0].level != FINDING_RISK;
+    bool is_bad = review_is_grave(review) || (review->is_check && !review->passed);
     html_begin(page, review->is_check ? "ciplan check" : "ciplan diff");
-    page_answer(page, grave || (review->is_check && !review->passed) ? TONE_BAD : TONE_STRONG,
-                review_verdict(arena, review));
+    page_answer(page, is_bad ? TONE_BAD : TONE_STRONG, review_verdict(arena, review));
     page_findings(page, review, limit(view, MOST_FINDINGS));
-    page_budgets(page, review);
+    page_review_budgets(page, review);
     if (!review->unchanged || review->shard_choices.count > 1) {
         page_change(page, review, view);
     }

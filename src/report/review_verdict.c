@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { MOST_FILES = 2 };
+
 static const double LEAST_USD = 0.0005;
 static const double LEAST_MINUTES = 0.5;
 static const double LEAST_WAIT_SHARE = 0.01;
@@ -206,11 +208,14 @@ static void say_best_shards(Buffer *line, const Review *review)
 static void say_findings(Buffer *line, const Review *review)
 {
     size_t counts[FINDING_RISK + 1] = {0};
+    size_t shard_faults = 0;
     EACH (finding, review->findings) {
         counts[finding->level]++;
+        shard_faults += text_starts_with(finding->code, "shard-");
     }
     say_next(line, counts[FINDING_BLOCKS] > 0 ? "Blocks merges." : NULL);
-    say_next(line, counts[FINDING_UNTESTED] > 0 ? "Lets untested code through." : NULL);
+    say_next(line, shard_faults > 0 ? "The shards no longer cover the tests." : NULL);
+    say_next(line, counts[FINDING_UNTESTED] > shard_faults ? "Lets failures merge." : NULL);
     if (counts[FINDING_RISK] == review->findings.count && counts[FINDING_RISK] > 0) {
         say_next(line,
                  arena_printf(line->arena, "Carries %s.",
@@ -223,8 +228,8 @@ static const char *say_outcome(const Review *review)
     bool exceeded = false;
     bool undecided = false;
     EACH (budget, review->budgets) {
-        exceeded |= budget->status == BUDGET_EXCEEDED && budget->unit != NULL;
-        undecided |= budget->status == BUDGET_UNDECIDED;
+        exceeded |= budget->status == BUDGET_EXCEEDED && budget->budget.kind != BUDGET_REQUIRE;
+        undecided |= budget_is_undecided(budget);
     }
     if (review->passed) {
         return undecided ? "Passed, but not every budget could be checked." : "Passed.";
@@ -250,12 +255,16 @@ const char *review_verdict(Arena *arena, const Review *review)
     if (review->shard_choices.count > 1 && review_has_figures(review)) {
         say_best_shards(&line, review);
     } else if (review->unchanged) {
-        say_next(&line, "No change to the workflows.");
+        say_next(&line, review->broken.count == 0 ? "No change to the workflows." : NULL);
     } else if (review_has_figures(review)) {
         say_figures(&line, review);
     } else {
         say_jobs_alone(&line, review);
     }
     say_findings(&line, review);
+    if (review->broken.count > 0) {
+        say_next(&line, arena_printf(arena, "Not compared, because of errors: %s.",
+                                     say_names(arena, &review->broken, MOST_FILES)));
+    }
     return buffer_text(&line);
 }

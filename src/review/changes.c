@@ -286,7 +286,8 @@ Place place_of_key(const Project *shown, const Project *other, const char *file,
         size_t twin_index = node_index(twin_node, *key);
         if (index == NO_ENTRY) {
             bool has_keys = twin_index != NO_ENTRY && twin_node->kind == NODE_MAP;
-            for (size_t i = twin_index; has_keys && i < twin_node->count && index == NO_ENTRY; i++) {
+            for (size_t i = twin_index; has_keys && i < twin_node->count && index == NO_ENTRY;
+                 i++) {
                 index = node_index(node, twin_node->keys[i]->text);
             }
             return index != NO_ENTRY ? place_of_entry(node, index) : place;

@@ -88,8 +88,8 @@ static void add_jobs(Lister *lister, const ExpandedJobs *jobs, const char *hangs
         if (hangs_on == NULL && (job->has_matrix || job->job->uses != NULL)) {
             check.hangs_on = fates[i].hangs_on;
         }
-        check.is_open = is_open || job->matrix_unknown ||
-                        (job->job->uses != NULL && job->job->callee == NULL);
+        check.is_open =
+            is_open || job->matrix_unknown || (job->job->uses != NULL && job->job->callee == NULL);
         add_legs(lister, job, check);
     }
 }

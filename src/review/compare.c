@@ -103,7 +103,8 @@ static void compare_checks(Reviewer *reviewer)
     review->default_branch = reviewer->query.default_branch;
     const Checks *before = &reviewer->checks_before;
     const Checks *after = &reviewer->checks_after;
-    reviewer->checks_before = checks_list(reviewer->arena, reviewer->sides.before, &reviewer->query);
+    reviewer->checks_before =
+        checks_list(reviewer->arena, reviewer->sides.before, &reviewer->query);
     reviewer->checks_after = checks_list(reviewer->arena, reviewer->sides.after, &reviewer->query);
     review->checks_added = checks_only_in(reviewer, after, before);
     review->checks_removed = checks_only_in(reviewer, before, after);
@@ -197,9 +198,10 @@ static bool forecast_sides(Reviewer *reviewer, Diagnostics *diags)
     /* The old side's warnings are not the edit's, so they count only if it fails. */
     Diagnostics old_diags = {.arena = arena};
     review->after = replay_forecast(arena, reviewer->replay, sides->after, sides->suppose, diags);
-    review->before = is_same || review->after == NULL
-                         ? review->after
-                         : replay_forecast(arena, reviewer->replay, sides->before, NULL, &old_diags);
+    review->before =
+        is_same || review->after == NULL
+            ? review->after
+            : replay_forecast(arena, reviewer->replay, sides->before, NULL, &old_diags);
     if (review->before == NULL) {
         diag_merge(diags, &old_diags);
         return false;
@@ -250,5 +252,6 @@ Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *
     find_shard_gaps(&reviewer);
     find_replayed_risks(&reviewer);
     find_effects(&reviewer);
+    judge_budgets(&reviewer);
     return review;
 }

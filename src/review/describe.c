@@ -77,9 +77,9 @@ const char *change_describe(Arena *arena, const char *job, const char *key, cons
     if (job == NULL && text_equal(key, "on")) {
         return describe_triggers(arena, before, after);
     }
-    const char *swap = text_equal(key, "needs")
-                           ? say_swap(arena, arena_printf(arena, "%s ", job), "needs", before, after)
-                           : NULL;
+    const char *swap = text_equal(key, "needs") ? say_swap(arena, arena_printf(arena, "%s ", job),
+                                                           "needs", before, after)
+                                                : NULL;
     if (swap != NULL) {
         return swap;
     }
@@ -140,7 +140,8 @@ const char *change_describe_matrix(Arena *arena, const char *job, const Workflow
     if (old == 0 || now == 0 || old == now) {
         return arena_printf(arena, "%s: matrix changed%s", job, axis);
     }
-    bool elsewhere_too = count_legs(arena, before, job, "push") != count_legs(arena, after, job, "push");
+    bool elsewhere_too =
+        count_legs(arena, before, job, "push") != count_legs(arena, after, job, "push");
     return arena_printf(arena, "%s has %zu leg%s%s, not %zu%s", job, now, now == 1 ? "" : "s",
                         elsewhere_too ? "" : " on pull requests", old, axis);
 }

@@ -103,7 +103,8 @@ static void add_option_steps(const Reviewer *reviewer, Steps *steps)
     }
 }
 
-static void add_effect(Reviewer *reviewer, const Step *step, const Forecast *from, const Forecast *to)
+static void add_effect(Reviewer *reviewer, const Step *step, const Forecast *from,
+                       const Forecast *to)
 {
     Review *review = reviewer->review;
     Totals delta = forecast_delta(reviewer->arena, from, to);

@@ -53,9 +53,10 @@ void comparison_follow_renames(Arena *arena, Comparison *comparison)
 {
     const Project *before = comparison->before;
     EACH (old, before->workflows) {
-        const Workflow *now = can_move(*old) && project_find(comparison->after, (*old)->path) == NULL
-                                  ? find_new_file(comparison, *old)
-                                  : NULL;
+        const Workflow *now =
+            can_move(*old) && project_find(comparison->after, (*old)->path) == NULL
+                ? find_new_file(comparison, *old)
+                : NULL;
         if (now != NULL) {
             move(arena, comparison, *old, now->path);
         }

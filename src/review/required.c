@@ -92,11 +92,10 @@ static bool report_never_seen(Reviewer *reviewer, const char *name)
         PUSH(reviewer->arena, names, check->name);
     }
     const char *nearest = text_nearest(name, names.items, names.count);
-    reviewer_find(reviewer, FINDING_BLOCKS, "required-check-missing", NOWHERE,
-                  "Required check \"%s\" is reported by no workflow, before or after this edit.%s",
-                  name,
-                  nearest != NULL ? arena_printf(reviewer->arena, " Did you mean \"%s\"?", nearest)
-                                  : "");
+    reviewer_find(
+        reviewer, FINDING_BLOCKS, "required-check-missing", NOWHERE,
+        "Required check \"%s\" is reported by no workflow, before or after this edit.%s", name,
+        nearest != NULL ? arena_printf(reviewer->arena, " Did you mean \"%s\"?", nearest) : "");
     return false;
 }
 
@@ -140,14 +139,16 @@ static bool judge_filter(Reviewer *reviewer, const char *name, const Check *old,
         return true;
     }
     reviewer_find(reviewer, FINDING_BLOCKS, "required-check-filtered", blame_trigger(reviewer, now),
-                  "Required check \"%s\" is not reported %s, which then wait for it for ever.", name,
+                  "Required check \"%s\" is not reported %s, which then wait for it for ever.",
+                  name,
                   now->filtered_by->paths.patterns.count > 0
                       ? "on pull requests that the path filter keeps out"
                       : "on commits that the trigger's `types` keep out");
     return false;
 }
 
-static bool judge_condition(Reviewer *reviewer, const char *name, const Check *old, const Check *now)
+static bool judge_condition(Reviewer *reviewer, const char *name, const Check *old,
+                            const Check *now)
 {
     if (now->hangs_on == NULL || (old != NULL && old->hangs_on != NULL)) {
         return true;
@@ -181,7 +182,8 @@ static void note_risks(Reviewer *reviewer, const char *name, const Check *old, c
     }
 }
 
-static bool judge_queue(const Requirements *all, const char *name, const Check *old, const Check *now)
+static bool judge_queue(const Requirements *all, const char *name, const Check *old,
+                        const Check *now)
 {
     bool was_queued = checks_find(&all->queue_before, name) != NULL;
     if (!all->has_queue || checks_find(&all->queue_after, name) != NULL ||
@@ -218,7 +220,8 @@ static bool judge(const Requirements *all, const char *name, const Check *old)
     }
     if (now == NULL) {
         reviewer_find(reviewer, FINDING_BLOCKS, "required-check-lost", blame(reviewer, old),
-                      "Required check \"%s\" is no longer reported.%s", name, say_fate(reviewer, old));
+                      "Required check \"%s\" is no longer reported.%s", name,
+                      say_fate(reviewer, old));
         return false;
     }
     note_risks(reviewer, name, old, now);
@@ -240,13 +243,14 @@ static void note_unknown_rules(Reviewer *reviewer)
 {
     const Strings *removed = &reviewer->review->checks_removed;
     if (removed->count > 0) {
-        reviewer_find(reviewer, FINDING_RISK, "checks-removed",
-                      blame(reviewer, checks_find(&reviewer->checks_before, removed->items[0])),
-                      "If a branch rule requires %s, merges will be blocked. --require says which "
-                      "checks are required.",
-                      removed->count == 1 ? quote_names(reviewer->arena, removed)
-                                          : arena_printf(reviewer->arena, "one of the %zu removed checks",
-                                                         removed->count));
+        reviewer_find(
+            reviewer, FINDING_RISK, "checks-removed",
+            blame(reviewer, checks_find(&reviewer->checks_before, removed->items[0])),
+            "If a branch rule requires %s, merges will be blocked. --require says which "
+            "checks are required.",
+            removed->count == 1
+                ? quote_names(reviewer->arena, removed)
+                : arena_printf(reviewer->arena, "one of the %zu removed checks", removed->count));
     }
 }
 
@@ -274,7 +278,8 @@ void find_lost_checks(Reviewer *reviewer)
                                            !has_broken_workflow(sides->after);
         if (is_ours) {
             bool is_kept = judge(&all, *name, old);
-            PUSH(arena, *(is_kept ? &reviewer->review->required_kept : &reviewer->review->required_lost),
+            PUSH(arena,
+                 *(is_kept ? &reviewer->review->required_kept : &reviewer->review->required_lost),
                  *name);
         }
     }

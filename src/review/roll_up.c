@@ -59,7 +59,8 @@ static bool reads_result(const Gate *gate, const char *id)
 {
     Arena *arena = gate->reviewer->arena;
     const char *lower = text_lower(arena, id);
-    return reads_all_results(gate) || mentions(gate, arena_printf(arena, "needs.%s.result", lower)) ||
+    return reads_all_results(gate) ||
+           mentions(gate, arena_printf(arena, "needs.%s.result", lower)) ||
            mentions(gate, arena_printf(arena, "%s'].result", lower)) ||
            mentions(gate, arena_printf(arena, "%s''].result", lower)) ||
            mentions(gate, arena_printf(arena, "tojson(needs.%s)", lower));
@@ -80,8 +81,9 @@ static bool runs_after_failure(const Gate *gate)
     const Node *condition = node_get(gate->job->node, "if");
     const char *text = condition != NULL ? text_lower(gate->reviewer->arena, condition->text) : "";
     bool shuns_failure = strstr(text, "!failure()") != NULL || strstr(text, "! failure()") != NULL;
-    return !shuns_failure && (strstr(text, "always()") != NULL ||
-                              strstr(text, "cancelled()") != NULL || strstr(text, "failure()") != NULL);
+    return !shuns_failure &&
+           (strstr(text, "always()") != NULL || strstr(text, "cancelled()") != NULL ||
+            strstr(text, "failure()") != NULL);
 }
 
 /* It does no work of its own: nothing is checked out. */
@@ -104,7 +106,8 @@ static bool is_roll_up(const Gate *gate)
            (judges || (is_bare(gate) && gate->job->needs.count > 1));
 }
 
-static void add_ancestors(Arena *arena, const Workflow *workflow, const Job *job, Strings *ancestors)
+static void add_ancestors(Arena *arena, const Workflow *workflow, const Job *job,
+                          Strings *ancestors)
 {
     EACH (need, job->needs) {
         if (!strings_contain(ancestors, *need)) {
@@ -121,13 +124,21 @@ static bool descends_from(const Gate *gate, const Job *job, const Job *ancestor)
     return strings_contain(&ancestors, ancestor->id);
 }
 
-typedef enum { GAP_NONE, GAP_NOT_NEEDED, GAP_ONLY_INDIRECT, GAP_SKIPPED, GAP_UNREAD, GAP_COUNT } Gap;
+typedef enum {
+    GAP_NONE,
+    GAP_NOT_NEEDED,
+    GAP_ONLY_INDIRECT,
+    GAP_SKIPPED,
+    GAP_UNREAD,
+    GAP_COUNT
+} Gap;
 
 /* Why the gate would let a pull request through in which `job` failed. */
 static Gap gap_for(const Gate *gate, const Job *job)
 {
     const Node *tolerated = node_get(job->node, "continue-on-error");
-    if (job == gate->job || check_of(gate, job, false) == NULL || check_of(gate, job, true) != NULL ||
+    if (job == gate->job || check_of(gate, job, false) == NULL ||
+        check_of(gate, job, true) != NULL ||
         (tolerated != NULL && tolerated->kind == NODE_BOOL && tolerated->boolean) ||
         descends_from(gate, job, gate->job)) {
         return GAP_NONE;
@@ -147,7 +158,8 @@ static Gap gap_for(const Gate *gate, const Job *job)
     return minds_skips ? GAP_NONE : GAP_ONLY_INDIRECT;
 }
 
-static void report_gap(Reviewer *reviewer, const Gate *gate, Gap gap, const Strings *ids, bool is_sure)
+static void report_gap(Reviewer *reviewer, const Gate *gate, Gap gap, const Strings *ids,
+                       bool is_sure)
 {
     static const char *const reasons[GAP_COUNT] = {
         [GAP_NOT_NEEDED] = "its `needs` leave that out",
@@ -156,7 +168,8 @@ static void report_gap(Reviewer *reviewer, const Gate *gate, Gap gap, const Stri
         [GAP_UNREAD] = "it never reads that result"};
     bool misses = gap == GAP_NOT_NEEDED || gap == GAP_ONLY_INDIRECT;
     const char *path = gate->workflow->path;
-    Place place = reviewer_blame(reviewer, path, gate->job->id, misses ? "needs" : "if needs steps");
+    Place place =
+        reviewer_blame(reviewer, path, gate->job->id, misses ? "needs" : "if needs steps");
     place = place.file != NULL ? place : reviewer_blame(reviewer, path, ids->items[0], "needs if");
     reviewer_find(reviewer, is_sure ? FINDING_UNTESTED : FINDING_RISK,
                   misses ? "roll-up-misses-job" : "roll-up-passes-on-failure", place,
@@ -170,7 +183,8 @@ static void compare_gates(Reviewer *reviewer, const Gate *gate, const Gate *old)
     bool stands_for_all = is_roll_up(gate) || (old != NULL && is_roll_up(old));
     /* Any required job is skipped when its need fails; a skipped matrix or call blocks instead. */
     bool is_single = node_get(gate->job->node, "strategy") == NULL && gate->job->uses == NULL;
-    if (check_of(gate, gate->job, false) == NULL || !(stands_for_all || (is_required && is_single))) {
+    if (check_of(gate, gate->job, false) == NULL ||
+        !(stands_for_all || (is_required && is_single))) {
         return;
     }
     Strings ids[GAP_COUNT] = {0};
@@ -200,9 +214,11 @@ void find_weak_roll_ups(Reviewer *reviewer)
         }
         EACH (job, (*workflow)->jobs) {
             Gate gate = gate_of(reviewer, *workflow, &reviewer->checks_after, job);
-            const Job *old_job = before != NULL && !before->broken ? find_job(before, job->id) : NULL;
-            Gate old = old_job != NULL ? gate_of(reviewer, before, &reviewer->checks_before, old_job)
-                                       : (Gate){0};
+            const Job *old_job =
+                before != NULL && !before->broken ? find_job(before, job->id) : NULL;
+            Gate old = old_job != NULL
+                           ? gate_of(reviewer, before, &reviewer->checks_before, old_job)
+                           : (Gate){0};
             compare_gates(reviewer, &gate, old_job != NULL ? &old : NULL);
         }
     }

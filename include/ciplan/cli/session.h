@@ -41,5 +41,7 @@ bool session_open(Session *session, Cli *cli);
  * options and finds the root. The second needs `settings` filled in. */
 bool session_begin(Session *session, Cli *cli);
 bool session_load(Session *session, Sources files);
+/* The second step, without the history. */
+bool session_load_workflows(Session *session, Sources files);
 
 #endif

@@ -23,6 +23,8 @@ Snapshot snapshot_of_folder(Arena *arena, const char *root, const Strings *named
 /* The same from a commit, or from the index if that is NULL. */
 bool snapshot_of_git(Arena *arena, const char *root, const char *commit, const Strings *named,
                      Snapshot *snapshot, Diagnostics *diags);
+/* The *.yml and *.yaml of any folder, as if they lay in the workflows' folder. */
+Sources snapshot_of_loose_files(Arena *arena, const char *folder, Diagnostics *diags);
 /* Reports each of `named` that is among neither set of files. */
 bool cli_has_named(Cli *cli, const Strings *named, const Sources *files, const Sources *others);
 void cli_report_no_workflows(Cli *cli, const char *root);

@@ -35,8 +35,8 @@ bool git_list_files(Arena *arena, const char *folder, const char *commit, const 
 /* The content of each of `paths`, with NULL `data` for one that is not there. NULL on failure. */
 const Blob *git_read_files(Arena *arena, const char *folder, const char *commit,
                            const Strings *paths);
-/* Whether anything under `path` is edited, staged or untracked. */
-bool git_has_edits(Arena *arena, const char *folder, const char *path);
+/* Whether anything that one of git's pathspecs fits is edited, staged or untracked. */
+bool git_has_edits(Arena *arena, const char *folder, const Strings *pathspecs);
 
 /* These three never reach for the network, not even in a partial clone. */
 /* Those of `ids` that are commits here. */

@@ -14,7 +14,18 @@ void page_review(Page *page, const Review *review, const ReportView *view,
                  const Diagnostics *diags);
 /* One line of plain sentences, not yet escaped. */
 const char *review_verdict(Arena *arena, const Review *review);
+/* For GitHub Actions: a `::` command for each finding and each budget that is not met, and the
+ * lines for $GITHUB_OUTPUT. */
+void page_review_annotations(Page *page, const Review *review);
+const char *review_outputs(Arena *arena, const Review *review);
 
+/* The rest is private to the renderers. */
+
+/* With its place after it, if it has one. */
+const char *say_at(Arena *arena, const char *sentence, Place place);
+/* The outcome with its figures. */
+const char *budget_sentence(Arena *arena, const BudgetResult *result);
+void page_review_budgets(Page *page, const Review *review);
 /* Whether its money and times rest on anything. */
 bool review_has_figures(const Review *review);
 /* The event whose wait it leads with, or NULL. */

@@ -30,9 +30,11 @@ typedef struct {
     const History *history;
     const ReplayOptions *options;
     Strings asked_checks; /* required checks that must be some workflow's */
+    Budgets budgets;
 } Comparison;
 
-/* Fills in all but the labels, the shard job's name and the budgets. NULL after errors. */
+/* Fills in all but the labels, the shard job's name and the outcome of `check`. NULL after errors.
+ */
 Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *diags);
 
 /* The rest is private to src/review. */
@@ -65,5 +67,6 @@ void find_lost_checks(Reviewer *reviewer);
 void find_weak_roll_ups(Reviewer *reviewer);
 void find_shard_gaps(Reviewer *reviewer);
 void find_replayed_risks(Reviewer *reviewer);
+void judge_budgets(Reviewer *reviewer);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef CIPLAN_REVIEW_REVIEW_H
 #define CIPLAN_REVIEW_REVIEW_H
 
-#include "ciplan/replay/forecast.h"
+#include "ciplan/review/budgets.h"
 
 typedef enum {
     FINDING_BLOCKS,   /* merges would be blocked; fails `check` */
@@ -33,23 +33,6 @@ typedef struct {
     const JobRow *after;  /* NULL: removed */
 } JobChange;
 
-typedef enum {
-    BUDGET_MET,
-    BUDGET_EXCEEDED,
-    BUDGET_UNDECIDED /* for lack of history or of a price */
-} BudgetStatus;
-
-typedef struct {
-    const char *name;  /* max-cost-increase, ..., or require */
-    const char *limit; /* as written: "10%", "p90=20m", a check's name */
-    BudgetStatus status;
-    const char *unit; /* of the next two: "usd" (a month), "percent", "seconds", "jobs" or NULL */
-    double allowed;
-    Range value;
-    const char *text; /* a sentence that gives the outcome with its figures */
-    Place place;      /* the edited line that is most to blame; may be NOWHERE */
-} BudgetResult;
-
 typedef struct {
     int count;
     bool is_current;
@@ -75,10 +58,11 @@ typedef struct {
     Strings workflows_added, workflows_removed; /* paths */
     Strings checks_added, checks_removed;       /* names that a pull request reports */
     size_t pull_request_jobs_before, pull_request_jobs_after; /* from the files alone */
-    Strings workflows_edited;                   /* paths, the added and removed too */
-    Place first_edit;                           /* may be NOWHERE */
-    Strings required_kept, required_lost;       /* names of checks */
-    const char *default_branch;                 /* may be NULL */
+    Strings workflows_edited;                                 /* paths, the added and removed too */
+    Place first_edit;                                         /* may be NOWHERE */
+    Strings required_kept, required_lost;                     /* names of checks */
+    const char *default_branch;                               /* may be NULL */
+    Strings broken; /* paths of workflows with errors, which count as they were before */
 
     /* With several counts for --shards: `after` is then the first count asked for. */
     const char *shard_job;
@@ -86,8 +70,27 @@ typedef struct {
 
     bool is_check;
     bool warn_only;
+    bool history_optional; /* a budget that lacks it is only a warning */
     VEC(BudgetResult) budgets;
     bool passed; /* of `check`, whatever `warn_only` says */
 } Review;
+
+/* Whether it blocks merges or leaves tests unrun. */
+static inline bool review_is_grave(const Review *review)
+{
+    return review->findings.count > 0 && review->findings.items[0].level != FINDING_RISK;
+}
+
+static inline bool review_fails_on(const Review *review, const BudgetResult *result)
+{
+    bool lacks_history =
+        result->status == BUDGET_LACKS_HISTORY || result->status == BUDGET_LACKS_MONTH;
+    return result->status != BUDGET_MET && !(lacks_history && review->history_optional);
+}
+
+static inline Range range_scaled(Range range, double factor)
+{
+    return (Range){range.mean * factor, range.low * factor, range.high * factor};
+}
 
 #endif

@@ -1,0 +1,27 @@
+/* The "before" of `diff` and `check`. */
+#ifndef CIPLAN_CLI_BASE_H
+#define CIPLAN_CLI_BASE_H
+
+#include "ciplan/cli/session.h"
+
+typedef struct {
+    Snapshot snapshot;
+    const char *label;  /* "HEAD (1f3c9ab)" */
+    const char *commit; /* NULL unless it is a revision */
+    bool is_after;      /* it is the "after" itself, before any edit option */
+} Base;
+
+/* From --base, else as docs/diff.md lists. False after errors. */
+bool base_choose(Session *session, const Snapshot *after, Base *base);
+
+/* The rest is private to base.c and base_commit.c. */
+
+typedef struct {
+    const char *commit; /* NULL in a repository that has none yet */
+    const char *label;
+} BaseCommit;
+
+bool base_commit_named(Session *session, const char *revision, BaseCommit *found);
+bool base_commit_by_default(Session *session, BaseCommit *found);
+
+#endif

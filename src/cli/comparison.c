@@ -1,0 +1,277 @@
+#include "ciplan/cli/comparison.h"
+
+#include "ciplan/cli/base.h"
+#include "ciplan/edit/unified.h"
+#include "ciplan/git/git.h"
+#include "ciplan/review/compare.h"
+
+bool session_read_after(Session *session, Snapshot *after)
+{
+    Cli *cli = session->cli;
+    if (!cli_has(cli, OPTION_STAGED)) {
+        *after = snapshot_of_folder(cli->arena, session->root, &session->named, &cli->diags);
+        return true;
+    }
+    if (!git_is_repository(cli->arena, session->root)) {
+        cli_usage_error(cli, "--staged reads git's index, but git finds no repository here");
+        return false;
+    }
+    return snapshot_of_git(cli->arena, session->root, NULL, &session->named, after, &cli->diags);
+}
+
+static bool read_settings(Arena *arena, const Source *source, Settings *settings,
+                          Diagnostics *diags)
+{
+    size_t errors = diags->error_count;
+    settings_read(arena, source, settings, diags);
+    budgets_of_settings(arena, settings->budgets, diags);
+    return diags->error_count == errors;
+}
+
+/* Budgets and prices are the base's, so that a change cannot raise its own limit. `diff` has no
+ * limit to raise, and takes from the edited settings what the base's lack. */
+static bool choose_settings(Session *session, const Snapshot *after, const Base *base,
+                            bool is_check)
+{
+    Arena *arena = session->cli->arena;
+    Settings *settings = &session->settings;
+    Settings old;
+    if (!read_settings(arena, after->settings, settings, &session->cli->diags)) {
+        return false;
+    }
+    /* An edit that mends the settings must be able to pass. */
+    if (base->snapshot.settings == after->settings ||
+        !read_settings(arena, base->snapshot.settings, &old, &(Diagnostics){.arena = arena})) {
+        return true;
+    }
+    if (!is_check) {
+        EACH (runner, settings->runners) {
+            PUSH(arena, old.runners, *runner);
+        }
+        settings->runners = old.runners;
+        settings->budgets = old.budgets != NULL ? old.budgets : settings->budgets;
+        return true;
+    }
+    if (!node_equal(old.budgets, settings->budgets) ||
+        old.runners.count != settings->runners.count) {
+        diag_warn(&session->cli->diags, (Place){.file = SETTINGS_PATH}, "settings-from-base",
+                  "budgets and prices are those of %s; the edited ones count once they are there",
+                  base->label);
+    }
+    old.remotes = settings->remotes;
+    old.shards = settings->shards;
+    *settings = old;
+    return true;
+}
+
+static const Project *load_before(const Session *session, const Base *base)
+{
+    Cli *cli = session->cli;
+    if (base->is_after) {
+        return session->project;
+    }
+    const Project *before =
+        project_load(cli->arena, base->snapshot.files, session->project->remote, NULL);
+    EACH (workflow, before->workflows) {
+        const Workflow *now = project_find(session->project, (*workflow)->path);
+        if ((*workflow)->broken && now != NULL && !now->broken) {
+            diag_warn(&cli->diags, (Place){.file = now->path}, "base-has-errors",
+                      "this workflow has errors in %s, so it counts as new", base->label);
+        }
+    }
+    return before;
+}
+
+/* A workflow that cannot be read is no saving: it counts as it was. */
+static const Project *without_broken(const Session *session, const Project *before, Strings *broken)
+{
+    Arena *arena = session->cli->arena;
+    const Project *project = session->project;
+    EACH (workflow, session->project->workflows) {
+        const char *path = (*workflow)->path;
+        if (!(*workflow)->broken) {
+            continue;
+        }
+        const Source *old = sources_find(&before->files, path);
+        project = old != NULL ? project_with_file(arena, project, old, NULL)
+                              : project_without_file(arena, project, path);
+        if (session->named.count == 0 || strings_contain(&session->replay.workflows, path)) {
+            PUSH(arena, *broken, path);
+        }
+    }
+    return project;
+}
+
+/* Options that are valid only together make one stage. */
+static void add_stages(const Session *session, Comparison *sides)
+{
+    Arena *arena = session->cli->arena;
+    const Edits *edits = &session->edit_options.edits;
+    Strings options = {0};
+    for (size_t count = 1; count <= edits->count; count++) {
+        Edits first = {.items = edits->items, .count = count};
+        PUSH(arena, options, edit_text(arena, edits->items[count - 1]));
+        const Project *project =
+            count == edits->count && sides->saved == session->project
+                ? session->edited
+                : edits_apply(arena, sides->saved, &session->edit_scope, &first, NULL);
+        if (project != NULL) {
+            PUSH(arena, sides->stages, (EditStage){project, strings_join(arena, &options, " ")});
+            sides->after = project;
+            options = (Strings){0};
+        }
+    }
+}
+
+static int by_count(const void *a, const void *b)
+{
+    return ORDER(*(const int *)a, *(const int *)b);
+}
+
+static bool add_shard_variants(const Session *session, Comparison *sides)
+{
+    Cli *cli = session->cli;
+    const EditOptions *options = &session->edit_options;
+    sides->present_shards =
+        edit_present_shards(cli->arena, sides->saved, &session->edit_scope, options->shard_job);
+    VEC(int) counts = {0};
+    EACH (count, options->shard_counts) {
+        PUSH(cli->arena, counts, *count);
+    }
+    PUSH(cli->arena, counts, sides->present_shards);
+    SORT(counts, by_count);
+    Edits edits = {.count = options->edits.count};
+    edits.items = arena_copy(cli->arena, options->edits.items, edits.count, sizeof *edits.items);
+    int previous = 0;
+    EACH (count, counts) {
+        if (*count == previous) {
+            continue;
+        }
+        previous = *count;
+        edits.items[options->shard_edit].argument =
+            arena_printf(cli->arena, "%s=%d", options->shard_job, *count);
+        const Project *project =
+            *count == options->shard_counts.items[0]
+                ? sides->after
+                : edits_apply(cli->arena, sides->saved, &session->edit_scope, &edits, &cli->diags);
+        if (project == NULL) {
+            return false;
+        }
+        PUSH(cli->arena, sides->shard_variants, (ShardVariant){*count, project});
+    }
+    return true;
+}
+
+static Budgets budgets_in_force(const Session *session, const Budgets *given)
+{
+    Arena *arena = session->cli->arena;
+    Budgets budgets = {0};
+    bool is_replaced[BUDGET_KIND_COUNT] = {false};
+    EACH (budget, *given) {
+        is_replaced[budget->kind] = true;
+        PUSH(arena, budgets, *budget);
+    }
+    Budgets saved = budgets_of_settings(arena, session->settings.budgets, NULL);
+    EACH (budget, saved) {
+        if (!is_replaced[budget->kind]) {
+            PUSH(arena, budgets, *budget);
+        }
+    }
+    return budgets;
+}
+
+/* Old traps are not this edit's business. */
+static void warn_of_new_traps(const Session *session, const Comparison *sides)
+{
+    Arena *arena = session->cli->arena;
+    EACH (workflow, sides->after->workflows) {
+        const Workflow *old = project_find(sides->before, (*workflow)->path);
+        if ((*workflow)->broken || (old != NULL && node_same(old->root, (*workflow)->root))) {
+            continue;
+        }
+        Diagnostics traps = {.arena = arena};
+        Diagnostics old_traps = {.arena = arena};
+        project_warn(sides->after, *workflow, &session->settings, &traps);
+        if (traps.list.count > 0 && old != NULL && !old->broken) {
+            project_warn(sides->before, old, &session->settings, &old_traps);
+        }
+        EACH (trap, traps.list) {
+            if (!diag_has_like(&old_traps, trap)) {
+                diag_warn(&session->cli->diags, trap->place, trap->code, "%s", trap->text);
+            }
+        }
+    }
+}
+
+static const char *after_label(const Session *session, const Base *base)
+{
+    if (base->is_after) {
+        return "The edit options";
+    }
+    return arena_printf(session->cli->arena, "%s%s",
+                        cli_has(session->cli, OPTION_STAGED) ? "The index" : "Working tree",
+                        session->has_edits ? " with the edit options" : "");
+}
+
+static bool load_sides(Session *session, Base *base, bool is_check)
+{
+    Cli *cli = session->cli;
+    Snapshot after;
+    if (!session_read_after(session, &after) || cli_failed(cli)) {
+        return false;
+    }
+    /* Only a base can hold what the working tree lacks; without one, that is the lesser fault. */
+    bool can_have_base = cli_has(cli, OPTION_BASE) || after.files.count > 0 ||
+                         git_is_repository(cli->arena, session->root);
+    *base = (Base){0};
+    if ((can_have_base && !base_choose(session, &after, base)) ||
+        !cli_has_named(cli, &session->named, &after.files, &base->snapshot.files)) {
+        return false;
+    }
+    if (after.files.count + base->snapshot.files.count == 0) {
+        cli_report_no_workflows(cli, session->root);
+        return false;
+    }
+    return choose_settings(session, &after, base, is_check) && session_load(session, after.files);
+}
+
+Review *session_review(Session *session, const Budgets *given)
+{
+    Cli *cli = session->cli;
+    Base base;
+    if (!load_sides(session, &base, given != NULL)) {
+        return NULL;
+    }
+    const Strings *supposed = &session->edit_options.supposed;
+    Strings broken = {0};
+    Comparison sides = {.before = load_before(session, &base),
+                        .suppose = &session->suppose,
+                        .supposed =
+                            supposed->count > 0 ? strings_join(cli->arena, supposed, " ") : NULL,
+                        .history = &session->history,
+                        .options = &session->replay,
+                        .asked_checks = session->asked_checks,
+                        .budgets = given != NULL ? budgets_in_force(session, given) : (Budgets){0}};
+    sides.after = sides.saved = without_broken(session, sides.before, &broken);
+    add_stages(session, &sides);
+    if (session->edit_options.shard_job != NULL && !add_shard_variants(session, &sides)) {
+        return NULL;
+    }
+    warn_of_new_traps(session, &sides);
+    Review *review = review_compare(cli->arena, &sides, &cli->diags);
+    if (review != NULL) {
+        review->after_label = after_label(session, &base);
+        review->before_label = base.label;
+        review->base_commit = base.commit;
+        review->shard_job = session->edit_options.shard_job;
+        review->broken = broken;
+    }
+    return review;
+}
+
+ReportView session_view(const Session *session)
+{
+    return (ReportView){.settings = &session->settings,
+                        .legs = cli_has(session->cli, OPTION_LEGS),
+                        .trace = session->replay.trace};
+}
