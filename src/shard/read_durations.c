@@ -1,6 +1,7 @@
 /* {"test": seconds, ...}, and the [["test", seconds], ...] of early pytest-split. */
 #include "ciplan/shard/readers.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char *name_of(const cJSON *item)
@@ -23,7 +24,8 @@ static int line_of(const Reader *reader, const char *name)
 static bool add_item(const Reader *reader, const cJSON *item)
 {
     const char *name = name_of(item);
-    if (name == NULL || !cJSON_IsNumber(time_of(item))) {
+    double seconds = reader_number(time_of(item));
+    if (name == NULL || (isnan(seconds) && !cJSON_IsNull(time_of(item)))) {
         Place place = {reader->source->path, name != NULL ? line_of(reader, name) : 0, 0,
                        reader->source->text};
         return diag_error(reader->diags, place, "bad-timing",
@@ -31,7 +33,6 @@ static bool add_item(const Reader *reader, const cJSON *item)
                           name != NULL ? name : "");
     }
     Timing timing = timing_of_name(reader->scratch, name);
-    double seconds = time_of(item)->valuedouble;
     Reader quiet = *reader;
     quiet.diags = NULL;
     return reader_add(&quiet, timing, seconds, 0) ||
@@ -41,17 +42,16 @@ static bool add_item(const Reader *reader, const cJSON *item)
 ReportStatus read_durations(const Reader *reader, const cJSON *document)
 {
     const cJSON *item = NULL;
-    size_t timed = 0;
-    size_t others = 0;
+    bool has_time = false;
     cJSON_ArrayForEach (item, document) {
         bool is_pair = item->string != NULL || cJSON_IsArray(item);
         if (!is_pair || cJSON_IsObject(time_of(item)) || cJSON_IsArray(time_of(item))) {
             return REPORT_UNKNOWN;
         }
-        timed += cJSON_IsNumber(time_of(item)) != 0;
-        others += cJSON_IsNumber(time_of(item)) == 0;
+        has_time = has_time || !isnan(reader_number(time_of(item)));
     }
-    if ((timed == 0 && others > 0) || !(cJSON_IsObject(document) || cJSON_IsArray(document))) {
+    if (!(cJSON_IsObject(document) || cJSON_IsArray(document)) ||
+        (!has_time && document->child != NULL)) {
         return REPORT_UNKNOWN;
     }
     cJSON_ArrayForEach (item, document) {

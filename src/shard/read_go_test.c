@@ -31,9 +31,11 @@ static bool add_event(const Reader *reader, const cJSON *event, Map *subtests)
         longest = NEW(reader->scratch, double);
         map_put(reader->scratch, subtests, name, longest);
     }
-    double seconds = fmax(json_number(event, "Elapsed", 0), *longest);
+    const cJSON *elapsed = json_member(event, "Elapsed");
+    double seconds = elapsed != NULL ? reader_number(elapsed) : 0;
+    seconds = *longest > 0 ? fmax(seconds, *longest) : seconds;
     bool is_subtest = test[length] != '\0';
-    *longest = is_subtest ? seconds : 0;
+    *longest = is_subtest ? fmax(seconds, 0) : 0;
     Timing timing = {.name = name, .class_name = package, .file = package, .skipped = !ran};
     return is_subtest || reader_add(reader, timing, ran ? seconds : NAN, 0);
 }

@@ -12,7 +12,8 @@ static bool is_skip(const char *status)
 static bool add_file(const Reader *reader, const cJSON *result)
 {
     const char *file = json_string(result, "name");
-    double setup_ms = json_number(result, "endTime", NAN) - json_number(result, "startTime", NAN);
+    double setup_ms = reader_number(json_member(result, "endTime")) -
+                      reader_number(json_member(result, "startTime"));
     const cJSON *tests = json_member(result, "assertionResults");
     const cJSON *test = NULL;
     cJSON_ArrayForEach (test, tests) {
@@ -23,7 +24,7 @@ static bool add_file(const Reader *reader, const cJSON *result)
             group = reader_join(reader, group, cJSON_GetStringValue(title));
         }
         bool skipped = is_skip(json_string(test, "status"));
-        double ms = skipped ? NAN : json_number(test, "duration", NAN);
+        double ms = skipped ? NAN : reader_number(json_member(test, "duration"));
         const char *own = json_string(test, "title");
         own = own != NULL ? own : json_string(test, "fullName");
         Timing timing = {.name = reader_test_name(reader, group, own),

@@ -38,14 +38,20 @@ static double split_ctest(char *line)
     return runs == floor(runs) ? seconds : NAN;
 }
 
+char *timings_next_line(Arena *arena, const char **at)
+{
+    size_t length = strcspn(*at, "\r\n");
+    char *line = text_trim(arena, arena_strndup(arena, *at, length));
+    *at += length;
+    *at += text_starts_with(*at, "\r\n") ? 2 : **at != '\0';
+    return line;
+}
+
 /* NULL at the end. Empty lines are passed over. */
 static char *next_line(const Reader *reader, const LineFormat *format, const char **at, int *number)
 {
     while (**at != '\0') {
-        size_t length = strcspn(*at, "\r\n");
-        char *line = text_trim(reader->scratch, arena_strndup(reader->scratch, *at, length));
-        *at += length;
-        *at += text_starts_with(*at, "\r\n") ? 2 : **at != '\0';
+        char *line = timings_next_line(reader->scratch, at);
         (*number)++;
         if (*line != '\0') {
             return text_equal(line, format->last_line) ? NULL : line;

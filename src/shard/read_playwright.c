@@ -17,7 +17,7 @@ static bool add_spec(const Reader *reader, const cJSON *spec, const char *file, 
         const cJSON *result = NULL;
         cJSON_ArrayForEach (result, results) {
             /* A test that was cut short has a duration of -1. */
-            double ms = json_number(result, "duration", -1);
+            double ms = reader_number(json_member(result, "duration"));
             timing.skipped = text_equal(json_string(result, "status"), "skipped");
             added =
                 added && reader_add(reader, timing, ms < 0 || timing.skipped ? NAN : ms / 1000, 0);

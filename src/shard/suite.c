@@ -5,136 +5,6 @@
 /* A thousand years: sums stay far from overflowing. */
 #define MOST_MICROS ((int64_t)(3.2e10 * SECOND_MICROS))
 
-/* A line of the list, with the time of all that it stands for. */
-typedef struct {
-    Timing timing;
-    bool is_timed;
-} Listed;
-
-typedef struct {
-    VEC(Listed *) entries;
-    Map by_name;
-    Map by_ending; /* "b/c" and "c" for "a/b/c"; of several names, the least has it */
-} TestList;
-
-static const char *without_dot_slash(const char *name)
-{
-    return text_starts_with(name, "./") ? name + 2 : name;
-}
-
-/* What `pytest --collect-only -q` and `go test -list` print after their tests. */
-static bool is_summary(const char *line)
-{
-    bool counts = *line >= '0' && *line <= '9' && strstr(line, "::") == NULL &&
-                  strstr(line, " collected") != NULL;
-    return counts || text_starts_with(line, "ok  \t") || text_starts_with(line, "?   \t");
-}
-
-static void index_endings(Arena *arena, TestList *list)
-{
-    EACH (entry, list->entries) {
-        const char *name = (*entry)->timing.name;
-        for (const char *at = strchr(name, '/'); at != NULL; at = strchr(at + 1, '/')) {
-            const Listed *other = map_get(&list->by_ending, at + 1);
-            if (other == NULL || strcmp(name, other->timing.name) < 0) {
-                map_put(arena, &list->by_ending, at + 1, *entry);
-            }
-        }
-    }
-}
-
-static TestList read_list(Arena *arena, const Source *source)
-{
-    TestList list = {0};
-    for (const char *at = source->text; *at != '\0'; at += strspn(at, "\r\n")) {
-        size_t length = strcspn(at, "\r\n");
-        const char *name = text_trim(arena, arena_strndup(arena, at, length));
-        at += length;
-        if (*name == '\0' || is_summary(name)) {
-            continue;
-        }
-        Listed *entry = map_get(&list.by_name, without_dot_slash(name));
-        if (entry == NULL) {
-            entry = NEW(arena, Listed);
-            map_put(arena, &list.by_name, without_dot_slash(name), entry);
-            PUSH(arena, list.entries, entry);
-        }
-        if (entry->timing.name == NULL || strcmp(name, entry->timing.name) < 0) {
-            entry->timing = timing_of_name(arena, name);
-        }
-    }
-    index_endings(arena, &list);
-    return list;
-}
-
-/* A report may have /home/me/app/src/a.test.js where the list has src/a.test.js, and
- * example.com/pkg::TestA where it has TestA. */
-static Listed *find_by_ending(const TestList *list, const char *name)
-{
-    for (const char *at = name; (at = strpbrk(at, "/:")) != NULL;) {
-        at += text_starts_with(at, "::") ? 2 : 1;
-        Listed *entry = map_get(&list->by_name, at);
-        if (entry != NULL) {
-            return entry;
-        }
-    }
-    return NULL;
-}
-
-/* The entry for the test itself, else for its class, else for its file. */
-static Listed *find_entry(const TestList *list, const Timing *timing)
-{
-    const char *names[] = {timing->name, timing->class_name, timing->file};
-    Listed *entry = NULL;
-    for (size_t i = 0; i < COUNT_OF(names) && entry == NULL; i++) {
-        entry = names[i] != NULL ? map_get(&list->by_name, without_dot_slash(names[i])) : NULL;
-    }
-    for (size_t i = 0; i < COUNT_OF(names) && entry == NULL; i++) {
-        entry = names[i] != NULL ? find_by_ending(list, names[i]) : NULL;
-    }
-    /* Playwright's reports leave out the folder of the tests. */
-    for (size_t i = 0; i < COUNT_OF(names) && entry == NULL; i++) {
-        entry = names[i] != NULL ? map_get(&list->by_ending, without_dot_slash(names[i])) : NULL;
-    }
-    return entry;
-}
-
-static TimingList apply_list(Arena *arena, const TimingList *timings, const Source *source,
-                             Suite *suite, Diagnostics *diags)
-{
-    TestList list = read_list(arena, source);
-    EACH (timing, *timings) {
-        Listed *entry = find_entry(&list, timing);
-        suite->dropped_tests += entry == NULL && !timing->is_setup;
-        if (entry != NULL) {
-            entry->timing.micros += timing->micros;
-            entry->is_timed = true;
-        }
-    }
-    VEC(int64_t) known = {0};
-    EACH (entry, list.entries) {
-        if ((*entry)->is_timed) {
-            PUSH(arena, known, (*entry)->timing.micros);
-        }
-    }
-    suite->new_tests = list.entries.count - known.count;
-    suite->typical_micros =
-        known.count > 0 ? micros_median(known.items, known.count) : (int64_t)SECOND_MICROS;
-    if (known.count == 0 && list.entries.count > 0) {
-        diag_warn(diags, (Place){.file = source->path}, "no-timings",
-                  "no listed test has a time, so they are split by count%s%s",
-                  timings->count > 0 ? "; the timings have names such as " : "",
-                  timings->count > 0 ? timings->items[0].name : "");
-    }
-    TimingList listed = {0};
-    EACH (entry, list.entries) {
-        Timing timing = (*entry)->timing;
-        timing.micros = (*entry)->is_timed ? timing.micros : suite->typical_micros;
-        PUSH(arena, listed, timing);
-    }
-    return listed;
-}
-
 static const char *piece_name(const Timing *timing, Grouping by)
 {
     if (by == BY_FILE && timing->file != NULL) {
@@ -231,7 +101,10 @@ bool suite_build(Arena *arena, const TimingList *timings, const Source *list, Gr
 {
     *suite = (Suite){.by = by};
     warn_of_guesses(timings, diags);
-    TimingList tests = list != NULL ? apply_list(arena, timings, list, suite, diags) : *timings;
+    TimingList tests = *timings;
+    if (list != NULL && !suite_apply_list(arena, suite, &tests, list, diags)) {
+        return false;
+    }
     if (by == BY_FILE) {
         warn_of_missing_files(&tests, diags);
     }

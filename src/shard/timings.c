@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -126,6 +127,18 @@ const char *reader_test_name(const Reader *reader, const char *group, const char
 {
     bool is_untitled = group != NULL && (title == NULL || *title == '\0');
     return reader_join(reader, group, is_untitled ? "(untitled)" : title);
+}
+
+double reader_number(const cJSON *value)
+{
+    const char *text = cJSON_GetStringValue(value);
+    if (text == NULL) {
+        return cJSON_GetNumberValue(value);
+    }
+    char *end = NULL;
+    double number = strtod(text, &end);
+    return end > text && text[strspn(text, "0123456789.eE+-")] == '\0' && *end == '\0' ? number
+                                                                                       : NAN;
 }
 
 const cJSON *reader_parse_json(const Reader *reader, const char **at)

@@ -131,6 +131,11 @@ class Formats(ShardTest):
         cases = '<testcase name="a" time="2"/><testcase name="b"/><testcase name="c"><skipped/></testcase>'
         self.assertEqual(self.read(f"<testsuite>{cases}</testsuite>"), {"a": 2, "b": 2, "c": 0})
 
+    def test_numbers_in_quotes_and_nulls(self):
+        self.assertEqual(self.read({"a": "1.5", "b": 3.5, "c": None}), {"a": 1.5, "b": 3.5, "c": 2.5})
+        events = go_events(("pass", "TestA", "2"), ("pass", "TestB", "n/a"))
+        self.assertEqual(self.read(events), {"x.org/p::TestA": 2, "x.org/p::TestB": 2})
+
     def test_a_column_without_a_unit_is_said_to_be_seconds(self):
         self.write("t.csv", "test,duration\na,2\n")
         result = self.json("shard", "t.csv")
@@ -146,7 +151,7 @@ class Formats(ShardTest):
     def test_bad_reports_name_the_place_and_cause(self):
         for content, message in (
             ('{"a": 1,\n"b": -2}', r'bad:2: "b" takes -2 seconds'),
-            ('{"a": 1,\n"b": "2"}', r'bad:2: the time of "b" is not a number'),
+            ('{"a": 1,\n"b": "soon"}', r'bad:2: the time of "b" is not a number'),
             ('{"a": 1e99}', "limit of 7 days"),
             ('{"a": 1,\n', "bad:2:1: the JSON ends too soon"),
             ('\n<testsuite>\n<testcase name="a"', r"bad:3:\d+: the XML is broken"),
@@ -186,6 +191,27 @@ class Layouts(ShardTest):
         self.assertEqual(self.times("t.json", "--tests", "-", stdin=listed), {"a.py::x": 10, "a.py::y": 20, "b.py::z": 90, "b.py::new": 20})
         self.assertEqual(self.times("t.json", "--tests", "-", "--by", "file", stdin=listed), {"a.py": 30, "b.py": 110})
         self.assertEqual(self.times("t.json", "--tests", "-", stdin="a.py\nb.py\nc.py\n"), {"a.py": 30, "b.py": 90, "c.py": 60})
+
+    def test_what_pytest_prints_around_its_list_is_no_test(self):
+        self.save({"a.py::x": 10, "b.py::y": 20})
+        warned = "a.py::x\n\n===== warnings summary =====\na.py:1\n  old\n\n-- Docs: x\n1 test collected in 0.1s\n"
+        self.assertEqual(self.times("t.json", "--tests=-", stdin=warned + "b.py::y\n"), {"a.py::x": 10, "b.py::y": 20})
+
+    def test_a_list_that_is_not_whole_is_refused(self):
+        self.save({"a.py::x": 10})
+        for listed, message in (
+            ("a.py::x\n\n===== ERRORS =====\n1 test collected, 1 error\n", "input:3: the test runner could not list"),
+            ("TestA\nFAIL\tx.org/p [build failed]\n", "input:2: the test runner could not list"),
+            ("===== test session starts =====\n<Module a.py>\n", "--verbosity=-1"),
+            ("a.py::x\n===== more tests =====\nb.py::y\n", "closing count"),
+        ):
+            self.assertIn(message, self.refused("shard", "t.json", "--tests=-", stdin=listed))
+
+    def test_long_tests_that_cannot_share_a_shard_raise_the_count(self):
+        """Their sum would fit in 10 shards, but one of 10 must hold two of the 11 long ones."""
+        self.save({**{f"long{i}": 40.5 for i in range(10)}, "long": 35.5, **{f"t{i}": 0.25 for i in range(1000)}})
+        self.assertEqual(self.json("shard", "t.json", "--shards=10", "--overhead=45s")["lower_bound_seconds"], 121)
+        self.assertEqual(len(self.json("shard", "t.json", "--target=2m", "--overhead=45s")["shards"]), 11)
 
     def test_a_first_run_without_timings_splits_by_count(self):
         self.save({})

@@ -1,5 +1,4 @@
-/* A suite over some number of shards: what that costs, how long it takes, and which number to have.
- */
+/* A suite over some number of shards: its cost, its wait, and which number to have. */
 #ifndef CIPLAN_SHARD_LAYOUT_H
 #define CIPLAN_SHARD_LAYOUT_H
 

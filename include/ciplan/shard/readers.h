@@ -18,9 +18,10 @@ bool reader_add(const Reader *reader, Timing timing, double seconds, int line);
 Place reader_place(const Reader *reader, const char *at);
 /* "a::b"; an empty or NULL part is left out. */
 const char *reader_join(const Reader *reader, const char *first, const char *second);
-/* "group::title". JavaScript's runners allow an empty title, which must not name the whole group.
- */
+/* "group::title". JavaScript's runners allow an empty title, which must not name the group. */
 const char *reader_test_name(const Reader *reader, const char *group, const char *title);
+/* A number, also one in quotes; NAN for anything else. */
+double reader_number(const cJSON *value);
 /* Parses the value at `*at` and moves past it. NULL after an error. */
 const cJSON *reader_parse_json(const Reader *reader, const char **at);
 

@@ -24,5 +24,9 @@ typedef struct {
  * after errors, such as there being nothing to lay out. */
 bool suite_build(Arena *arena, const TimingList *timings, const Source *list, Grouping by,
                  Suite *suite, Diagnostics *diags);
+/* A step of suite_build: replaces the timings by one for each name in the list, and counts the new
+ * and the dropped tests. False after an error. */
+bool suite_apply_list(Arena *arena, Suite *suite, TimingList *timings, const Source *source,
+                      Diagnostics *diags);
 
 #endif

@@ -42,6 +42,8 @@ typedef VEC(Timing) TimingList;
 /* Each test once, with the median over the reports in which it ran. A guess is the median of
  * the other tests. */
 TimingList timings_typical(const Timings *timings);
+/* The line at `*at`, trimmed; moves past its end. */
+char *timings_next_line(Arena *arena, const char **at);
 /* Takes class and file from a name such as a/b.py::Class::test[1] or a/b_spec.rb[1:2]. */
 Timing timing_of_name(Arena *arena, const char *name);
 /* Sorts `micros`. There must be at least one. */
