@@ -82,7 +82,7 @@ test-units: $(UNITS)
 	done; exit $$failed
 
 test-commands: $(PROGRAMS)
-	CIPLAN=$(BUILD)/ciplan $(PYTHON) -m unittest discover -s tests/commands
+	CIPLAN=$(BUILD)/ciplan $(PYTHON) tests/commands/run.py --jobs $(JOBS) tests/commands
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS="-O1 -g $(SANITIZERS)"
@@ -90,7 +90,7 @@ test-sanitized:
 test-install:
 	@scripts/need-packages build test package
 	@$(MAKE) $(QUIETLY) all
-	CIPLAN=$(BUILD)/ciplan PYTHONPATH=tests/commands $(PYTHON) -m unittest discover -s tests/install
+	CIPLAN=$(BUILD)/ciplan $(PYTHON) tests/commands/run.py --jobs $(JOBS) tests/install
 
 bench:
 	@scripts/need-packages build bench
@@ -115,7 +115,7 @@ lint-python:
 	$(if $(LINTED_PYTHON),mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(LINTED_PYTHON))
 
 lint-shell:
-	shellcheck .ci/run scripts/need-* packaging/make-deb
+	shellcheck .ci/run scripts/need-* packaging/make-deb packaging/pre-commit-hook packaging/action/*
 
 $(BUILD)/lint/%.h.ok: %.h .clang-format
 	@mkdir -p $(@D)
