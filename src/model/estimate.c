@@ -1,5 +1,6 @@
 #include "ciplan/model/estimate.h"
 
+#include "ciplan/base/clock.h"
 #include "ciplan/base/file.h"
 
 #include <math.h>
@@ -182,6 +183,7 @@ static Estimate from_siblings(const Facts *facts, const AxisEffects *effects, co
 Estimate estimate_leg(const Facts *facts, const AxisEffects *effects, const char *workflow,
                       const char *name, const Axes *axes)
 {
+    enum { ROUNDING_SPREAD_SECONDS = 15 }; /* of a time worked back from billed minutes */
     EACH (row, facts->history->typical) {
         bool same_file = row->path == NULL || workflow == NULL ||
                          text_equal(path_basename(row->path), path_basename(workflow));
@@ -189,6 +191,10 @@ Estimate estimate_leg(const Facts *facts, const AxisEffects *effects, const char
             return (Estimate){.origin = ORIGIN_TYPICAL,
                               .task = NONE,
                               .seconds = (float)row->seconds,
+                              .spread = row->from_minutes
+                                            ? (float)(ROUNDING_SPREAD_SECONDS /
+                                                      fmax(row->seconds, MINUTE_SECONDS))
+                                            : 0,
                               .failure_share = (float)fmax(row->failure_share, 0)};
         }
     }

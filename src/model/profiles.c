@@ -22,7 +22,7 @@ static void note_fact(Facts *facts, int arrival, const Fact *fact)
     Task *task = &facts->tasks.items[fact->task];
     bool broke = fact->state == FACT_FAILED && !fact->echoes;
     facts->arrivals.items[arrival].failed = facts->arrivals.items[arrival].failed || broke;
-    if (!fact->record->ran) {
+    if (!fact->record->ran || fact->record->untimed) {
         return;
     }
     task->executions++;

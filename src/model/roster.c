@@ -3,11 +3,35 @@
 #include "ciplan/model/names.h"
 #include "ciplan/model/runners.h"
 
+#include <string.h>
+#include <strings.h>
+
+static bool mentions_results(const Node *node)
+{
+    for (const char *at = node != NULL ? node->text : NULL; at != NULL && *at != '\0'; at++) {
+        if (strncasecmp(at, "(needs)", strlen("(needs)")) == 0 ||
+            (strncasecmp(at, "needs.", strlen("needs.")) == 0 && strstr(at, ".result") != NULL)) {
+            return true;
+        }
+    }
+    for (size_t i = 0; node != NULL && i < node->count; i++) {
+        if (mentions_results(node->items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static int add_family(Facts *facts, int flow, const PlanJob *job)
 {
     int index = index_number(facts->arena, &facts->families_by_key, family_key(flow, job->path));
     if ((size_t)index == facts->families.count) {
-        PUSH(facts->arena, facts->families, (Family){.flow = flow, .job = job});
+        const Node *node = job->job->node;
+        bool reads = mentions_results(node_get(node, "steps")) ||
+                     mentions_results(node_get(node, "env")) ||
+                     mentions_results(node_get(node, "with"));
+        PUSH(facts->arena, facts->families,
+             (Family){.flow = flow, .job = job, .reads_results = reads});
     }
     EACH (path, job->condition.unknown) {
         strings_add_once(facts->arena, &facts->families.items[index].unknown, *path);

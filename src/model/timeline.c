@@ -16,6 +16,7 @@ typedef struct {
     double ready;
     Cuts cuts;
     bool broken; /* a job before it failed or was cancelled */
+    bool relays; /* it is of a kind that fails for that alone */
 } Entry;
 
 typedef struct {
@@ -142,7 +143,8 @@ static Span walk_fact(Walk *walk, const PlanJob *job, Fact *fact, Entry entry, b
         span.first_running_cut = record->ran ? span.first_cut : INFINITY;
     }
     if (walk->next_hold != NULL) {
-        Circumstances around = {job, leg, entry.ready, entry.cuts, held, entry.broken};
+        Circumstances around = {job,        leg,  entry.ready,
+                                entry.cuts, held, entry.broken && entry.relays};
         verdict_apply(fact, walk->arrival, &around);
     } else if (cause == CAUSE_FAIL_FAST && record->ran) {
         PUSH(walk->explainer->arena, walk->explainer->cancel_lags, record->completed_at - cut_at);
@@ -235,6 +237,19 @@ static Truth judge(Walk *walk, const PlanJob *job, const Visit *visit, bool canc
     return condition_holds(&job->condition, &status);
 }
 
+/* It reads its needs' results, or runs only when one of them is bad. */
+static bool relays_failures(Walk *walk, int job_index)
+{
+    const Facts *facts = walk->explainer->facts;
+    const PlanJob *job = &walk->roster->plan->jobs.items[job_index];
+    JobStatus all_well = {.success = true,
+                          .need_results =
+                              NEW_ARRAY(walk->explainer->scratch, uint8_t, job->needs.count)};
+    return facts->families.items[facts->jobs.items[walk->roster->jobs[job_index]].family]
+               .reads_results ||
+           condition_holds(&job->condition, &all_well) == TRUTH_FALSE;
+}
+
 /* Notes what the run shows of an unknown condition or matrix, and returns the job's result. */
 static Result conclude(Walk *walk, int job_index, const Span *span, Truth truth)
 {
@@ -286,6 +301,8 @@ static const Visit *visit_job(Walk *walk, int job_index, Entry entry, bool cance
     own.broken = visit->any_broken;
     Truth truth = judge(walk, job, visit, cuts_earliest(&entry.cuts) <= own.ready);
     Truth if_cancelled = judge(walk, job, visit, true);
+    own.relays = entry.relays || cuts_earliest(&entry.cuts) <= own.ready ||
+                 (own.broken && relays_failures(walk, job_index));
     own.cuts = if_cancelled == TRUTH_TRUE ? cuts_none() : own.cuts;
 
     size_t gates_before = walk->gates.count;
@@ -319,8 +336,8 @@ static Span walk_run(Walk *walk)
     walk->visits = NEW_ARRAY(walk->explainer->scratch, Visit, walk->roster->plan->jobs.count);
     walk->gates.count = 0;
     walk->last_uncut_end = -INFINITY;
-    Entry entry = {arrival->at, cuts_with(cuts_none(), CAUSE_PERSON, arrival->person_cancels_at),
-                   false};
+    Entry entry = {.ready = arrival->at,
+                   .cuts = cuts_with(cuts_none(), CAUSE_PERSON, arrival->person_cancels_at)};
     return walk_call(walk, 0, entry, true);
 }
 

@@ -15,11 +15,16 @@ static bool broke(FactSpan legs)
     return false;
 }
 
+static bool is_timed_pass(const Fact *fact)
+{
+    return fact->state == FACT_PASSED && fact->record->ran && !fact->record->untimed;
+}
+
 static int count_passed(FactSpan legs)
 {
     int passed = 0;
     for (int i = 0; i < legs.count; i++) {
-        passed += legs.items[i].state == FACT_PASSED && legs.items[i].record->ran;
+        passed += is_timed_pass(&legs.items[i]);
     }
     return passed;
 }
@@ -93,7 +98,7 @@ static double pace(const Facts *facts, FactSpan legs, Random *random)
 {
     int wanted = (int)random_below(random, (size_t)count_passed(legs));
     for (const Fact *fact = legs.items; fact < legs.items + legs.count; fact++) {
-        if (fact->state == FACT_PASSED && fact->record->ran && wanted-- == 0) {
+        if (is_timed_pass(fact) && wanted-- == 0) {
             return fact->seconds / fmax(facts->tasks.items[fact->task].estimate.seconds, 1);
         }
     }
@@ -126,7 +131,8 @@ static double usual_seconds(const Drawer *drawer, const Estimate *estimate, uint
 
 static bool is_whole(const Fact *fact)
 {
-    return fact != NULL && (fact->state == FACT_PASSED || fact->state == FACT_FAILED);
+    return fact != NULL && !fact->record->untimed &&
+           (fact->state == FACT_PASSED || fact->state == FACT_FAILED);
 }
 
 static Time time_of_fact(const Fact *fact, const Fact *own, float known_seconds)
@@ -137,10 +143,25 @@ static Time time_of_fact(const Fact *fact, const Fact *own, float known_seconds)
     return (Time){fact->seconds, known_seconds, OUTCOMES[fact->state], false, own, fact};
 }
 
+/* Its record gives an outcome and no time, so it takes a usual one. */
+static Time time_of_untimed(Drawing *drawing, const Fact *own, const Estimate *estimate,
+                            uint64_t key)
+{
+    Random random = random_for(drawing->key, key, PURPOSE_TIME);
+    double usual = usual_seconds(drawing->drawer, estimate, key);
+    Time time = time_of_fact(own, own, 0);
+    time.seconds =
+        (float)fmax(pass_seconds(drawing, (FactSpan){0}, estimate, usual, 0, &random), 0);
+    return time;
+}
+
 Time time_draw(Drawing *drawing, FactSpan siblings, int job, int task, const Estimate *estimate,
                uint64_t key)
 {
     const Fact *own = task != NONE ? span_fact(siblings, task) : NULL;
+    if (own != NULL && own->record->untimed && own->state != FACT_CUT) {
+        return time_of_untimed(drawing, own, estimate, key);
+    }
     if (is_whole(own) || (own != NULL && own->state == FACT_STUCK)) {
         return time_of_fact(own, own, INFINITY);
     }

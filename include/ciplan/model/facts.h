@@ -77,6 +77,7 @@ typedef struct {
     const PlanJob *job;
     Indexes tasks;
     Strings unknown;         /* what its condition rests on */
+    bool reads_results;      /* its steps look at how its needs ended, as a roll-up job's do */
     Numbers failure_points;  /* how far into a usual pass each failure came */
     Numbers followed_shares; /* in each run that went on after a leg failed: how many others did */
 } Family;

@@ -22,7 +22,7 @@ typedef struct {
     double ready;
     Cuts cuts;
     bool held_by_siblings; /* under max-parallel */
-    bool after_breakage;   /* a job before it failed or was cancelled */
+    bool after_breakage;   /* a job before it failed or was cancelled, and that would fail it */
 } Circumstances;
 
 /* Sets the fact's state, cause, bounds and delays. It may be called again. */
