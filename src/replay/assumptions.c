@@ -272,7 +272,9 @@ static void assume_prices(const Outcome *outcome)
         }
     }
     if (unpriced.count > 0) {
-        ASSUME(outcome, "No price is known for %s; those minutes are counted apart, not as free.",
+        ASSUME(outcome,
+               "No price is known for %s; those minutes are not free: give one under \"runners\" "
+               "in .github/ciplan.yml.",
                listed(outcome->arena, &unpriced));
     }
 }
