@@ -2,7 +2,9 @@
  * the files may lie in several repositories. */
 #include "ciplan/base/file.h"
 #include "ciplan/cli/contexts.h"
+#include "ciplan/cli/edit_options.h"
 #include "ciplan/config/repository.h"
+#include "ciplan/git/git.h"
 #include "ciplan/report/expand.h"
 
 /* What the command line asks of one repository. */
@@ -84,56 +86,107 @@ static const char *path_from_here(Arena *arena, const Request *request, const ch
     return path_join(arena, request->root, path);
 }
 
-static void expand_repository(Cli *cli, const Request *request, const Value *supplied,
-                              ExpandResult *result, Diagnostics *diags)
+/* `from` and the files that it quotes are about to be freed. */
+static void keep_diagnostics(Diagnostics *into, const Diagnostics *from, const Request *request)
 {
-    Arena *arena = cli->arena;
+    Map texts = {0};
+    EACH (diagnostic, from->list) {
+        Place *place = &diagnostic->place;
+        if (place->file != NULL) {
+            place->file =
+                arena_strdup(into->arena, path_from_here(from->arena, request, place->file));
+        }
+        place->text = map_intern(into->arena, &texts, place->text);
+    }
+    diag_merge(into, from);
+}
+
+/* What the command line asks of every repository. */
+typedef struct {
+    const Value *supplied;
+    Edits edits;
+    bool has_several_roots;
+    ExpandResult result;
+    Arena *scratch; /* for one workflow */
+} Expand;
+
+/* Conditions often test the repository's name or default branch. */
+static Event event_in(Arena *arena, Event event, const char *root, const Settings *settings)
+{
+    event.repository = settings->repository;
+    if (event.name != NULL && file_exists(path_join(arena, root, ".git"))) {
+        GitRemote remote;
+        if (event.repository == NULL && git_remote(arena, root, &remote)) {
+            event.repository = remote.repository;
+        }
+        event.default_branch = git_default_branch(arena, root);
+    }
+    return event;
+}
+
+static void expand_repository(Expand *expand, const Request *request, Diagnostics *diags)
+{
+    Arena *arena = diags->arena;
     Settings settings;
     repository_settings(arena, request->root, &settings, diags);
     Sources files = read_files(arena, request, diags);
     const Project *project = project_load_with_callees(
         arena, request->root, files, repository_remotes(arena, request->root, &settings), diags);
-    Event event = result->event;
-    event.repository = settings.repository;
+    EditScope scope = {.settings = &settings, .supplied = expand->supplied};
+    EACH (location, request->named) {
+        PUSH(arena, scope.workflows, location->path);
+    }
+    project = files.count > 0 ? edits_apply(arena, project, &scope, &expand->edits, diags) : NULL;
+    if (project == NULL) {
+        return;
+    }
+    Event event = event_in(arena, expand->result.event, request->root, &settings);
     EACH (file, files) {
         const Workflow *workflow = project_find(project, (*file)->path);
         Listing listing;
-        if (listing_make(arena, workflow, &event, supplied, &listing, diags)) {
-            PUSH(arena, result->listings, listing);
-        } else {
-            result->left_out++;
+        if (workflow == NULL) {
+            continue; /* an edit dropped all its jobs */
         }
+        if (listing_make(expand->scratch, workflow, &event, expand->supplied, &listing, diags)) {
+            if (expand->has_several_roots) {
+                listing.path = path_from_here(arena, request, listing.path);
+            }
+            expansion_add(&expand->result, expand->scratch, &listing);
+        } else {
+            expand->result.left_out++;
+        }
+        arena_reset(expand->scratch);
     }
     project_warn(project, NULL, &settings, diags);
 }
 
 int cmd_expand(Cli *cli)
 {
-    Arena *arena = cli->arena;
-    ExpandResult result = {.event = cli_event(cli)};
-    const Value *supplied = cli_supplied(cli);
-    if (cli_has(cli, OPTION_CHANGED) && result.event.name == NULL) {
+    Requests requests = requests_of(cli);
+    EditOptions options = edit_options_read(cli);
+    Expand expand = {.supplied = cli_supplied(cli),
+                     .edits = options.edits,
+                     .has_several_roots = requests.count > 1,
+                     .result = {.page = &cli->page, .event = cli_event(cli)}};
+    if (cli_has(cli, OPTION_CHANGED) && expand.result.event.name == NULL) {
         cli_usage_error(cli, "--changed needs --event, such as --event pull_request");
+    }
+    if (expand.has_several_roots && expand.edits.count > 0) {
+        cli_usage_error(cli, "an edit applies to one repository, but the workflows are in several");
     }
     if (cli_failed(cli)) {
         return STATUS_BAD_INPUT;
     }
-    Requests requests = requests_of(cli);
+    Arena *arena = arena_create();
+    expand.scratch = arena_create();
     EACH (request, requests) {
-        Diagnostics own = {.arena = arena};
-        size_t first = result.listings.count;
-        expand_repository(cli, request, supplied, &result, &own);
-        for (size_t i = first; requests.count > 1 && i < result.listings.count; i++) {
-            Listing *listing = &result.listings.items[i];
-            listing->path = path_from_here(arena, request, listing->path);
-        }
-        EACH (diagnostic, own.list) {
-            if (diagnostic->place.file != NULL) {
-                diagnostic->place.file = path_from_here(arena, request, diagnostic->place.file);
-            }
-        }
-        diag_merge(&cli->diags, &own);
+        Diagnostics diags = {.arena = arena};
+        expand_repository(&expand, request, &diags);
+        keep_diagnostics(&cli->diags, &diags, request);
+        arena_reset(arena);
     }
-    page_expansion(&cli->page, &result, &cli->diags);
+    arena_destroy(expand.scratch);
+    arena_destroy(arena);
+    page_expansion(&expand.result, &cli->diags);
     return STATUS_DONE;
 }

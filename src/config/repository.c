@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char FOLDER[] = ".github/workflows";
 
@@ -40,17 +41,24 @@ static const char *last_github_folder(const char *path)
     return last;
 }
 
+static bool is_same_folder(const char *one, const char *other)
+{
+    struct stat first;
+    struct stat second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* The repository around the current folder has one name, however it was reached. */
 static const char *root_before(Arena *arena, const char *path, const char *folder)
 {
-    const char *root = arena_strndup(arena, path, (size_t)(folder - path));
-    if (text_equal(real_path(arena, root[0] != '\0' ? root : "."), real_path(arena, "."))) {
+    size_t length = (size_t)(folder - path);
+    const char *root = arena_strndup(arena, path, length > 1 ? length - 1 : length);
+    if (length == 0 || is_same_folder(root, ".")) {
         return ".";
     }
     const char *around = repository_root(arena);
-    if (text_equal(real_path(arena, root), real_path(arena, around))) {
-        return around;
-    }
-    return strlen(root) > 1 ? arena_strndup(arena, root, strlen(root) - 1) : root;
+    return is_same_folder(root, around) ? around : root;
 }
 
 static Location locate_file(Arena *arena, const char *named)

@@ -56,6 +56,9 @@ void utf8_append(Buffer *buffer, uint32_t code)
 
 int casefold_compare(const char *a, const char *b)
 {
+    for (; *a == *b && *a != '\0' && (unsigned char)*a < 0x80; a++) {
+        b++;
+    }
     for (;;) {
         uint32_t from_a = upper(utf8_next(&a));
         uint32_t from_b = upper(utf8_next(&b));

@@ -1,111 +1,29 @@
 #include "ciplan/report/expand.h"
 
-#include "ciplan/report/document.h"
+#include "ciplan/base/file.h"
 #include "ciplan/report/figures.h"
 #include "ciplan/report/table.h"
 #include "ciplan/workflow/names.h"
 
-enum { MOST_NEEDS_SHOWN = 3, MOST_PATHS_SHOWN = 8 };
+enum { MOST_NEEDS_SHOWN = 3, MOST_PATHS_SHOWN = 8, MOST_PATHS_KEPT = 1000 };
 
 static bool has_event(const ExpandResult *result)
 {
     return result->event.name != NULL;
 }
 
-static Strings assumptions_of(Arena *arena, const ExpandResult *result)
+/* Without an event, every workflow and job counts as running. */
+static void tally_add(ExpandTally *tally, const Listing *listing, Truth starts, bool with_fate)
 {
-    Strings sentences = {0};
-    bool waits = false;
-    bool defaulted = false;
-    EACH (listing, result->listings) {
-        if (has_event(result) && listing->firing.fires != TRUTH_FALSE) {
-            defaulted = defaulted || listing->inputs_defaulted;
-            EACH (listed, listing->jobs) {
-                waits = waits || listed->needs.count > 0;
-            }
-        }
-    }
-    if (waits) {
-        PUSH(arena, sentences, "Every job that runs is taken to pass.");
-    }
-    if (defaulted) {
-        PUSH(arena, sentences,
-             "Inputs have their defaults; give others with --context inputs.NAME=VALUE.");
-    }
-    return sentences;
-}
-
-static void document_truth(cJSON *parent, const char *name, Truth truth)
-{
-    if (truth == TRUTH_UNKNOWN) {
-        document_string(parent, name, NULL);
-    } else {
-        document_bool(parent, name, truth == TRUTH_TRUE);
-    }
-}
-
-static void document_job(Arena *arena, cJSON *job, const ListedJob *listed, bool with_fate)
-{
-    const Leg *leg = listed->leg;
-    document_string(job, "job", listed->job->path);
-    document_string(job, "name", leg->shown_name);
-    cJSON_AddRawToObject(job, "matrix",
-                         leg->matrix != NULL ? value_to_json(arena, leg->matrix, JSON_COMPACT)
-                                             : "null");
-    document_strings(job, "runs_on", &listed->labels);
-    document_strings(job, "needs", &listed->needs);
-    document_strings(job, "unresolved", &leg->unresolved);
-    if (listed->job->job->uses != NULL) {
-        document_string(job, "uses", listed->job->job->uses);
-    }
-    if (with_fate) {
-        document_truth(job, "skipped", truth_not(listed->fate.runs));
-        document_string(job, "reason", listed->fate.reason);
-    }
-}
-
-static void page_json(Page *page, const ExpandResult *result, const Diagnostics *diags)
-{
-    Arena *arena = page->out.arena;
-    cJSON *document = document_create();
-    cJSON *workflows = document_array(document, "workflows");
-    EACH (listing, result->listings) {
-        cJSON *workflow = document_object(workflows, NULL);
-        document_string(workflow, "path", listing->path);
-        document_string(workflow, "name", listing->workflow->name);
-        if (has_event(result)) {
-            document_truth(workflow, "fires", listing->firing.fires);
-            document_string(workflow, "reason", listing->firing.reason);
-        }
-        cJSON *jobs = document_array(workflow, "jobs");
-        EACH (listed, listing->jobs) {
-            if (listed->leg != NULL) {
-                document_job(arena, document_object(jobs, NULL), listed, has_event(result));
-            }
-        }
-    }
-    Strings assumptions = assumptions_of(arena, result);
-    document_assumptions(document, &assumptions);
-    page_document(page, document, diags);
-}
-
-typedef struct {
-    double jobs[TRUTH_UNKNOWN + 1]; /* by whether they run */
-    bool open;                      /* there may be more */
-} Tally;
-
-/* `starts` is whether the workflow does; without an event every job counts as running. */
-static void tally_add(Tally *tally, const ExpandResult *result, const Listing *listing,
-                      Truth starts)
-{
+    tally->workflows[with_fate ? starts : TRUTH_TRUE]++;
     EACH (listed, listing->jobs) {
-        Truth runs = has_event(result) ? truth_and(starts, listed->fate.runs) : TRUTH_TRUE;
+        Truth runs = with_fate ? truth_and(starts, listed->fate.runs) : TRUTH_TRUE;
         tally->jobs[runs] += listed->leg != NULL;
         tally->open = tally->open || (listed->open && runs != TRUTH_FALSE);
     }
 }
 
-static const char *tally_text(Arena *arena, const Tally *tally)
+static const char *tally_text(Arena *arena, const ExpandTally *tally)
 {
     double certain = tally->jobs[TRUTH_TRUE];
     double most = certain + tally->jobs[TRUTH_UNKNOWN];
@@ -115,63 +33,6 @@ static const char *tally_text(Arena *arena, const Tally *tally)
     }
     return arena_printf(arena, "%s to %s%s", figure_count(arena, certain), jobs,
                         tally->open ? " or more" : "");
-}
-
-static bool is_only_called(const Workflow *workflow)
-{
-    return workflow->triggers.count == 1 &&
-           text_equal(workflow->triggers.items[0].event, "workflow_call");
-}
-
-static const char *event_text(Arena *arena, const Event *event)
-{
-    if (event->tag != NULL) {
-        return arena_printf(arena, "%s of the tag %s", event->name, event->tag);
-    }
-    if (event->base_branch != NULL) {
-        return arena_printf(arena, "%s into %s", event->name, event->base_branch);
-    }
-    return event->branch != NULL ? arena_printf(arena, "%s on %s", event->name, event->branch)
-                                 : event->name;
-}
-
-static void page_headline(Page *page, const ExpandResult *result)
-{
-    Arena *arena = page->out.arena;
-    Tally tally = {0};
-    double firing[TRUTH_UNKNOWN + 1] = {0};
-    double called = 0;
-    double count = (double)result->listings.count;
-    EACH (listing, result->listings) {
-        firing[listing->firing.fires]++;
-        called += is_only_called(listing->workflow);
-    }
-    /* Its jobs are counted under its callers. */
-    called = called == count || has_event(result) ? 0 : called;
-    EACH (listing, result->listings) {
-        if (called == 0 || !is_only_called(listing->workflow)) {
-            tally_add(&tally, result, listing, listing->firing.fires);
-        }
-    }
-    Buffer text = {.arena = arena};
-    if (has_event(result)) {
-        buffer_printf(&text, "The event %s starts %g", event_text(arena, &result->event),
-                      firing[TRUTH_TRUE]);
-        if (firing[TRUTH_UNKNOWN] > 0) {
-            buffer_printf(&text, " to %g", firing[TRUTH_TRUE] + firing[TRUTH_UNKNOWN]);
-        }
-        buffer_printf(&text, " of %s, with %s.", figure_counted(arena, count, "workflow"),
-                      tally_text(arena, &tally));
-    } else {
-        buffer_printf(&text, "%s with %s", figure_counted(arena, count - called, "workflow"),
-                      tally_text(arena, &tally));
-        buffer_printf(&text, called > 0 ? ", and %g that only others call." : ".", called);
-    }
-    if (result->left_out > 0) {
-        buffer_printf(&text, " Left out for errors: %s.",
-                      figure_counted(arena, (double)result->left_out, "workflow"));
-    }
-    page_paragraph(page, TONE_STRONG, "%s", buffer_text(&text));
 }
 
 static const char *first_few(Arena *arena, const Strings *list, size_t most)
@@ -281,74 +142,173 @@ static const char *firing_text(Arena *arena, const Firing *firing)
     return arena_printf(arena, "%s (line %d)", firing->reason, firing->place.line);
 }
 
-static void page_workflow(Page *page, const ExpandResult *result, const Listing *listing)
+static void page_workflow(Page *page, const Listing *listing, bool with_fate)
 {
     Arena *arena = page->out.arena;
     const Workflow *workflow = listing->workflow;
-    Tally tally = {0};
-    tally_add(&tally, result, listing, TRUTH_TRUE);
+    ExpandTally tally = {0};
+    tally_add(&tally, listing, TRUTH_TRUE, with_fate);
     const char *name = text_equal(workflow->name, workflow->path)
                            ? ""
-                           : arena_printf(arena, " (%s)", workflow->name);
+                           : arena_printf(arena, " (%s)", text_trim(arena, workflow->name));
     page_heading(page, "%s%s: %s", listing->path, name, tally_text(arena, &tally));
-    if (!has_event(result)) {
+    if (!with_fate) {
         page_item(page, "on %s", triggers_text(arena, workflow));
     } else if (listing->firing.fires == TRUTH_UNKNOWN) {
         page_item(page, "may not start: %s", firing_text(arena, &listing->firing));
     }
-    page_jobs(page, listing, has_event(result));
+    page_jobs(page, listing, with_fate);
+}
+
+static bool is_only_called(const Workflow *workflow)
+{
+    return workflow->triggers.count == 1 &&
+           text_equal(workflow->triggers.items[0].event, "workflow_call");
+}
+
+static void keep_once(Arena *arena, Strings *list, const char *text)
+{
+    if (text != NULL && list->count < MOST_PATHS_KEPT && !strings_contain(list, text)) {
+        PUSH(arena, *list, arena_strdup(arena, text));
+    }
+}
+
+static void note_what_is_open(ExpandResult *result, const Listing *listing)
+{
+    Arena *arena = result->page->out.arena;
+    result->has_default_inputs |= listing->inputs_defaulted;
+    EACH (listed, listing->jobs) {
+        result->has_needs |= has_event(result) && listed->needs.count > 0;
+        if (listed->leg != NULL && (!has_event(result) || listed->fate.runs != TRUTH_FALSE)) {
+            EACH (path, listed->leg->unresolved) {
+                keep_once(arena, &result->unresolved, *path);
+            }
+            keep_once(arena, &result->missing_callees, listed->job->job->uses);
+        }
+    }
+}
+
+void expansion_add(ExpandResult *result, Arena *scratch, const Listing *listing)
+{
+    Arena *arena = result->page->out.arena;
+    const Workflow *workflow = listing->workflow;
+    bool is_part = is_only_called(workflow) && !text_equal(result->event.name, "workflow_call");
+    tally_add(is_part ? &result->only_called : &result->own, listing, listing->firing.fires,
+              has_event(result));
+    if (listing->firing.fires != TRUTH_FALSE) {
+        note_what_is_open(result, listing);
+    }
+    if (result->page->format == FORMAT_JSON) {
+        result->workflows = result->workflows != NULL ? result->workflows : cJSON_CreateArray();
+        document_listing(result->workflows, scratch, listing, &result->event);
+    } else if (listing->firing.fires != TRUTH_FALSE) {
+        Page own = *result->page;
+        own.out = (Buffer){.arena = scratch};
+        page_workflow(&own, listing, has_event(result));
+        PUSH(arena, result->tables, arena_strdup(arena, buffer_text(&own.out)));
+    } else if (triggers_find(&workflow->triggers, result->event.name) != NULL) {
+        PUSH(arena, result->filtered_out,
+             arena_printf(arena, "%s: %s", listing->path, firing_text(scratch, &listing->firing)));
+    } else if (!is_part) {
+        PUSH(arena, result->without_trigger, arena_strdup(arena, path_basename(listing->path)));
+    }
+}
+
+static const char *event_text(Arena *arena, const Event *event)
+{
+    if (event->tag != NULL) {
+        return arena_printf(arena, "%s of the tag %s", event->name, event->tag);
+    }
+    if (event->base_branch != NULL) {
+        return arena_printf(arena, "%s into %s", event->name, event->base_branch);
+    }
+    return event->branch != NULL
+               ? arena_printf(arena, "%s on the branch %s", event->name, event->branch)
+               : event->name;
+}
+
+static double workflow_count(const ExpandTally *tally)
+{
+    const double *by_start = tally->workflows;
+    return by_start[TRUTH_FALSE] + by_start[TRUTH_TRUE] + by_start[TRUTH_UNKNOWN];
+}
+
+/* The jobs of a workflow that is only called are counted under its callers, if any is listed. */
+static void page_headline(Page *page, const ExpandResult *result)
+{
+    Arena *arena = page->out.arena;
+    const ExpandTally *tally =
+        workflow_count(&result->own) > 0 ? &result->own : &result->only_called;
+    const char *workflows = figure_counted(arena, workflow_count(tally), "workflow");
+    Buffer text = {.arena = arena};
+    if (has_event(result)) {
+        double certain = tally->workflows[TRUTH_TRUE];
+        buffer_printf(&text, "The event %s starts %g", event_text(arena, &result->event), certain);
+        if (tally->workflows[TRUTH_UNKNOWN] > 0) {
+            buffer_printf(&text, " to %g", certain + tally->workflows[TRUTH_UNKNOWN]);
+        }
+        buffer_printf(&text, " of %s, with %s.", workflows, tally_text(arena, tally));
+    } else {
+        double called = tally == &result->own ? workflow_count(&result->only_called) : 0;
+        buffer_printf(&text, "%s with %s", workflows, tally_text(arena, tally));
+        buffer_printf(&text, called > 0 ? ", and %g that only others call." : ".", called);
+    }
+    if (result->left_out > 0) {
+        buffer_printf(&text, " Left out for errors: %s.",
+                      figure_counted(arena, (double)result->left_out, "workflow"));
+    }
+    page_paragraph(page, TONE_STRONG, "%s", buffer_text(&text));
 }
 
 static void page_not_started(Page *page, const ExpandResult *result)
 {
-    bool first = true;
-    EACH (listing, result->listings) {
-        if (listing->firing.fires == TRUTH_FALSE) {
-            if (first) {
-                page_heading(page, "Not started");
-            }
-            first = false;
-            page_item(page, "%s: %s", listing->path,
-                      firing_text(page->out.arena, &listing->firing));
-        }
+    if (result->filtered_out.count + result->without_trigger.count > 0) {
+        page_heading(page, "Not started");
     }
+    EACH (line, result->filtered_out) {
+        page_item(page, "%s", *line);
+    }
+    if (result->without_trigger.count > 0) {
+        page_item(page, "no %s trigger: %s", result->event.name,
+                  strings_join(page->out.arena, &result->without_trigger, ", "));
+    }
+}
+
+static Strings assumptions_of(Arena *arena, const ExpandResult *result)
+{
+    Strings sentences = {0};
+    if (result->has_needs) {
+        PUSH(arena, sentences, "Every job that runs is taken to pass.");
+    }
+    if (result->has_default_inputs) {
+        PUSH(arena, sentences,
+             "Inputs have their defaults; give others with --context inputs.NAME=VALUE.");
+    }
+    return sentences;
 }
 
 /* How to learn what the tables leave open. */
 static void page_advice(Page *page, const ExpandResult *result)
 {
     Arena *arena = page->out.arena;
-    Strings paths = {0};
-    Strings callees = {0};
-    EACH (listing, result->listings) {
-        EACH (listed, listing->jobs) {
-            bool shown = listing->firing.fires != TRUTH_FALSE &&
-                         (!has_event(result) || listed->fate.runs != TRUTH_FALSE);
-            if (!shown || listed->leg == NULL) {
-                continue;
-            }
-            EACH (path, listed->leg->unresolved) {
-                strings_add_once(arena, &paths, *path);
-            }
-            if (listed->job->job->uses != NULL) {
-                strings_add_once(arena, &callees, listed->job->job->uses);
-            }
-        }
-    }
     Strings sentences = assumptions_of(arena, result);
-    if (paths.count > 0) {
+    if (result->own.workflows[TRUTH_UNKNOWN] > 0) {
+        PUSH(arena, sentences,
+             "Say more of the event with --ref, --changed or --context github.event.action=TYPE.");
+    }
+    if (result->unresolved.count > 0) {
         PUSH(arena, sentences,
              arena_printf(arena, "Names, legs or runners rest on %s. Supply what you know with %s.",
-                          first_few(arena, &paths, MOST_PATHS_SHOWN),
+                          first_few(arena, &result->unresolved, MOST_PATHS_SHOWN),
                           has_event(result) ? "--context PATH=VALUE"
                                             : "--context PATH=VALUE or --event NAME"));
     }
-    if (callees.count > 0) {
+    if (result->missing_callees.count > 0) {
         PUSH(arena, sentences,
              arena_printf(arena,
                           "Called but not here: %s. Run `ciplan fetch`, or name a copy under "
                           "`remotes` in .github/ciplan.yml.",
-                          first_few(arena, &callees, MOST_NEEDS_SHOWN)));
+                          first_few(arena, &result->missing_callees, MOST_NEEDS_SHOWN)));
     }
     if (sentences.count > 0) {
         page_gap(page);
@@ -358,16 +318,21 @@ static void page_advice(Page *page, const ExpandResult *result)
     }
 }
 
-void page_expansion(Page *page, const ExpandResult *result, const Diagnostics *diags)
+void page_expansion(const ExpandResult *result, const Diagnostics *diags)
 {
+    Page *page = result->page;
     if (page->format == FORMAT_JSON) {
-        page_json(page, result, diags);
-    } else if (result->listings.count > 0) {
+        cJSON *document = document_create();
+        cJSON_AddItemToObject(document, "workflows",
+                              result->workflows != NULL ? result->workflows : cJSON_CreateArray());
+        Strings assumptions = assumptions_of(page->out.arena, result);
+        document_assumptions(document, &assumptions);
+        page_document(page, document, diags);
+    } else if (workflow_count(&result->own) + workflow_count(&result->only_called) > 0) {
         page_headline(page, result);
-        EACH (listing, result->listings) {
-            if (listing->firing.fires != TRUTH_FALSE) {
-                page_workflow(page, result, listing);
-            }
+        EACH (table, result->tables) {
+            page_gap(page);
+            buffer_puts(&page->out, *table);
         }
         page_not_started(page, result);
         page_advice(page, result);

@@ -60,6 +60,35 @@ static void list_jobs(Arena *arena, Listing *listing, const ExpandedJobs *jobs,
     }
 }
 
+static const Value *payload_of(const Value *contexts)
+{
+    return value_get(value_get(contexts, "github"), "event");
+}
+
+static const Value *wrapped(Arena *arena, const char *key, const Value *inner)
+{
+    Value *object = value_object(arena);
+    value_append(arena, object, key, inner);
+    return object;
+}
+
+/* github.event.inputs holds the same inputs, as strings. */
+static const Value *with_inputs_in_payload(Arena *arena, const Value *contexts)
+{
+    const Value *inputs = value_get(contexts, "inputs");
+    const Value *given = value_get(payload_of(contexts), "inputs");
+    Value *texts = value_object(arena);
+    for (size_t i = 0; i < inputs->keys.count; i++) {
+        const Value *input = inputs->items.items[i];
+        value_append(arena, texts, inputs->keys.items[i],
+                     input->kind == VALUE_UNKNOWN ? value_derived(arena, input)
+                                                  : value_string(arena, value_text(arena, input)));
+    }
+    const Value *payload = wrapped(arena, "inputs", value_overlay(arena, texts, given));
+    return value_overlay(arena, contexts,
+                         wrapped(arena, "github", wrapped(arena, "event", payload)));
+}
+
 /* An event that is named, with no more said, brings the inputs' defaults. */
 static const Value *with_default_inputs(Arena *arena, Listing *listing, const Event *event,
                                         const Value *contexts)
@@ -74,7 +103,7 @@ static const Value *with_default_inputs(Arena *arena, Listing *listing, const Ev
     }
     Value *all = value_copy(arena, contexts);
     value_set(arena, all, "inputs", value_overlay(arena, defaults, given));
-    return all;
+    return text_equal(event->name, "workflow_dispatch") ? with_inputs_in_payload(arena, all) : all;
 }
 
 bool listing_make(Arena *arena, const Workflow *workflow, const Event *event, const Value *supplied,
@@ -84,8 +113,11 @@ bool listing_make(Arena *arena, const Workflow *workflow, const Event *event, co
     if (workflow->broken) {
         return false;
     }
-    listing->firing = triggers_fire(arena, &workflow->triggers, event);
-    const Value *contexts = event_contexts(arena, event, workflow->name, workflow->path, supplied);
+    Event told = *event;
+    const Value *action = value_get(payload_of(supplied), "action");
+    told.action = action != NULL ? action->string : event->action;
+    listing->firing = triggers_fire(arena, &workflow->triggers, &told);
+    const Value *contexts = event_contexts(arena, &told, workflow->name, workflow->path, supplied);
     contexts = with_default_inputs(arena, listing, event, contexts);
     /* A run that never starts cannot fail. */
     Diagnostics faults = {.arena = arena};

@@ -24,6 +24,7 @@ typedef struct {
     Diagnostics *diags;
     const Source *source;
     bool has_stand_ins, has_errors;
+    size_t ascii_length; /* up to here a mark's index, in characters, is its offset */
     yaml_parser_t parser;
     yaml_event_t event;
     /* The mark that was last turned into an offset; marks mostly move forward. */
@@ -37,6 +38,9 @@ typedef struct {
 
 static size_t offset_of(Reader *reader, yaml_mark_t mark)
 {
+    if (mark.index <= reader->ascii_length) {
+        return mark.index;
+    }
     const char *text = reader->source->text;
     __typeof__(reader->cursor) at = reader->cursor;
     if (mark.line < at.line) {
@@ -113,7 +117,8 @@ static void skip_properties(Node *node, const char *text, int count)
 
 static size_t trim_end(const char *text, size_t end)
 {
-    while (end > 0 && strchr(" \t\r\n", text[end - 1]) != NULL) {
+    while (end > 0 && (unsigned char)text[end - 1] <= ' ' &&
+           strchr(" \t\r\n", text[end - 1]) != NULL) {
         end--;
     }
     return end;
@@ -202,8 +207,22 @@ static void check_cut_by_comment(Reader *reader, const Node *key, const Node *va
     }
 }
 
-/* Whether a map can take `key` after those in `seen`, which has their lines. */
-static bool check_key(Reader *reader, const Node *key, Index *seen)
+/* The earlier key that this one repeats, or NULL. Only a large map is worth an index: `seen`. */
+static const Node *earlier_key(Arena *arena, const Node *map, const Node *key, Index *seen)
+{
+    enum { SMALL_MAP = 16 };
+    if (map->count < SMALL_MAP) {
+        return node_get_key(map, key->text);
+    }
+    for (size_t i = seen->count; i < map->count; i++) {
+        index_put(arena, seen, key_hash(map->keys[i]->text), (int)i);
+    }
+    int earlier = index_get(seen, key_hash(key->text));
+    return earlier != NONE ? map->keys[earlier] : NULL;
+}
+
+/* Whether the map can take `key` after those that it has. */
+static bool check_key(Reader *reader, const Node *map, const Node *key, Index *seen)
 {
     if (!node_is_scalar(key)) {
         fault(reader, key->place, "yaml-key", "a key must be text, not %s%s",
@@ -217,15 +236,13 @@ static bool check_key(Reader *reader, const Node *key, Index *seen)
               "value, or write the keys out");
         return false;
     }
-    uint64_t hash = key_hash(key->text);
-    int line = index_get(seen, hash);
-    if (line != NONE) {
+    const Node *earlier = earlier_key(reader->arena, map, key, seen);
+    if (earlier != NULL) {
         fault(reader, key->place, "duplicate-key",
-              "\"%s\" is already defined on line %d (keys ignore case)", key->text, line);
-        return false;
+              "\"%s\" is already defined on line %d (keys ignore case)", key->text,
+              earlier->place.line);
     }
-    index_put(reader->arena, seen, hash, key->place.line);
-    return true;
+    return earlier == NULL;
 }
 
 /* Moves the open items from `first` on into the node. */
@@ -241,7 +258,7 @@ static void adopt_items(Reader *reader, Node *node, size_t first)
         const Node *item = reader->open_items.items[at + stride - 1];
         check_cut_by_comment(reader, key, item);
         if (key != NULL) {
-            if (!check_key(reader, key, &seen)) {
+            if (!check_key(reader, node, key, &seen)) {
                 continue;
             }
             node->keys[node->count] = key;
@@ -397,12 +414,26 @@ static const Node *read_stream(Reader *reader)
     return NULL;
 }
 
+static size_t ascii_length(const Source *source)
+{
+    uint64_t bytes = 0;
+    size_t length = 0;
+    for (; length + sizeof bytes <= source->length; length += sizeof bytes) {
+        memcpy(&bytes, source->text + length, sizeof bytes);
+        if ((bytes & 0x8080808080808080U) != 0) {
+            break;
+        }
+    }
+    return length;
+}
+
 static const Node *read_source(Arena *arena, const Source *source, Diagnostics *diags,
                                bool *has_errors)
 {
     const char *text = stand_ins_put(arena, source);
     Reader reader = {.arena = arena, .diags = diags, .source = source};
     reader.has_stand_ins = text != source->text;
+    reader.ascii_length = reader.has_stand_ins ? 0 : ascii_length(source);
     if (!yaml_parser_initialize(&reader.parser)) {
         diag_error(diags, (Place){.file = source->path}, "yaml-syntax", "out of memory");
         return NULL;

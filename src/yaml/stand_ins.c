@@ -66,16 +66,17 @@ static size_t idle_tab_length(const char *text, size_t at)
     return after_dash || strchr("#\r\n", text[at + length]) != NULL ? length : 0;
 }
 
+static const char ORDINARY[] =
+    "\n\r !\"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]^_`"
+    "abcdefghijklmnopqrstuvwxyz{|}~";
+
 const char *stand_ins_put(Arena *arena, const Source *source)
 {
     const char *text = source->text;
     Buffer copy = {.arena = arena};
     size_t copied = 0;
-    for (size_t at = 0; at < source->length; at++) {
+    for (size_t at = 0; (at += strspn(text + at, ORDINARY)) < source->length; at++) {
         unsigned char byte = (unsigned char)text[at];
-        if ((byte >= ' ' && byte < 0x7F && byte != '\\') || byte == '\n') {
-            continue;
-        }
         size_t length = byte == '\t' ? idle_tab_length(text, at) : awkward_length(text, at);
         if (length == 0) {
             continue;
