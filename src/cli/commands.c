@@ -41,6 +41,7 @@ const Command COMMANDS[COMMAND_COUNT] = {
                       .run = cmd_eval},
 
     [COMMAND_REPORT] = {.name = "report",
+                        .run = cmd_report,
                         .operands = "[WORKFLOW...]",
                         .summary = "where the money and the time went, as recorded",
                         .description = "Adds up the recorded runs by workflow, job, runner and "
@@ -117,6 +118,7 @@ const Command COMMANDS[COMMAND_COUNT] = {
          .formats = TEXT | JSON | MARKDOWN | CSV},
 
     [COMMAND_BACKTEST] = {.name = "backtest",
+                          .run = cmd_backtest,
                           .operands = "[WORKFLOW...]",
                           .summary = "the model's error on your own history",
                           .description = "Holds the replay against what was recorded, and "

@@ -123,6 +123,8 @@ const Option OPTIONS[OPTION_COUNT] = {
         "scale monthly figures to N runs, not by the history's dates"),
 
     ROW(FORMAT, "--format", "FORMAT", EVERY, OUTPUT, "how to write the result"),
+    ROW(BREAKDOWN, "--by", "WHAT", REPORT, OUTPUT, "the table to show, with every row",
+        .choices = "all|workflow|job|runner|event"),
     ROW(LEGS, "--legs", NULL, READING_HISTORY, OUTPUT, "give each matrix leg a row of its own"),
     ROW(TRACE, "--trace", NULL, EDITING, OUTPUT,
         "list every job of the first trial, with its times"),

@@ -9,32 +9,23 @@
 #include "ciplan/report/job_groups.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { MOST_JOBS = 10, MOST_CRITICAL = 5, MOST_NAMES = 3 };
-
-static const double LEAST_CRITICAL_SHARE = 0.05;
+enum { MOST_JOBS = 10, MOST_NAMES = 3 };
 
 static const char *say_bill(Arena *arena, const Forecast *forecast, Span span)
 {
     const Range *metrics = forecast->totals.metrics;
-    double minutes = metrics[METRIC_BILLED_MINUTES].mean * span.factor;
-    double unpriced = metrics[METRIC_UNPRICED_MINUTES].mean * span.factor;
+    Money money = {metrics[METRIC_COST_USD].mean * span.factor,
+                   metrics[METRIC_BILLED_MINUTES].mean * span.factor,
+                   metrics[METRIC_UNPRICED_MINUTES].mean * span.factor};
     bool rough = span.monthly || forecast->recorded_runs == 0 ||
                  range_is_wide(metrics[METRIC_BILLED_MINUTES], 0.5);
     const char *bound = forecast->at_least ? "at least " : rough ? "about " : "";
-    const char *cost = figure_usd(arena, metrics[METRIC_COST_USD].mean * span.factor);
-    const char *list = forecast->is_public ? " at list price" : "";
-    if (unpriced > 0 && minutes - unpriced < 1e-6) {
-        return arena_printf(arena, "Uses %s%s %s, on runners with no price.", bound,
-                            figure_counted(arena, minutes, "minute"), span.words);
-    }
-    const char *billed = figure_counted(arena, minutes - unpriced, "billed minute");
-    if (unpriced > 0) {
-        return arena_printf(arena, "Costs %s%s %s%s (%s), plus %s with no price.", bound, cost,
-                            span.words, list, billed, figure_counted(arena, unpriced, "minute"));
-    }
-    return arena_printf(arena, "Costs %s%s %s%s (%s).", bound, cost, span.words, list, billed);
+    bool priced = !money_is_unpriced(money);
+    const char *words = arena_printf(arena, " %s%s", span.words,
+                                     forecast->is_public && priced ? " at list price" : "");
+    return arena_printf(arena, "%s %s%s.", priced ? "Costs" : "Uses", bound,
+                        say_money(arena, money, words));
 }
 
 static const char *say_answer(Arena *arena, const Forecast *forecast, Span span)
@@ -130,10 +121,7 @@ static void page_jobs(Page *page, const Forecast *forecast, bool legs, Span span
             table_tone(table, TONE_WARN);
         }
     }
-    if (count > 0) {
-        page_gap(page);
-        page_table(page, table);
-    }
+    page_section_table(page, table);
 }
 
 static void page_runners(Page *page, const Forecast *forecast, Span span)
@@ -146,12 +134,10 @@ static void page_runners(Page *page, const Forecast *forecast, Span span)
     table_column(table, "a minute", COLUMN_RIGHT | COLUMN_OPTIONAL);
     table_column(table, "queueing", COLUMN_RIGHT | COLUMN_OPTIONAL);
     table_column(table, "most at once", COLUMN_RIGHT | COLUMN_OPTIONAL);
-    bool any = false;
     EACH (runner, forecast->runners) {
         if (!(runner->executions > 0)) {
             continue;
         }
-        any = true;
         double price = runner->price.usd_per_minute;
         table_row(table);
         table_cell(table, "%s", say_labels(runner->labels));
@@ -162,86 +148,7 @@ static void page_runners(Page *page, const Forecast *forecast, Span span)
         table_cell(table, "%s", figure_duration(arena, runner->queue_seconds / runner->executions));
         table_cell(table, "%d", runner->peak_jobs);
     }
-    if (any) {
-        page_gap(page);
-        page_table(page, table);
-    }
-}
-
-void page_waits(Page *page, const Totals *totals)
-{
-    Arena *arena = page->out.arena;
-    Table *table = table_create(arena);
-    table_column(table, "wait for", COLUMN_LEFT);
-    table_column(table, "median", COLUMN_RIGHT);
-    table_column(table, "p90", COLUMN_RIGHT);
-    table_column(table, "last job", COLUMN_RIGHT | COLUMN_OPTIONAL);
-    table_column(table, "its needs", COLUMN_RIGHT | COLUMN_OPTIONAL);
-    table_column(table, "queueing", COLUMN_RIGHT | COLUMN_OPTIONAL);
-    table_column(table, "commits", COLUMN_RIGHT | COLUMN_OPTIONAL);
-    bool any = false;
-    EACH (wait, totals->by_event) {
-        if (isnan(wait->wait_p50_seconds.mean)) {
-            continue;
-        }
-        any = true;
-        double mean = wait->work_seconds + wait->needs_seconds + wait->queue_seconds;
-        table_row(table);
-        table_cell(table, "%s", text_equal(wait->event, "unknown") ? "a run" : wait->event);
-        table_cell(table, "%s", figure_duration(arena, wait->wait_p50_seconds.mean));
-        table_cell(table, "%s", figure_duration(arena, wait->wait_p90_seconds.mean));
-        table_cell(table, "%s", figure_percent(arena, wait->work_seconds / mean));
-        table_cell(table, "%s", figure_percent(arena, wait->needs_seconds / mean));
-        table_cell(table, "%s", figure_percent(arena, wait->queue_seconds / mean));
-        table_cell(table, "%s", figure_count(arena, round(wait->commits)));
-    }
-    if (any) {
-        page_gap(page);
-        page_table(page, table);
-    }
-}
-
-/* What adds most to the wait comes first: how often a job is on the path, times how long it is. */
-static int compare_critical(const void *left, const void *right)
-{
-    const JobGroup *a = left;
-    const JobGroup *b = right;
-    double a_seconds = a->critical_share * a->runner_seconds / (double)a->legs;
-    double b_seconds = b->critical_share * b->runner_seconds / (double)b->legs;
-    return a_seconds != b_seconds ? ORDER(b_seconds, a_seconds) : strcmp(a->key, b->key);
-}
-
-static void page_critical_path(Page *page, const Forecast *forecast, bool legs)
-{
-    Arena *arena = page->out.arena;
-    bool one_run = forecast->totals.metrics[METRIC_RUNS].mean <= 1;
-    JobGroups groups = job_groups_of(arena, forecast, legs || one_run);
-    SORT(groups.rows, compare_critical);
-    Table *table = table_create(arena);
-    table_column(table, "on the critical path", COLUMN_LEFT);
-    if (groups.several_workflows) {
-        table_column(table, "workflow", COLUMN_LEFT);
-    }
-    table_column(table, "how often", COLUMN_RIGHT);
-    table_column(table, "average", COLUMN_RIGHT);
-    size_t shown = 0;
-    EACH (group, groups.rows) {
-        if (group->critical_share < LEAST_CRITICAL_SHARE || (shown == MOST_CRITICAL && !legs)) {
-            continue;
-        }
-        shown++;
-        table_row(table);
-        table_cell(table, "%s", group->label);
-        if (groups.several_workflows) {
-            table_cell(table, "%s", group->workflow);
-        }
-        table_cell(table, "%s", figure_percent(arena, group->critical_share));
-        table_cell(table, "%s", figure_duration(arena, group->runner_seconds / group->executions));
-    }
-    if (shown > 0) {
-        page_gap(page);
-        page_table(page, table);
-    }
+    page_section_table(page, table);
 }
 
 static void page_cancelled(Page *page, const Forecast *forecast, Span span)
@@ -258,11 +165,9 @@ static void page_cancelled(Page *page, const Forecast *forecast, Span span)
     table_column(table, "jobs", COLUMN_RIGHT);
     table_column(table, "in runs", COLUMN_RIGHT);
     table_column(table, "minutes used", COLUMN_RIGHT);
-    bool any = false;
     for (size_t cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         const Cancellations *cancelled = &forecast->cancelled[cause];
         if (cancelled->jobs > 0 || cancelled->runs > 0) {
-            any = true;
             table_row(table);
             table_cell(table, "%s", causes[cause]);
             table_cell(table, "%s", figure_count(arena, cancelled->jobs * span.factor));
@@ -270,10 +175,7 @@ static void page_cancelled(Page *page, const Forecast *forecast, Span span)
             table_cell(table, "%s", figure_count(arena, cancelled->billed_minutes * span.factor));
         }
     }
-    if (any) {
-        page_gap(page);
-        page_table(page, table);
-    }
+    page_section_table(page, table);
     double lost = forecast->totals.metrics[METRIC_LOST_RESULTS].mean * span.factor;
     if (lost >= 0.05) {
         page_paragraph(page, TONE_WARN,
@@ -344,7 +246,11 @@ void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
                    const Diagnostics *diags)
 {
     if (page->format == FORMAT_JSON) {
-        page_document(page, forecast_document(forecast, view), diags);
+        page_document(page, forecast_document(page->out.arena, forecast, view), diags);
+        return;
+    }
+    if (page->format == FORMAT_CSV) {
+        page_forecast_csv(page, forecast, view);
         return;
     }
     Arena *arena = page->out.arena;
@@ -356,19 +262,12 @@ void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
         page_history_advice(page);
     }
     page_price_notes(page, forecast, view->settings, span);
-    if (page->format == FORMAT_HTML) {
-        html_costs(page, NULL, forecast, span);
-        html_fold_begin(page, "Every leg and runner");
-    }
+    html_costs(page, NULL, forecast, span);
+    html_only_fold_begin(page, "Every leg and runner");
     page_jobs(page, forecast, view->legs || page->format == FORMAT_HTML, span);
     page_runners(page, forecast, span);
-    if (page->format == FORMAT_HTML) {
-        html_fold_end(page);
-    }
-    html_waits(page, NULL, forecast);
-    page_waits(page, &forecast->totals);
-    page_critical_path(page, forecast, view->legs);
-    html_timelines(page, NULL, forecast);
+    html_only_fold_end(page);
+    page_wait_explained(page, forecast, view->legs);
     page_cancelled(page, forecast, span);
     if (view->trace) {
         page_trace(page, &forecast->trace);

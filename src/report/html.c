@@ -99,6 +99,20 @@ void html_fold_end(Page *page)
     }
 }
 
+void html_only_fold_begin(Page *page, const char *summary)
+{
+    if (page->format == FORMAT_HTML) {
+        html_fold_begin(page, summary);
+    }
+}
+
+void html_only_fold_end(Page *page)
+{
+    if (page->format == FORMAT_HTML) {
+        html_fold_end(page);
+    }
+}
+
 void html_legend(Page *page, const char *const *entries)
 {
     buffer_puts(&page->out, "<p class=\"legend\">");

@@ -1,9 +1,9 @@
 #include "ciplan/report/job_groups.h"
 
-#include "ciplan/base/file.h"
 #include "ciplan/base/hash.h"
 #include "ciplan/base/map.h"
 #include "ciplan/report/figures.h"
+#include "ciplan/report/wording.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,6 +25,7 @@ static void group_add(JobGroup *group, const JobGroup *part)
     group->billed_minutes += part->billed_minutes;
     group->unpriced_minutes += part->unpriced_minutes;
     group->cost_usd += part->cost_usd;
+    group->critical_seconds += part->critical_seconds;
     group->weight += part->weight;
 }
 
@@ -34,7 +35,7 @@ static JobGroup group_of_leg(Arena *arena, const JobRow *job, bool legs, bool by
     const char *id = job->job != NULL ? job->job : job->name;
     return (JobGroup){
         .key = arena_printf(arena, "%s\n%s\n%s", workflow, id, legs ? job->name : ""),
-        .workflow = path_basename(workflow),
+        .workflow = say_workflow(workflow),
         .job = id,
         .label = job->name,
         .legs = 1,
@@ -46,6 +47,7 @@ static JobGroup group_of_leg(Arena *arena, const JobRow *job, bool legs, bool by
         .unpriced_minutes = job->unpriced_minutes,
         .cost_usd = job->cost_usd,
         .critical_share = isnan(job->critical_share) ? 0 : job->critical_share,
+        .critical_seconds = job->critical_seconds,
         .weight = by_minutes ? job->billed_minutes : job->cost_usd,
     };
 }

@@ -221,3 +221,11 @@ void page_table(Page *page, const Table *table)
         text_table(page, table);
     }
 }
+
+void page_section_table(Page *page, const Table *table)
+{
+    if (table->cells.count > table->flags.count) {
+        page_gap(page);
+        page_table(page, table);
+    }
+}

@@ -8,8 +8,6 @@
 #include <math.h>
 #include <time.h>
 
-enum { MOST_LABELS = 3 };
-
 Span say_span(Arena *arena, const Forecast *forecast)
 {
     if (!isnan(forecast->month_factor)) {
@@ -29,6 +27,25 @@ Span say_span(Arena *arena, const Forecast *forecast)
 static bool nothing_is_priced(double minutes, double unpriced_minutes)
 {
     return unpriced_minutes > 0 && unpriced_minutes >= minutes * (1 - 1e-9);
+}
+
+bool money_is_unpriced(Money money)
+{
+    return nothing_is_priced(money.minutes, money.unpriced_minutes);
+}
+
+const char *say_money(Arena *arena, Money money, const char *words)
+{
+    const char *unpriced = figure_counted(arena, money.unpriced_minutes, "minute");
+    if (money_is_unpriced(money)) {
+        return arena_printf(arena, "%s%s, on runners with no price", unpriced, words);
+    }
+    const char *priced = arena_printf(
+        arena, "%s%s (%s)", figure_usd(arena, money.cost_usd), words,
+        figure_counted(arena, money.minutes - money.unpriced_minutes, "billed minute"));
+    return money.unpriced_minutes > 0
+               ? arena_printf(arena, "%s, plus %s with no price", priced, unpriced)
+               : priced;
 }
 
 const char *say_cost(Arena *arena, double cost_usd, double minutes, double unpriced_minutes)
@@ -138,6 +155,16 @@ const char *say_names(Arena *arena, const Strings *names, size_t most)
     return buffer_text(&text);
 }
 
+const char *say_workflow(const char *path)
+{
+    if (path == NULL || path[0] == '\0') {
+        return "unknown workflow";
+    }
+    /* What the history calls a workflow may be a name, and hold a slash. */
+    return text_ends_with(path, ".yml") || text_ends_with(path, ".yaml") ? path_basename(path)
+                                                                         : path;
+}
+
 const char *say_labels(const char *labels)
 {
     return labels != NULL && labels[0] != '\0' ? labels : "unknown runner";
@@ -218,42 +245,14 @@ static const char *allowance_note(Arena *arena, const Forecast *forecast, const 
                         figure_usd(arena, plan->allowance_usd), say_capitalised(arena, plan->name));
 }
 
-static const char *unpriced_note(Arena *arena, const Forecast *forecast)
-{
-    Strings labels = {0};
-    bool some_unknown = false;
-    EACH (runner, forecast->runners) {
-        if (isnan(runner->price.usd_per_minute) && runner->billed_minutes > 0) {
-            some_unknown |= runner->labels == NULL;
-            if (runner->labels != NULL) {
-                PUSH(arena, labels, runner->labels);
-            }
-        }
-    }
-    if (labels.count > 0) {
-        return arena_printf(arena,
-                            "No price is known for %s; give one under runners in "
-                            ".github/ciplan.yml.",
-                            say_names(arena, &labels, MOST_LABELS));
-    }
-    return some_unknown ? "Some jobs have no price, because their runner is not known." : NULL;
-}
-
 void page_price_notes(Page *page, const Forecast *forecast, const Settings *settings, Span span)
 {
     Arena *arena = page->out.arena;
-    Strings notes = {0};
-    PUSH(arena, notes, public_note(arena, forecast, span));
-    PUSH(arena, notes, allowance_note(arena, forecast, settings->plan));
-    PUSH(arena, notes, unpriced_note(arena, forecast));
-    EACH (runner, forecast->runners) {
-        if (runner->price.caveat != NULL && runner->billed_minutes > 0) {
-            strings_add_once(arena, &notes, runner->price.caveat);
-        }
-    }
-    EACH (note, notes) {
-        if (*note != NULL) {
-            page_paragraph(page, TONE_FAINT, "%s", *note);
+    const char *notes[] = {public_note(arena, forecast, span),
+                           allowance_note(arena, forecast, settings->plan)};
+    for (size_t i = 0; i < COUNT_OF(notes); i++) {
+        if (notes[i] != NULL) {
+            page_paragraph(page, TONE_FAINT, "%s", notes[i]);
         }
     }
 }

@@ -73,6 +73,7 @@ typedef enum {
     OPTION_RUNS_PER_MONTH,
 
     OPTION_FORMAT,
+    OPTION_BREAKDOWN, /* --by of `report` */
     OPTION_LEGS,
     OPTION_TRACE,
     OPTION_COLOR,

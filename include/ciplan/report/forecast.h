@@ -8,12 +8,17 @@
 /* The whole result of `simulate`, in the page's format. */
 void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
                    const Diagnostics *diags);
-/* Where the wait goes, by event. Nothing if no event has a wait. */
-void page_waits(Page *page, const Totals *totals);
+/* A row for each leg or, with a trace, for each job of the first trial. */
+void page_forecast_csv(Page *page, const Forecast *forecast, const ReportView *view);
+/* Where the wait goes, by event and by job. Nothing if no event has a wait. */
+void page_wait_explained(Page *page, const Forecast *forecast, bool legs);
 /* Every job of the first trial. */
 void page_trace(Page *page, const Trace *trace);
 
-cJSON *forecast_document(const Forecast *forecast, const ReportView *view);
+cJSON *forecast_document(Arena *arena, const Forecast *forecast, const ReportView *view);
+
+/* Its key in TOTALS. */
+const char *metric_name(Metric metric);
 
 /* Members of a document; with a NULL `name`, items of an array. */
 

@@ -10,6 +10,9 @@ void html_end(Page *page);
 /* What lies between is hidden until it is asked for. Also in Markdown. */
 void html_fold_begin(Page *page, const char *summary);
 void html_fold_end(Page *page);
+/* The same, but not in Markdown: for a table that a picture stands in for. */
+void html_only_fold_begin(Page *page, const char *summary);
+void html_only_fold_end(Page *page);
 
 /* Cost by job and by runner. `before` is NULL where there is nothing to compare. */
 void html_costs(Page *page, const Forecast *before, const Forecast *after, Span span);

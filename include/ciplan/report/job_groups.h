@@ -11,7 +11,7 @@ typedef struct {
     const char *label; /* "lint", "test (9 legs)" */
     size_t legs, estimated_legs, default_legs;
     double executions, runner_seconds, billed_minutes, unpriced_minutes, cost_usd;
-    double critical_share;
+    double critical_share, critical_seconds;
     double weight; /* its cost; its minutes, if the forecast has some without a price */
 } JobGroup;
 

@@ -33,5 +33,7 @@ void table_tone(Table *table, Tone tone);
 void table_row_tone(Table *table, Tone tone);
 
 void page_table(Page *page, const Table *table);
+/* After a gap; nothing at all if it has no row. */
+void page_section_table(Page *page, const Table *table);
 
 #endif

@@ -18,6 +18,13 @@ typedef struct {
     bool monthly;
 } Span;
 
+typedef struct {
+    double cost_usd, minutes, unpriced_minutes;
+} Money;
+
+bool money_is_unpriced(Money money);
+/* "$4.76 WORDS (145 billed minutes)", with what has no price; `words` starts with a blank. */
+const char *say_money(Arena *arena, Money money, const char *words);
 Span say_span(Arena *arena, const Forecast *forecast);
 /* For a table: "$4.76", "$4.76+" if some of the minutes have no price, "no price" if none has. */
 const char *say_cost(Arena *arena, double cost_usd, double minutes, double unpriced_minutes);
@@ -35,6 +42,8 @@ const char *say_history(Arena *arena, const Forecast *forecast);
 const char *say_place(Arena *arena, Place place);
 /* `"a", "b" and 3 more`; "" for an empty list. */
 const char *say_names(Arena *arena, const Strings *names, size_t most);
+/* Its file's name; also for NULL. */
+const char *say_workflow(const char *path);
 const char *say_labels(const char *labels);
 const char *say_capitalised(Arena *arena, const char *text);
 /* Adds a sentence to a line of them; NULL adds nothing. */
@@ -49,7 +58,7 @@ double forecast_charged_usd(const Forecast *forecast);
 
 /* The first line of a result. */
 void page_answer(Page *page, Tone tone, const char *text);
-/* What stands beside a price: free public use, the plan's allowance, runners without a price. */
+/* What stands beside a price: free public use, and the plan's allowance. */
 void page_price_notes(Page *page, const Forecast *forecast, const Settings *settings, Span span);
 void page_assumptions(Page *page, const Strings *assumptions);
 /* Says how to get a history. */

@@ -1,6 +1,8 @@
+/* A forecast for programs: JSON and CSV. */
 #include "ciplan/report/forecast.h"
 
 #include "ciplan/base/clock.h"
+#include "ciplan/report/data_row.h"
 #include "ciplan/report/document.h"
 
 #include <math.h>
@@ -27,6 +29,11 @@ static const char *const CAUSE_NAMES[CAUSE_COUNT] = {[CAUSE_FAIL_FAST] = "fail_f
                                                      [CAUSE_TIMEOUT] = "timeout",
                                                      [CAUSE_CONCURRENCY] = "concurrency",
                                                      [CAUSE_PERSON] = "person"};
+
+const char *metric_name(Metric metric)
+{
+    return METRICS[metric].name;
+}
 
 cJSON *document_totals(cJSON *parent, const char *name, const Totals *totals)
 {
@@ -127,42 +134,82 @@ void document_edit_notes(cJSON *parent, const Forecast *forecast)
     }
 }
 
+static DataRow data_of_trace(Arena *arena, const TraceRow *job)
+{
+    DataRow data = {.arena = arena};
+    data_id(&data, "run", job->run);
+    data_number(&data, "attempt", job->attempt);
+    data_text(&data, "workflow", job->workflow);
+    data_text(&data, "event", job->event);
+    data_text(&data, "job", job->job);
+    data_text(&data, "name", job->name);
+    data_text(&data, "runner", job->labels);
+    data_number(&data, "ready", job->ready);
+    data_number(&data, "start", job->start);
+    data_number(&data, "end", job->end);
+    data_text(&data, "result", result_name(job->result));
+    data_text(&data, "cause", CAUSE_NAMES[job->cause]);
+    data_text(&data, "cancelled_by", job->cancelled_by);
+    data_bool(&data, "critical", job->critical);
+    return data;
+}
+
 void document_trace(cJSON *parent, const Trace *trace)
 {
+    Arena *scratch = arena_create();
     cJSON *rows = document_array(parent, "trace");
     EACH (job, *trace) {
-        cJSON *row = document_object(rows, NULL);
-        document_id(row, "run", job->run);
-        document_number(row, "attempt", job->attempt);
-        document_string(row, "workflow", job->workflow);
-        document_string(row, "event", job->event);
-        document_string(row, "job", job->job);
-        document_string(row, "name", job->name);
-        document_string(row, "runner", job->labels);
-        document_number(row, "ready", job->ready);
-        document_number(row, "start", job->start);
-        document_number(row, "end", job->end);
-        document_string(row, "result", result_name(job->result));
-        document_string(row, "cause", CAUSE_NAMES[job->cause]);
-        document_string(row, "cancelled_by", job->cancelled_by);
-        document_bool(row, "critical", job->critical);
+        document_data(document_object(rows, NULL), data_of_trace(scratch, job));
+        arena_reset(scratch);
     }
+    arena_destroy(scratch);
+}
+
+static void add_job_figures(DataRow *data, const JobRow *job)
+{
+    data_text(data, "runner", job->labels);
+    data_text(data, "basis", BASIS_NAMES[job->basis]);
+    data_number(data, "executions", job->executions);
+    data_number(data, "failures", job->failures);
+    data_number(data, "cancellations", job->cancellations);
+    data_number(data, "timeouts", job->timeouts);
+    data_number(data, "runner_seconds", job->runner_seconds);
+    data_number(data, "queue_seconds", job->queue_seconds);
+    data_number(data, "billed_minutes", job->billed_minutes);
+    data_number(data, "unpriced_minutes", job->unpriced_minutes);
+    data_number(data, "cost_usd", job->cost_usd);
+    data_number(data, "critical_share", job->critical_share);
+    data_number(data, "critical_seconds", job->critical_seconds);
 }
 
 void document_job_figures(cJSON *row, const JobRow *job)
 {
-    document_string(row, "runner", job->labels);
-    document_string(row, "basis", BASIS_NAMES[job->basis]);
-    document_number(row, "executions", job->executions);
-    document_number(row, "failures", job->failures);
-    document_number(row, "cancellations", job->cancellations);
-    document_number(row, "timeouts", job->timeouts);
-    document_number(row, "runner_seconds", job->runner_seconds);
-    document_number(row, "queue_seconds", job->queue_seconds);
-    document_number(row, "billed_minutes", job->billed_minutes);
-    document_number(row, "unpriced_minutes", job->unpriced_minutes);
-    document_number(row, "cost_usd", job->cost_usd);
-    document_number(row, "critical_share", job->critical_share);
+    DataRow data = {.arena = arena_create()};
+    add_job_figures(&data, job);
+    document_data(row, data);
+    arena_destroy(data.arena);
+}
+
+static DataRow data_of_job(Arena *arena, const JobRow *job)
+{
+    DataRow data = {.arena = arena};
+    data_text(&data, "workflow", job->workflow);
+    data_text(&data, "job", job->job);
+    data_text(&data, "name", job->name);
+    add_job_figures(&data, job);
+    return data;
+}
+
+void page_forecast_csv(Page *page, const Forecast *forecast, const ReportView *view)
+{
+    Arena *arena = page->out.arena;
+    Table *table = data_table(view->trace ? data_of_trace(arena, &(TraceRow){0})
+                                          : data_of_job(arena, &(JobRow){0}));
+    for (size_t i = 0; i < (view->trace ? forecast->trace.count : forecast->jobs.count); i++) {
+        table_data(table, view->trace ? data_of_trace(arena, &forecast->trace.items[i])
+                                      : data_of_job(arena, &forecast->jobs.items[i]));
+    }
+    page_table(page, table);
 }
 
 static void add_runners(cJSON *document, const Forecast *forecast)
@@ -197,7 +244,7 @@ static void add_cancelled(cJSON *document, const Forecast *forecast)
     }
 }
 
-cJSON *forecast_document(const Forecast *forecast, const ReportView *view)
+cJSON *forecast_document(Arena *arena, const Forecast *forecast, const ReportView *view)
 {
     cJSON *document = document_create();
     document_totals(document, "totals", &forecast->totals);
@@ -208,11 +255,7 @@ cJSON *forecast_document(const Forecast *forecast, const ReportView *view)
     document_history(document, forecast);
     cJSON *rows = document_array(document, "jobs");
     EACH (job, forecast->jobs) {
-        cJSON *row = document_object(rows, NULL);
-        document_string(row, "workflow", job->workflow);
-        document_string(row, "job", job->job);
-        document_string(row, "name", job->name);
-        document_job_figures(row, job);
+        document_data(document_object(rows, NULL), data_of_job(arena, job));
     }
     add_runners(document, forecast);
     add_cancelled(document, forecast);

@@ -1,0 +1,221 @@
+/* The result of `backtest` for people: how far off each test is, and the jobs to blame. */
+#include "ciplan/report/backtest.h"
+
+#include "ciplan/report/document.h"
+#include "ciplan/report/figures.h"
+
+#include <math.h>
+
+enum { MOST_JOBS = 5 };
+
+static const double EXACT = 0.0005, TRUSTED = 0.05;
+
+typedef const char *Figure(Arena *arena, double number);
+
+typedef struct {
+    Arena *arena;
+    Table *table;
+    bool with_ranges;
+} Scores;
+
+static bool has_unpriced(const ModelTest *test)
+{
+    return test->recorded->totals.metrics[METRIC_UNPRICED_MINUTES].mean > 0 ||
+           test->modelled->totals.metrics[METRIC_UNPRICED_MINUTES].mean > 0;
+}
+
+static double metric_error(const ModelTest *test, Metric metric)
+{
+    return relative_error(test->recorded->totals.metrics[metric].mean,
+                          test->modelled->totals.metrics[metric].mean);
+}
+
+static const char *say_error(Arena *arena, const char *what, double error)
+{
+    if (isnan(error)) {
+        return arena_printf(arena, "has no %s to compare with", what);
+    }
+    if (fabs(error) < EXACT) {
+        return arena_printf(arena, "matches the %s", what);
+    }
+    return arena_printf(arena, "is %s %s the %s", figure_percent(arena, fabs(error)),
+                        error > 0 ? "over" : "under", what);
+}
+
+static const char *say_test(Arena *arena, const char *subject, const ModelTest *test)
+{
+    bool in_minutes = has_unpriced(test);
+    const char *bill =
+        say_error(arena, in_minutes ? "recorded minutes" : "recorded cost",
+                  metric_error(test, in_minutes ? METRIC_BILLED_MINUTES : METRIC_COST_USD));
+    const char *wait = say_error(arena, "median wait", metric_error(test, METRIC_WAIT_P50_SECONDS));
+    return arena_printf(arena, "%s %s and %s.", subject, bill, wait);
+}
+
+static void add_score(Scores *scores, const char *name, Figure *figure, double recorded,
+                      Range modelled)
+{
+    if (isnan(recorded) && isnan(modelled.mean)) {
+        return;
+    }
+    Arena *arena = scores->arena;
+    double error = relative_error(recorded, modelled.mean);
+    table_row(scores->table);
+    table_cell(scores->table, "%s", name);
+    table_cell(scores->table, "%s", figure(arena, recorded));
+    table_cell(scores->table, "%s", figure(arena, modelled.mean));
+    table_cell(scores->table, "%s", figure_percent_change(arena, error));
+    table_tone(scores->table, fabs(error) > TRUSTED ? TONE_WARN : TONE_PLAIN);
+    if (scores->with_ranges && !isnan(modelled.low)) {
+        bool missed = recorded < modelled.low - 1e-6 || recorded > modelled.high + 1e-6;
+        table_cell(scores->table, "%s to %s%s", figure(arena, modelled.low),
+                   figure(arena, modelled.high), missed ? " (missed)" : "");
+    }
+}
+
+static void page_scores(Page *page, const ModelTest *test, bool is_forecast)
+{
+    static const struct {
+        Metric metric;
+        const char *name;
+        Figure *figure;
+        bool unless_none;
+    } rows[] = {{METRIC_COST_USD, "cost", figure_usd, true},
+                {METRIC_BILLED_MINUTES, "minutes", figure_count, false},
+                {METRIC_CANCELLED_RUNS, "cancelled runs", figure_count, true},
+                {METRIC_WAIT_P50_SECONDS, "wait for a run, median", figure_duration, false},
+                {METRIC_WAIT_P90_SECONDS, "wait for a run, p90", figure_duration, false}};
+    Arena *arena = page->out.arena;
+    const Totals *recorded = &test->recorded->totals;
+    const Totals *modelled = &test->modelled->totals;
+    Scores scores = {arena, table_create(arena), is_forecast};
+    table_column(scores.table, "", COLUMN_LEFT);
+    table_column(scores.table, "recorded", COLUMN_RIGHT);
+    table_column(scores.table, is_forecast ? "forecast" : "replayed", COLUMN_RIGHT);
+    table_column(scores.table, "error", COLUMN_RIGHT);
+    if (is_forecast) {
+        table_column(scores.table, "90% range", COLUMN_LEFT | COLUMN_OPTIONAL);
+    }
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        double was = recorded->metrics[rows[i].metric].mean;
+        Range is = modelled->metrics[rows[i].metric];
+        if (!rows[i].unless_none || was > 0 || is.mean > 0) {
+            add_score(&scores, rows[i].name, rows[i].figure, was, is);
+        }
+    }
+    const EventWait *was = totals_headline(recorded);
+    const EventWait *is = was != NULL ? totals_find_event(modelled, was->event) : NULL;
+    if (is != NULL && !text_equal(was->event, "unknown")) {
+        add_score(&scores, arena_printf(arena, "%s, median", was->event), figure_duration,
+                  was->wait_p50_seconds.mean, is->wait_p50_seconds);
+        add_score(&scores, arena_printf(arena, "%s, p90", was->event), figure_duration,
+                  was->wait_p90_seconds.mean, is->wait_p90_seconds);
+    }
+    page_table(page, scores.table);
+}
+
+/* The likeliest reason for a job's error, where its figures show one. */
+static const char *say_hint(Arena *arena, const JobError *job)
+{
+    double recorded = job->recorded.executions;
+    double modelled = job->modelled.executions;
+    if (job->job == NULL) {
+        return "fits no job of the workflows";
+    }
+    if (recorded == 0) {
+        return "never recorded";
+    }
+    if (fabs(modelled - recorded) < fmax(0.5, TRUSTED * recorded)) {
+        return "";
+    }
+    return arena_printf(arena, "runs %s, not %s", figure_counted(arena, round(modelled), "time"),
+                        figure_count(arena, recorded));
+}
+
+static void page_blame(Page *page, const ModelTest *test, bool in_full)
+{
+    Arena *arena = page->out.arena;
+    Table *table = table_create(arena);
+    table_column(table, "error by job", COLUMN_LEFT);
+    table_column(table, "workflow", COLUMN_LEFT | COLUMN_OPTIONAL);
+    table_column(table, "cost", COLUMN_RIGHT);
+    table_column(table, "minutes", COLUMN_RIGHT);
+    table_column(table, "mean wait", COLUMN_RIGHT);
+    table_column(table, "", COLUMN_LEFT);
+    for (size_t i = 0; i < test->jobs.count; i++) {
+        const JobError *job = &test->jobs.items[i];
+        if (!in_full && (i == MOST_JOBS || job->blame < EXACT)) {
+            break;
+        }
+        table_row(table);
+        table_cell(table, "%s", job->name);
+        table_cell(table, "%s", say_workflow(job->workflow));
+        table_cell(table, "%s",
+                   figure_usd_change(arena, job->modelled.cost_usd - job->recorded.cost_usd));
+        table_cell(table, "%s",
+                   figure_count_change(arena, job->modelled.billed_minutes -
+                                                  job->recorded.billed_minutes));
+        table_cell(
+            table, "%s",
+            figure_duration_change(arena, job->modelled.wait_seconds - job->recorded.wait_seconds));
+        table_cell(table, "%s", say_hint(arena, job));
+    }
+    page_section_table(page, table);
+}
+
+static const char *say_answer(Arena *arena, const Backtest *backtest)
+{
+    if (backtest->runs == 0) {
+        return "No recorded run is of these workflows and this event.";
+    }
+    Buffer line = {.arena = arena};
+    say_next(&line, say_test(arena, "The replay", &backtest->replay));
+    if (backtest->forecast.recorded != NULL) {
+        say_next(&line, say_test(arena, "A forecast of the newest runs", &backtest->forecast));
+    }
+    return buffer_text(&line);
+}
+
+static void page_footer(Page *page, const Backtest *backtest)
+{
+    Arena *arena = page->out.arena;
+    page_gap(page);
+    if (backtest->forecast.recorded == NULL) {
+        page_paragraph(page, TONE_FAINT, "No forecast was tested: that takes %d runs with dates.",
+                       FORECAST_FEWEST_RUNS);
+    }
+    if (backtest->runs_without_jobs > 0) {
+        page_paragraph(page, TONE_FAINT, "Left out: %s listed without jobs.",
+                       figure_counted(arena, (double)backtest->runs_without_jobs, "run"));
+    }
+    page_paragraph(page, TONE_FAINT,
+                   "The workflows are taken as they are now. If they were edited since these runs, "
+                   "that shows as error: start after the edit with --since.");
+}
+
+void page_backtest(Page *page, const Backtest *backtest, const ReportView *view,
+                   const Diagnostics *diags)
+{
+    Arena *arena = page->out.arena;
+    if (page->format == FORMAT_JSON) {
+        page_document(page, backtest_document(arena, backtest), diags);
+        return;
+    }
+    page_answer(page, TONE_STRONG, say_answer(arena, backtest));
+    if (backtest->runs == 0) {
+        return;
+    }
+    page_heading(page, "Replay: %s, each job with its recorded time",
+                 figure_counted(arena, (double)backtest->runs, "run"));
+    page_scores(page, &backtest->replay, false);
+    page_blame(page, &backtest->replay, view->legs);
+    if (backtest->forecast.recorded != NULL) {
+        page_heading(page, "Forecast: the %s from %s on, from the %s before them",
+                     figure_counted(arena, (double)backtest->newer_runs, "run"),
+                     say_window(arena, backtest->split, backtest->split),
+                     figure_count(arena, (double)backtest->older_runs));
+        page_scores(page, &backtest->forecast, true);
+        page_blame(page, &backtest->forecast, view->legs);
+    }
+    page_footer(page, backtest);
+}

@@ -1,0 +1,261 @@
+/* The result of `report` for people: the total, what it went to, then who waited for what. */
+#include "ciplan/report/statement.h"
+
+#include "ciplan/report/document.h"
+#include "ciplan/report/figures.h"
+#include "ciplan/report/forecast.h"
+#include "ciplan/report/html.h"
+
+#include <math.h>
+
+enum { MOST_ROWS = 8 };
+
+static const char *say_subject(Arena *arena, const Statement *statement)
+{
+    size_t runs = statement->runs - statement->runs_without_jobs;
+    if (statement->runs_without_jobs > 0) {
+        return arena_printf(arena, "A sample of %s", figure_counted(arena, (double)runs, "run"));
+    }
+    return runs == 1 ? "This run"
+                     : arena_printf(arena, "These %s runs", figure_count(arena, (double)runs));
+}
+
+static const char *say_about(Arena *arena, const Spend *spend, double factor)
+{
+    if (spend->unpriced_minutes == 0) {
+        return figure_usd(arena, spend->cost_usd * factor);
+    }
+    const char *unpriced = figure_counted(arena, spend->unpriced_minutes * factor, "minute");
+    return spend->cost_usd == 0
+               ? unpriced
+               : arena_printf(arena, "%s and %s with no price",
+                              figure_usd(arena, spend->cost_usd * factor), unpriced);
+}
+
+static const char *say_total(Arena *arena, const Statement *statement)
+{
+    const Spend *total = &statement->total;
+    double factor = statement->observed->month_factor;
+    Money money = {total->cost_usd, total->billed_minutes, total->unpriced_minutes};
+    Buffer line = {.arena = arena};
+    buffer_printf(&line, "%s %s %s.", say_subject(arena, statement),
+                  money_is_unpriced(money) ? "used" : "cost",
+                  say_money(arena, money,
+                            statement->observed->is_public && !money_is_unpriced(money)
+                                ? " at list price"
+                                : ""));
+    if (statement->runs_without_jobs > 0) {
+        buffer_printf(&line, " All %s come to about %s%s.",
+                      figure_count(arena, (double)statement->runs),
+                      say_about(arena, &statement->scaled, isnan(factor) ? 1 : factor),
+                      isnan(factor) ? "" : " a month");
+    } else if (!isnan(factor)) {
+        buffer_printf(&line, " That is about %s a month.", say_about(arena, total, factor));
+    }
+    return buffer_text(&line);
+}
+
+static const char *say_answer(Arena *arena, const Statement *statement)
+{
+    if (statement->runs == 0) {
+        return "No recorded run is of these workflows and this event.";
+    }
+    if (statement->runs == statement->runs_without_jobs) {
+        return arena_printf(arena, "The history lists %s but no jobs, so it shows no cost or wait.",
+                            figure_counted(arena, (double)statement->runs, "run"));
+    }
+    const char *total = say_total(arena, statement);
+    const char *wait = say_wait(arena, &statement->observed->totals, false);
+    Buffer line = {.arena = arena};
+    say_next(&line, statement->observed->is_public ? wait : total);
+    say_next(&line, statement->observed->is_public ? total : wait);
+    return buffer_text(&line);
+}
+
+static void spend_columns(Table *table, const Statement *statement)
+{
+    table_column(table, "cost", COLUMN_RIGHT);
+    table_column(table, "minutes", COLUMN_RIGHT);
+    table_column(table, statement->by_minutes ? "of minutes" : "of cost",
+                 COLUMN_RIGHT | COLUMN_OPTIONAL);
+}
+
+static void spend_cells(Table *table, Arena *arena, const Statement *statement, const Spend *spend)
+{
+    table_cost(table, arena, spend->cost_usd, spend->billed_minutes, spend->unpriced_minutes);
+    table_cell(table, "%s", figure_count(arena, spend->billed_minutes));
+    table_cell(table, "%s",
+               figure_percent(arena, statement_weight(statement, spend) /
+                                         statement_weight(statement, &statement->total)));
+}
+
+static void page_waste(Page *page, const Statement *statement)
+{
+    static const char *const nouns[WASTE_COUNT] = {[WASTE_FAILED_RUNS] = "failed run",
+                                                   [WASTE_CANCELLED_RUNS] = "cancelled run",
+                                                   [WASTE_RERUNS] = "re-run"};
+    Arena *arena = page->out.arena;
+    Table *table = table_create(arena);
+    table_column(table, "spent on", COLUMN_LEFT);
+    spend_columns(table, statement);
+    for (WasteKind kind = 0; kind < WASTE_COUNT; kind++) {
+        const Waste *waste = &statement->waste[kind];
+        if (waste->attempts > 0 || waste->spend.billed_minutes > 0) {
+            table_row(table);
+            table_cell(table, "%s",
+                       kind == WASTE_ROUNDING
+                           ? "rounding jobs up to a minute"
+                           : figure_counted(arena, (double)waste->attempts, nouns[kind]));
+            spend_cells(table, arena, statement, &waste->spend);
+        }
+    }
+    page_section_table(page, table);
+}
+
+static const char *say_row(Arena *arena, const StatementRow *row, Breakdown by)
+{
+    switch (by) {
+    case BY_WORKFLOW:
+        return say_workflow(row->workflow);
+    case BY_RUNNER:
+        return say_labels(row->labels);
+    case BY_EVENT:
+        return row->event;
+    default:
+        return row->legs > 1 ? arena_printf(arena, "%s (%zu legs)", row->name, row->legs)
+                             : row->name;
+    }
+}
+
+static void detail_columns(Table *table, Breakdown by)
+{
+    static const char *const titles[][3] = {[BY_WORKFLOW] = {"runs", "a run takes", "p90"},
+                                            [BY_EVENT] = {"runs", "a run takes", "p90"},
+                                            [BY_RUNNER] = {"jobs", "queueing", "p90"},
+                                            [BY_JOB] = {"takes", "p90", "fails"},
+                                            [BY_LEG] = {"takes", "p90", "fails"}};
+    for (size_t i = 0; i < COUNT_OF(titles[by]); i++) {
+        table_column(table, titles[by][i], COLUMN_RIGHT | COLUMN_OPTIONAL);
+    }
+}
+
+static void detail_cells(Table *table, Arena *arena, const StatementRow *row, Breakdown by)
+{
+    bool of_jobs = by == BY_JOB || by == BY_LEG;
+    Spread times = of_jobs           ? row->job_seconds
+                   : by == BY_RUNNER ? row->queue_seconds
+                                     : row->wait_seconds;
+    if (!of_jobs) {
+        table_cell(
+            table, "%s",
+            figure_count(arena, by == BY_RUNNER ? row->spend.executions : (double)row->runs));
+    }
+    table_cell(table, "%s", figure_duration(arena, times.p50));
+    table_cell(table, "%s", figure_duration(arena, times.p90));
+    if (of_jobs) {
+        double finished = row->spend.executions - row->spend.cancellations;
+        table_cell(table, "%s", figure_percent(arena, row->spend.failures / finished));
+    }
+}
+
+static void page_rows(Page *page, const Statement *statement, Breakdown by, bool in_full)
+{
+    static const char *const nouns[] = {[BY_WORKFLOW] = "workflow",
+                                        [BY_JOB] = "job",
+                                        [BY_RUNNER] = "runner",
+                                        [BY_EVENT] = "event",
+                                        [BY_LEG] = "job"};
+    Arena *arena = page->out.arena;
+    const StatementRows *rows = &statement->by[by];
+    size_t shown = in_full || rows->count <= MOST_ROWS + 1 ? rows->count : MOST_ROWS;
+    bool names_workflows = (by == BY_JOB || by == BY_LEG) && statement->by[BY_WORKFLOW].count > 1;
+    Table *table = table_create(arena);
+    table_column(table, nouns[by], COLUMN_LEFT);
+    if (names_workflows) {
+        table_column(table, "workflow", COLUMN_LEFT);
+    }
+    spend_columns(table, statement);
+    detail_columns(table, by);
+    Spend rest = {0};
+    EACH (row, *rows) {
+        if (row >= rows->items + shown) {
+            spend_add(&rest, &row->spend, 1);
+            continue;
+        }
+        table_row(table);
+        table_cell(table, "%s", say_row(arena, row, by));
+        if (names_workflows) {
+            table_cell(table, "%s", say_workflow(row->workflow));
+        }
+        spend_cells(table, arena, statement, &row->spend);
+        detail_cells(table, arena, row, by);
+    }
+    if (shown < rows->count) {
+        table_row(table);
+        table_cell(table, "%zu more (--by %s)", rows->count - shown, nouns[by]);
+        if (names_workflows) {
+            table_cell(table, "%s", "");
+        }
+        spend_cells(table, arena, statement, &rest);
+    }
+    page_section_table(page, table);
+}
+
+static void page_breakdowns(Page *page, const Statement *statement, bool legs)
+{
+    const Forecast *observed = statement->observed;
+    bool in_full = legs || page->format == FORMAT_HTML;
+    page_waste(page, statement);
+    html_costs(page, NULL, observed, (Span){1, "as recorded", false});
+    /* A table of one row would only repeat the total. */
+    for (size_t i = 0; i < 2; i++) {
+        Breakdown by = i == 0 ? BY_WORKFLOW : BY_EVENT;
+        if (statement->by[by].count > 1) {
+            page_rows(page, statement, by, in_full);
+        }
+    }
+    html_only_fold_begin(page, "Every leg and runner");
+    page_rows(page, statement, in_full ? BY_LEG : BY_JOB, in_full);
+    page_rows(page, statement, BY_RUNNER, in_full);
+    html_only_fold_end(page);
+    page_wait_explained(page, observed, legs);
+}
+
+static void page_footer(Page *page, const Statement *statement)
+{
+    Arena *arena = page->out.arena;
+    const char *window = say_window(arena, statement->observed->from, statement->observed->until);
+    page_gap(page);
+    page_paragraph(page, TONE_FAINT, "As recorded%s%s. Prices of %s.", window != NULL ? ", " : "",
+                   window != NULL ? window : "", prices_date());
+}
+
+void page_statement(Page *page, const Statement *statement, const StatementView *view,
+                    const Diagnostics *diags)
+{
+    Arena *arena = page->out.arena;
+    Breakdown only = view->only == BY_JOB && view->view.legs ? BY_LEG : view->only;
+    if (page->format == FORMAT_JSON) {
+        page_document(page, statement_document(arena, statement, view->bill), diags);
+        return;
+    }
+    if (page->format == FORMAT_CSV) {
+        page_statement_csv(page, statement, only);
+        return;
+    }
+    html_begin(page, "ciplan report");
+    page_answer(page, TONE_STRONG, say_answer(arena, statement));
+    page_price_notes(page, statement->observed, view->view.settings,
+                     (Span){1, "for these runs", false});
+    if (only != BY_ALL) {
+        page_rows(page, statement, only, true);
+    } else if (statement->total.executions > 0) {
+        page_breakdowns(page, statement, view->view.legs);
+    }
+    if (view->bill != NULL) {
+        page_bill(page, view->bill, view->view.legs || only == BY_WORKFLOW);
+    }
+    page_assumptions(page, &statement->observed->assumptions);
+    page_footer(page, statement);
+    html_end(page);
+}
