@@ -18,38 +18,39 @@ typedef struct {
     bool with_ranges;
 } Scores;
 
-static bool has_unpriced(const ModelTest *test)
-{
-    return test->recorded->totals.metrics[METRIC_UNPRICED_MINUTES].mean > 0 ||
-           test->modelled->totals.metrics[METRIC_UNPRICED_MINUTES].mean > 0;
-}
-
 static double metric_error(const ModelTest *test, Metric metric)
 {
     return relative_error(test->recorded->totals.metrics[metric].mean,
                           test->modelled->totals.metrics[metric].mean);
 }
 
-static const char *say_error(Arena *arena, const char *what, double error)
+static void add_error(Arena *arena, Strings *errors, const char *what, double error)
 {
-    if (isnan(error)) {
-        return arena_printf(arena, "has no %s to compare with", what);
+    if (!isnan(error)) {
+        PUSH(arena, *errors,
+             arena_printf(arena, "%s in %s", figure_percent_change(arena, error), what));
     }
-    if (fabs(error) < EXACT) {
-        return arena_printf(arena, "matches the %s", what);
-    }
-    return arena_printf(arena, "is %s %s the %s", figure_percent(arena, fabs(error)),
-                        error > 0 ? "over" : "under", what);
 }
 
+/* Dollars say little where many minutes have no price, and minutes little where prices differ. */
 static const char *say_test(Arena *arena, const char *subject, const ModelTest *test)
 {
-    bool in_minutes = has_unpriced(test);
-    const char *bill =
-        say_error(arena, in_minutes ? "recorded minutes" : "recorded cost",
-                  metric_error(test, in_minutes ? METRIC_BILLED_MINUTES : METRIC_COST_USD));
-    const char *wait = say_error(arena, "median wait", metric_error(test, METRIC_WAIT_P50_SECONDS));
-    return arena_printf(arena, "%s %s and %s.", subject, bill, wait);
+    const Range *recorded = test->recorded->totals.metrics;
+    bool has_cost = recorded[METRIC_COST_USD].mean > 0;
+    Strings errors = {0};
+    if (has_cost) {
+        add_error(arena, &errors, "cost", metric_error(test, METRIC_COST_USD));
+    }
+    if (!has_cost || recorded[METRIC_UNPRICED_MINUTES].mean > 0) {
+        add_error(arena, &errors, "minutes", metric_error(test, METRIC_BILLED_MINUTES));
+    }
+    add_error(arena, &errors, "the median wait", metric_error(test, METRIC_WAIT_P50_SECONDS));
+    if (errors.count == 0) {
+        return arena_printf(arena, "%s has no recorded work to compare with.", subject);
+    }
+    const char *last = errors.items[--errors.count];
+    return arena_printf(arena, "%s is off by %s%s%s.", subject, strings_join(arena, &errors, ", "),
+                        errors.count > 0 ? " and " : "", last);
 }
 
 static void add_score(Scores *scores, const char *name, Figure *figure, double recorded,
@@ -123,7 +124,7 @@ static const char *say_hint(Arena *arena, const JobError *job)
         return "fits no job of the workflows";
     }
     if (recorded == 0) {
-        return "never recorded";
+        return "did not run in these";
     }
     if (fabs(modelled - recorded) < fmax(0.5, TRUSTED * recorded)) {
         return "";

@@ -38,8 +38,20 @@ static void spell_out(Buffer *out, int32_t character, char first_byte)
     }
 }
 
+/* Most names are, and they need no closer look. */
+static bool is_plain_ascii(const char *text)
+{
+    while (*text >= ' ' && *text <= '~' && *text != ':' && *text != '#') {
+        text++;
+    }
+    return *text == '\0';
+}
+
 const char *escape_terminal(Arena *arena, const char *text)
 {
+    if (is_plain_ascii(text)) {
+        return text;
+    }
     Buffer out = {.arena = arena};
     const char *copied = text;
     bool only_blanks = true;

@@ -76,6 +76,23 @@ static void page_ranges(Page *page, const Forecast *forecast, Span span)
     }
 }
 
+/* For a few runs, whose times people have just seen on GitHub and expect to find again. */
+static void page_rounding(Page *page, const Forecast *forecast)
+{
+    Arena *arena = page->out.arena;
+    double seconds = forecast->totals.metrics[METRIC_RUNNER_SECONDS].mean;
+    double minutes = forecast->totals.metrics[METRIC_BILLED_MINUTES].mean;
+    double jobs = 0;
+    EACH (job, forecast->jobs) {
+        jobs += job->executions;
+    }
+    if (minutes - seconds / MINUTE_SECONDS >= 1) {
+        page_paragraph(
+            page, TONE_PLAIN, "That is %s of work in %s, each rounded up to a whole minute.",
+            duration_format(arena, round(seconds)), figure_counted(arena, round(jobs), "job"));
+    }
+}
+
 static void add_job_row(Table *table, Arena *arena, const JobGroups *groups, const JobGroup *group,
                         Span span)
 {
@@ -106,10 +123,10 @@ static void page_jobs(Page *page, const Forecast *forecast, bool legs, Span span
     if (groups.several_workflows) {
         table_column(table, "workflow", COLUMN_LEFT);
     }
-    table_column(table, "cost", COLUMN_RIGHT);
+    table_column(table, span.monthly ? "cost a month" : "cost", COLUMN_RIGHT);
     table_column(table, "minutes", COLUMN_RIGHT);
     table_column(table, "share", COLUMN_RIGHT | COLUMN_OPTIONAL);
-    table_column(table, "average", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "mean time", COLUMN_RIGHT | COLUMN_OPTIONAL);
     if (has_caveats) {
         table_column(table, "times", COLUMN_LEFT);
     }
@@ -129,10 +146,10 @@ static void page_runners(Page *page, const Forecast *forecast, Span span)
     Arena *arena = page->out.arena;
     Table *table = table_create(arena);
     table_column(table, "runner", COLUMN_LEFT);
-    table_column(table, "cost", COLUMN_RIGHT);
+    table_column(table, span.monthly ? "cost a month" : "cost", COLUMN_RIGHT);
     table_column(table, "minutes", COLUMN_RIGHT);
-    table_column(table, "a minute", COLUMN_RIGHT | COLUMN_OPTIONAL);
-    table_column(table, "queueing", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "per minute", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "mean queue", COLUMN_RIGHT | COLUMN_OPTIONAL);
     table_column(table, "most at once", COLUMN_RIGHT | COLUMN_OPTIONAL);
     EACH (runner, forecast->runners) {
         if (!(runner->executions > 0)) {
@@ -162,7 +179,7 @@ static void page_cancelled(Page *page, const Forecast *forecast, Span span)
     Arena *arena = page->out.arena;
     Table *table = table_create(arena);
     table_column(table, "cancelled by", COLUMN_LEFT);
-    table_column(table, "jobs", COLUMN_RIGHT);
+    table_column(table, span.monthly ? "jobs a month" : "jobs", COLUMN_RIGHT);
     table_column(table, "in runs", COLUMN_RIGHT);
     table_column(table, "minutes used", COLUMN_RIGHT);
     for (size_t cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
@@ -260,6 +277,8 @@ void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
     page_ranges(page, forecast, span);
     if (forecast->recorded_runs == 0) {
         page_history_advice(page);
+    } else if (!span.monthly) {
+        page_rounding(page, forecast);
     }
     page_price_notes(page, forecast, view->settings, span);
     html_costs(page, NULL, forecast, span);
@@ -275,5 +294,10 @@ void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
     page_left_out(page, forecast);
     page_assumptions(page, &forecast->assumptions);
     page_source(page, forecast);
+    if (page->format == FORMAT_TEXT && !span.monthly && forecast->recorded_runs > 0) {
+        page_paragraph(page, TONE_FAINT,
+                       "Add --runs-per-month N for a monthly figure, or --legs for every leg. "
+                       "\"ciplan diff\" prices an edit.");
+    }
     html_end(page);
 }

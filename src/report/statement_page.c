@@ -25,11 +25,12 @@ static const char *say_about(Arena *arena, const Spend *spend, double factor)
     if (spend->unpriced_minutes == 0) {
         return figure_usd(arena, spend->cost_usd * factor);
     }
-    const char *unpriced = figure_counted(arena, spend->unpriced_minutes * factor, "minute");
+    const char *unpriced =
+        figure_counted(arena, spend->unpriced_minutes * factor, "unpriced minute");
     return spend->cost_usd == 0
                ? unpriced
-               : arena_printf(arena, "%s and %s with no price",
-                              figure_usd(arena, spend->cost_usd * factor), unpriced);
+               : arena_printf(arena, "%s and %s", figure_usd(arena, spend->cost_usd * factor),
+                              unpriced);
 }
 
 static const char *say_total(Arena *arena, const Statement *statement)
@@ -129,11 +130,11 @@ static const char *say_row(Arena *arena, const StatementRow *row, Breakdown by)
 
 static void detail_columns(Table *table, Breakdown by)
 {
-    static const char *const titles[][3] = {[BY_WORKFLOW] = {"runs", "a run takes", "p90"},
-                                            [BY_EVENT] = {"runs", "a run takes", "p90"},
-                                            [BY_RUNNER] = {"jobs", "queueing", "p90"},
-                                            [BY_JOB] = {"takes", "p90", "fails"},
-                                            [BY_LEG] = {"takes", "p90", "fails"}};
+    static const char *const titles[][3] = {[BY_WORKFLOW] = {"runs", "median run", "p90"},
+                                            [BY_EVENT] = {"runs", "median run", "p90"},
+                                            [BY_RUNNER] = {"jobs", "median queue", "p90"},
+                                            [BY_JOB] = {"median", "p90", "fails"},
+                                            [BY_LEG] = {"median", "p90", "fails"}};
     for (size_t i = 0; i < COUNT_OF(titles[by]); i++) {
         table_column(table, titles[by][i], COLUMN_RIGHT | COLUMN_OPTIONAL);
     }

@@ -24,8 +24,8 @@ static void page_events(Page *page, const Totals *totals)
     table_column(table, "a commit's wait", COLUMN_LEFT);
     table_column(table, "median", COLUMN_RIGHT);
     table_column(table, "p90", COLUMN_RIGHT);
-    table_column(table, "last job", COLUMN_RIGHT | COLUMN_OPTIONAL);
-    table_column(table, "jobs it needs", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "longest job", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "needs", COLUMN_RIGHT | COLUMN_OPTIONAL);
     table_column(table, "queueing", COLUMN_RIGHT | COLUMN_OPTIONAL);
     table_column(table, "commits", COLUMN_RIGHT | COLUMN_OPTIONAL);
     EACH (wait, totals->by_event) {
@@ -65,7 +65,7 @@ static void page_critical_jobs(Page *page, JobGroups *groups, bool in_full)
     if (groups->several_workflows) {
         table_column(table, "workflow", COLUMN_LEFT);
     }
-    table_column(table, "how often", COLUMN_RIGHT);
+    table_column(table, "of its runs", COLUMN_RIGHT);
     table_column(table, "of all wait", COLUMN_RIGHT);
     for (size_t i = 0; i < groups->rows.count && groups->rows.items[i].critical_seconds > 0; i++) {
         const JobGroup *group = &groups->rows.items[i];
@@ -84,36 +84,37 @@ static void page_critical_jobs(Page *page, JobGroups *groups, bool in_full)
     page_section_table(page, table);
 }
 
-/* One run has no spread and one path, so a sentence says it all. False if there is no such path. */
+static int by_start(const void *left, const void *right)
+{
+    return ORDER(((const TraceRow *)left)->start, ((const TraceRow *)right)->start);
+}
+
+/* One run has no spread and one path, which can be shown whole. False if it was not traced. */
 static bool page_only_path(Page *page, const Forecast *forecast, const EventWait *wait)
 {
     Arena *arena = page->out.arena;
-    Strings steps = {0};
-    VEC(const TraceRow *) path = {0};
+    Trace path = {0};
     EACH (job, forecast->typical_run) {
         if (job->critical && !isnan(job->start)) {
-            PUSH(arena, path, job);
-            for (size_t i = path.count - 1; i > 0 && path.items[i - 1]->start > job->start; i--) {
-                path.items[i] = path.items[i - 1];
-                path.items[i - 1] = job;
-            }
+            PUSH(arena, path, *job);
         }
     }
-    EACH (job, path) {
-        PUSH(arena, steps,
-             arena_printf(arena, "%s in \"%s\"",
-                          figure_duration(arena, (*job)->end - (*job)->start), (*job)->name));
-    }
-    if (steps.count == 0) {
+    if (path.count == 0) {
         return false;
     }
-    const char *queue = wait->queue_seconds >= 0.5
-                            ? arena_printf(arena, ", and %s of queueing",
-                                           figure_duration(arena, wait->queue_seconds))
-                            : "";
-    page_gap(page);
-    page_paragraph(page, TONE_PLAIN, "The wait is set by %s%s.",
-                   strings_join(arena, &steps, ", then "), queue);
+    SORT(path, by_start);
+    Table *table = table_create(arena);
+    table_column(table, "what the wait is made of (the critical path)", COLUMN_LEFT);
+    table_column(table, "time", COLUMN_RIGHT);
+    EACH (job, path) {
+        table_row(table);
+        table_cell(table, "%s", job->name);
+        table_cell(table, "%s", figure_duration(arena, job->end - job->start));
+    }
+    table_row(table);
+    table_cell(table, "queueing");
+    table_cell(table, "%s", figure_duration(arena, wait->queue_seconds));
+    page_section_table(page, table);
     return true;
 }
 

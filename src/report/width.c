@@ -63,7 +63,12 @@ static size_t width_between(const char *from, const char *until)
 {
     size_t width = 0;
     while (from < until) {
-        width += width_next(&from);
+        if ((unsigned char)*from < 0x80) {
+            from++;
+            width++;
+        } else {
+            width += width_next(&from);
+        }
     }
     return width;
 }

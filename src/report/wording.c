@@ -89,7 +89,7 @@ const char *say_wait(Arena *arena, const Totals *totals, bool at_least)
     const char *median = figure_duration(arena, wait->wait_p50_seconds.mean);
     const char *slow = figure_duration(arena, wait->wait_p90_seconds.mean);
     if (round(wait->commits) <= 1 && totals->by_event.count == 1) {
-        return arena_printf(arena, "The wait is %s%s.", bound, median);
+        return arena_printf(arena, "The wait for its result is %s%s.", bound, median);
     }
     const char *waiters = say_waiters(arena, wait->event);
     if (wait->commits < 10 || text_equal(median, slow)) {

@@ -1,5 +1,5 @@
 # Settings of the synthetic example. All of them are optional.
-github-plan: team
+github-plan: enterprise
 budgets:
   max-cost-increase: 10%
   require:
