@@ -33,8 +33,9 @@ static Requests requests_of(const Cli *cli)
     if (cli->operands.count == 0) {
         request_for(cli->arena, &requests, repository_root(cli->arena))->whole = true;
     }
+    Location location = {0};
     EACH (operand, cli->operands) {
-        Location location = repository_locate(cli->arena, *operand);
+        location = repository_locate_after(cli->arena, location, *operand);
         Request *request = request_for(cli->arena, &requests, location.root);
         if (location.path == NULL) {
             request->whole = true;

@@ -95,10 +95,24 @@ Location repository_locate(Arena *arena, const char *named)
                                                              : (Location){any.root, named, named};
 }
 
+Location repository_locate_after(Arena *arena, Location last, const char *named)
+{
+    bool is_neighbour = last.path != NULL && strchr(named, '/') != NULL &&
+                        text_equal(path_dirname(arena, last.path), FOLDER) &&
+                        text_equal(path_dirname(arena, last.file), path_dirname(arena, named)) &&
+                        (text_ends_with(named, ".yml") || text_ends_with(named, ".yaml"));
+    return is_neighbour
+               ? (Location){last.root, path_join(arena, FOLDER, path_basename(named)), named}
+               : repository_locate(arena, named);
+}
+
 const Source *repository_read_named(Arena *arena, Location location, Diagnostics *diags)
 {
-    if (text_equal(location.file, "-") || file_exists(location.file)) {
-        return source_read(arena, location.file, location.path, WORKFLOW_MAX_BYTES, diags);
+    Diagnostics own = {.arena = arena};
+    const Source *file = source_read(arena, location.file, location.path, WORKFLOW_MAX_BYTES, &own);
+    if (file != NULL || text_equal(location.file, "-") || file_exists(location.file)) {
+        diag_merge(diags, &own);
+        return file;
     }
     Strings names = {0};
     folder_list(arena, path_join(arena, location.root, FOLDER), &names);

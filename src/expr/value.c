@@ -104,8 +104,7 @@ const Value *value_overlay(Arena *arena, const Value *base, const Value *over)
         if (under != NULL) {
             value_set(arena, merged, key, value_overlay(arena, under, over->items.items[i]));
         } else {
-            PUSH(arena, merged->keys, key);
-            value_push(arena, merged, over->items.items[i]);
+            value_append(arena, merged, key, over->items.items[i]);
         }
     }
     return merged;
@@ -114,6 +113,12 @@ const Value *value_overlay(Arena *arena, const Value *base, const Value *over)
 void value_push(Arena *arena, Value *array, const Value *item)
 {
     PUSH(arena, array->items, item);
+}
+
+void value_append(Arena *arena, Value *object, const char *key, const Value *item)
+{
+    PUSH(arena, object->keys, key);
+    value_push(arena, object, item);
 }
 
 /* The count of keys if the object lacks this one. */
@@ -137,8 +142,7 @@ void value_set(Arena *arena, Value *object, const char *key, const Value *item)
     if (position < object->keys.count) {
         object->items.items[position] = item;
     } else {
-        PUSH(arena, object->keys, key);
-        value_push(arena, object, item);
+        value_append(arena, object, key, item);
     }
 }
 

@@ -85,17 +85,17 @@ static const char *or_gap(const char *text)
 static const char *joined(const Builder *builder, const char *first, const char *between,
                           const char *last)
 {
-    Buffer text = {.arena = builder->arena};
-    buffer_puts(&text, or_gap(first));
-    buffer_puts(&text, between);
-    buffer_puts(&text, or_gap(last));
-    return buffer_text(&text);
+    first = or_gap(first);
+    last = or_gap(last);
+    char *text = arena_alloc(builder->arena, strlen(first) + strlen(between) + strlen(last) + 1, 1);
+    stpcpy(stpcpy(stpcpy(text, first), between), last);
+    return text;
 }
 
 static Value *add_object(const Builder *builder, Value *parent, const char *key)
 {
     Value *object = value_open_object(builder->arena, joined(builder, parent->open_path, ".", key));
-    value_set(builder->arena, parent, key, object);
+    value_append(builder->arena, parent, key, object);
     return object;
 }
 
@@ -110,7 +110,7 @@ static Value *add_text(const Builder *builder, Value *parent, const char *key, c
         value->string = text;
         value->is_truthy = true;
     }
-    value_set(builder->arena, parent, key, value);
+    value_append(builder->arena, parent, key, value);
     return value;
 }
 
@@ -229,11 +229,11 @@ static void add_payload(const Builder *builder, Value *github, const char *ref)
     add_repository(builder, payload);
     for (size_t i = 0; builder->name != NULL && i < COUNT_OF(PAYLOAD_KEYS); i++) {
         if (!is_one_of(builder, PAYLOAD_KEYS[i].events)) {
-            value_set(builder->arena, payload, PAYLOAD_KEYS[i].key, value_null());
+            value_append(builder->arena, payload, PAYLOAD_KEYS[i].key, value_null());
         }
     }
     if (is_one_of(builder, "push schedule workflow_dispatch create delete")) {
-        value_set(builder->arena, payload, "action", value_null());
+        value_append(builder->arena, payload, "action", value_null());
     } else if (event->action != NULL) {
         add_text(builder, payload, "action", event->action);
     }
@@ -302,9 +302,9 @@ const Value *event_contexts(Arena *arena, const Event *event, const char *workfl
     Builder builder = {arena, event, is_described ? event->name : NULL};
     bool has_inputs = !is_described || text_equal(event->name, "workflow_dispatch");
     Value *contexts = value_object(arena);
-    value_set(arena, contexts, "github", github_context(&builder, workflow_name, path));
-    value_set(arena, contexts, "vars", value_open_object(arena, "vars"));
-    value_set(arena, contexts, "inputs",
-              has_inputs ? value_open_object(arena, "inputs") : value_object(arena));
+    value_append(arena, contexts, "github", github_context(&builder, workflow_name, path));
+    value_append(arena, contexts, "vars", value_open_object(arena, "vars"));
+    value_append(arena, contexts, "inputs",
+                 has_inputs ? value_open_object(arena, "inputs") : value_object(arena));
     return value_overlay(arena, contexts, supplied);
 }

@@ -4,12 +4,6 @@
 
 static const Value UNKNOWN = {.kind = VALUE_UNKNOWN, .derived = true};
 
-void value_append(Arena *arena, Value *object, const char *key, const Value *item)
-{
-    PUSH(arena, object->keys, key);
-    value_push(arena, object, item);
-}
-
 static const Value *scalar_value(Arena *arena, const Node *node)
 {
     switch (node->kind) {

@@ -59,7 +59,44 @@ static void warn_of_always(Arena *arena, const Job *job, Diagnostics *diags)
     }
 }
 
-/* A name that `leg`, or a job that it calls, shares with another leg of its matrix; else NULL. */
+static void warn_of_name(const Job *job, const char *name, Diagnostics *diags)
+{
+    const Node *written = node_get(job->node, "name");
+    diag_warn(diags, (written != NULL ? written : job->key)->place, "duplicate-leg-name",
+              "several legs of \"%s\" are named \"%s\"%s, so neither a required check nor the "
+              "history can tell them apart",
+              job->id, name,
+              text_ends_with(name, "...") ? " (GitHub cuts names at 100 characters)" : "");
+}
+
+/* Notes that the name is `owner`'s, and tells whether another leg is certain to have it too. */
+static bool is_taken(Arena *arena, Map *owners, Names names, const void *owner)
+{
+    if (names.other != NULL || strchr(names.pattern, UNKNOWN_PART) != NULL) {
+        return false;
+    }
+    const void *earlier = map_get(owners, names.pattern);
+    map_put(arena, owners, names.pattern, owner);
+    return earlier != NULL && earlier != owner;
+}
+
+static void warn_of_own_names(Arena *arena, const Job *job, Diagnostics *diags)
+{
+    Value *contexts = value_object(arena);
+    Scope scope = {.arena = arena, .contexts = contexts};
+    Map owners = {0};
+    Strings unresolved = {0};
+    EACH (leg, job->templates->matrix->combinations) {
+        value_set(arena, contexts, "matrix", leg->values);
+        Names names = name_evaluate(job->templates->name, &scope, leg->axes, &unresolved);
+        if (is_taken(arena, &owners, names, leg)) {
+            warn_of_name(job, names.pattern, diags);
+            return;
+        }
+    }
+}
+
+/* A name under `leg` that another leg of the calling job has too; else NULL. */
 static const char *shared_name(Arena *arena, Map *owners, const Leg *owner, const Leg *leg)
 {
     EACH (job, leg->callee_jobs) {
@@ -70,28 +107,18 @@ static const char *shared_name(Arena *arena, Map *owners, const Leg *owner, cons
             }
         }
     }
-    bool is_certain = leg->other_name == NULL && strchr(leg->name, UNKNOWN_PART) == NULL;
-    if (leg->callee_jobs.count > 0 || !is_certain) {
-        return NULL;
-    }
-    const Leg *earlier = map_get(owners, leg->name);
-    map_put(arena, owners, leg->name, owner);
-    return earlier != NULL && earlier != owner ? leg->name : NULL;
+    Names names = {.pattern = leg->name, .other = leg->other_name};
+    return leg->callee_jobs.count == 0 && is_taken(arena, owners, names, owner) ? leg->name : NULL;
 }
 
-static void warn_of_names(Arena *arena, const ExpandedJob *job, Diagnostics *diags)
+/* Legs of one name may still call jobs whose names differ by their inputs. */
+static void warn_of_called_names(Arena *arena, const ExpandedJob *job, Diagnostics *diags)
 {
     Map owners = {0};
-    for (size_t i = 0; job->legs.count > 1 && i < job->legs.count; i++) {
-        const char *name = shared_name(arena, &owners, &job->legs.items[i], &job->legs.items[i]);
+    EACH (leg, job->legs) {
+        const char *name = shared_name(arena, &owners, leg, leg);
         if (name != NULL) {
-            const Node *written = node_get(job->job->node, "name");
-            diag_warn(diags, (written != NULL ? written : job->job->key)->place,
-                      "duplicate-leg-name",
-                      "several legs of \"%s\" are named \"%s\"%s, so neither a required check nor "
-                      "the history can tell them apart",
-                      job->job->id, name,
-                      text_ends_with(name, "...") ? " (GitHub cuts names at 100 characters)" : "");
+            warn_of_name(job->job, name, diags);
             return;
         }
     }
@@ -99,17 +126,22 @@ static void warn_of_names(Arena *arena, const ExpandedJob *job, Diagnostics *dia
 
 void traps_of_jobs(Arena *arena, const Workflow *workflow, Diagnostics *diags)
 {
-    bool has_strategy = false;
+    bool calls_from_matrix = false;
     EACH (job, workflow->jobs) {
         warn_of_text_in_condition(arena, job, diags);
         warn_of_always(arena, job, diags);
-        has_strategy = has_strategy || job->templates->strategy != NULL;
+        if (job->templates->matrix != NULL && job->uses == NULL) {
+            warn_of_own_names(arena, job, diags);
+        }
+        calls_from_matrix |= job->templates->matrix != NULL && job->callee != NULL;
     }
     Expansion expansion = {0};
-    if (has_strategy) {
+    if (calls_from_matrix) {
         workflow_expand(arena, workflow, value_object(arena), &expansion, NULL);
     }
     EACH (job, expansion.jobs) {
-        warn_of_names(arena, job, diags);
+        if (job->job->callee != NULL && job->legs.count > 1) {
+            warn_of_called_names(arena, job, diags);
+        }
     }
 }

@@ -57,18 +57,17 @@ static bool read_number(const char *text, double *number)
 void scalar_resolve(Node *node)
 {
     const char *text = node->text;
+    int initial = text[0] >= 'A' && text[0] <= 'Z' ? text[0] - 'A' + 'a' : text[0];
     node->kind = NODE_STRING;
-    if (strchr("0123456789+-.~nNtTfF", text[0]) == NULL) {
-        return;
-    }
-    if (text[0] == '\0' || text_equal(text, "~") || is_one_of(text, "null", "Null", "NULL")) {
+    if (initial == '\0' || (initial == '~' && text[1] == '\0') ||
+        (initial == 'n' && is_one_of(text, "null", "Null", "NULL"))) {
         node->kind = NODE_NULL;
-    } else if (is_one_of(text, "true", "True", "TRUE")) {
+    } else if (initial == 't' && is_one_of(text, "true", "True", "TRUE")) {
         node->kind = NODE_BOOL;
         node->boolean = true;
-    } else if (is_one_of(text, "false", "False", "FALSE")) {
+    } else if (initial == 'f' && is_one_of(text, "false", "False", "FALSE")) {
         node->kind = NODE_BOOL;
-    } else if (read_number(text, &node->number)) {
+    } else if (initial <= '9' && read_number(text, &node->number)) {
         node->kind = NODE_NUMBER;
     }
 }

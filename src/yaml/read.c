@@ -188,7 +188,7 @@ static void check_cut_by_comment(Reader *reader, const Node *key, const Node *va
 {
     const char *after = reader->source->text + value->end;
     if (value->kind != NODE_STRING || value->style != STYLE_PLAIN || value->is_alias ||
-        after[strspn(after, " \t")] != '#') {
+        *after == '\n' || after[strspn(after, " \t")] != '#') {
         return;
     }
     bool in_expression = key != NULL && text_equal(key->text, "if");
@@ -230,7 +230,7 @@ static bool check_key(Reader *reader, const Node *map, const Node *key, Index *s
               key->kind == NODE_MAP ? "; is the $ of ${{ }} missing?" : "");
         return false;
     }
-    if (key->style == STYLE_PLAIN && text_equal(key->text, "<<")) {
+    if (key->style == STYLE_PLAIN && key->text[0] == '<' && text_equal(key->text, "<<")) {
         fault(reader, key->place, "merge-key",
               "GitHub takes anchors and aliases, but not the merge key <<; alias the whole "
               "value, or write the keys out");
@@ -358,8 +358,9 @@ static Node *read_node(Reader *reader, int depth, Weight *weight)
         map_put(reader->arena, &reader->anchors, node->anchor, anchor);
     }
     bool is_scalar = event->type == YAML_SCALAR_EVENT;
-    if (!is_scalar || event->data.scalar.length > 0 ||
-        event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE) {
+    bool is_empty = is_scalar && event->data.scalar.length == 0 &&
+                    event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    if ((anchor != NULL || tag != NULL) && !is_empty) {
         skip_properties(node, reader->source->text, (anchor != NULL) + (tag != NULL));
     }
     *weight = (Weight){.nodes = 1, .depth = !is_scalar};

@@ -23,6 +23,8 @@ typedef struct {
  * repository around the current folder. A bare name such as ci.yml that is no file here is looked
  * for among that repository's workflows. The file need not exist. */
 Location repository_locate(Arena *arena, const char *named);
+/* The same, without asking the file system again for a neighbour of the `last` one. */
+Location repository_locate_after(Arena *arena, Location last, const char *named);
 /* NULL after an error, which for a missing file names the likeliest one. */
 const Source *repository_read_named(Arena *arena, Location location, Diagnostics *diags);
 /* The error for a repository without workflows. */

@@ -60,6 +60,8 @@ const Value *value_overlay(Arena *arena, const Value *base, const Value *over);
 void value_push(Arena *arena, Value *array, const Value *item);
 /* Keys ignore case; setting one again replaces its value in place. */
 void value_set(Arena *arena, Value *object, const char *key, const Value *item);
+/* value_set for a key that the object is known to lack. */
+void value_append(Arena *arena, Value *object, const char *key, const Value *item);
 /* NULL if `object` is NULL, is no object or lacks the key. */
 const Value *value_get(const Value *object, const char *key);
 

@@ -26,7 +26,4 @@ const Node *node_of_member(const Node *node, const char *key);
 const Node *node_of_key(const Node *node, const char *key);
 const Node *node_of_item(const Node *node, size_t index);
 
-/* value_set for a key that the object is known to lack. */
-void value_append(Arena *arena, Value *object, const char *key, const Value *item);
-
 #endif
