@@ -1,0 +1,250 @@
+"""The action, the pre-commit hook and the recipes of docs/ci.md, against a loopback stand-in for GitHub."""
+
+import http.server
+import json
+import re
+import shutil
+import subprocess
+import threading
+import time
+import unittest
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+from composite import Job, read_action
+from harness import CIPLAN, ROOT, CommandTest
+
+MANUAL = (ROOT / "docs/ci.md").read_text(encoding="utf-8")
+WORKFLOW = ".github/workflows/ci.yml"
+MARKER = "<!-- ciplan check -->"
+BOT = {"login": "github-actions[bot]", "type": "Bot"}
+
+
+def block_with(text):
+    return next(block for block in re.findall(r"(?ms)^```\w+\n(.*?)^```", MANUAL) if text in block)
+
+
+def workflow(legs):
+    return ("name: CI\non: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n"
+            f"    strategy:\n      matrix:\n        n: [{legs}]\n    steps:\n      - run: make\n")
+
+
+def stamp(seconds):
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def recorded_runs():
+    """Synthetic: two a day, each with two legs of ten minutes."""
+    for number in range(1, 41):
+        at = time.time() - number * 43200
+        jobs = [{"id": number * 10 + leg, "run_id": number, "name": f"test ({leg})", "status": "completed",
+                 "conclusion": "success", "labels": ["ubuntu-latest"], "runner_name": "r", "created_at": stamp(at),
+                 "started_at": stamp(at), "completed_at": stamp(at + 600)} for leg in (1, 2)]
+        yield {"id": number, "name": "CI", "path": WORKFLOW, "event": "pull_request", "head_branch": f"b{number}",
+               "head_sha": f"{number:040x}", "status": "completed", "conclusion": "success", "run_attempt": 1,
+               "created_at": stamp(at), "updated_at": stamp(at + 600)}, jobs
+
+
+class GitHub(http.server.BaseHTTPRequestHandler):
+    def answer(self, path, query, body):
+        server = self.server
+        if self.command != "GET" and not server.may_write:
+            return 403, {"message": "Resource not accessible by integration"}
+        if path == "":
+            return 200, {"full_name": "o/r", "default_branch": "main", "private": True}
+        if path == "/actions/runs" and server.runs:
+            since, until = (moment[:19] for moment in query["created"][0].split(".."))
+            runs = [run for run, _ in server.runs if since <= run["created_at"][:19] <= until]
+            return 200, {"total_count": len(runs), "workflow_runs": runs}
+        if found := re.fullmatch(r"/actions/runs/(\d+)/jobs", path):
+            server.job_requests += 1
+            return 200, {"total_count": 2, "jobs": server.runs[int(found[1]) - 1][1]}
+        if path == "/issues/7/comments" and self.command == "GET":
+            return 200, server.comments[100 * (int(query["page"][0]) - 1):][:100]
+        if path == "/issues/7/comments":
+            server.comments.append({"id": len(server.comments), "user": BOT, **body})
+            return 201, {}
+        if found := re.fullmatch(r"/issues/comments/(\d+)", path):
+            server.comments[int(found[1])].update(body)
+            return 200, {}
+        return 404, {"message": "Not Found"}
+
+    def do_GET(self):
+        url = urlsplit(self.path)
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        status, reply = 401, {"message": "Bad credentials"}
+        if self.headers["Authorization"] == "Bearer not-a-token":
+            status, reply = self.answer(url.path.removeprefix("/repos/o/r"), parse_qs(url.query), body)
+        data = json.dumps(reply).encode()
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    do_POST = do_PATCH = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+class HostedTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.github = http.server.ThreadingHTTPServer(("127.0.0.1", 0), GitHub)
+        vars(self.github).update(runs=list(recorded_runs()), comments=[], may_write=True, job_requests=0)
+        threading.Thread(target=self.github.serve_forever, args=[0.01], daemon=True).start()
+        self.addCleanup(self.github.server_close)
+        self.addCleanup(self.github.shutdown)
+        self.env["GITHUB_API_URL"] = f"http://127.0.0.1:{self.github.server_port}"
+        self.git("init", "-q", "origin")
+        self.base = self.commit("1, 2")
+
+    def commit(self, legs):
+        self.write(f"origin/{WORKFLOW}", workflow(legs))
+        self.git("add", "-A", cwd="origin")
+        self.git("commit", "-q", "--allow-empty", "-m", "Edit", cwd="origin")
+        return self.git("rev-parse", "HEAD", cwd="origin").strip()
+
+
+class Action(HostedTest):
+    def job(self, event_name, event, revision):
+        """With a checkout of one commit, as actions/checkout leaves it, and the program in the cache."""
+        shutil.rmtree(self.folder / "work", ignore_errors=True)
+        self.git("init", "-q", "work")
+        self.git("remote", "add", "origin", f"file://{self.folder}/origin", cwd="work")
+        self.git("fetch", "-q", "--depth=1", "origin", revision, cwd="work")
+        self.git("checkout", "-q", "FETCH_HEAD", cwd="work")
+        env = {**self.env, "GITHUB_EVENT_NAME": event_name, "GITHUB_REPOSITORY": "o/r",
+               "GITHUB_SERVER_URL": "https://github.invalid"}
+
+        def new_job():
+            return Job(ROOT, *(self.folder / name for name in ("work", "temp", "cache")), env, event)
+
+        programs = self.folder / "cache" / new_job().run(last_step="Name the caches").look_up("steps.keys.outputs.program")
+        (programs / "bin").mkdir(parents=True, exist_ok=True)
+        for name in ("ciplan", "ciplan-fetch"):
+            shutil.copy(Path(CIPLAN).with_name(name), programs / "bin")
+        return new_job()
+
+    def pull_request(self, legs, inputs=None):
+        self.git("checkout", "-q", "-B", "topic", self.base, cwd="origin")
+        head = self.commit(legs)
+        self.git("checkout", "-q", "-B", "merge", "main", cwd="origin")
+        self.git("merge", "-q", "--no-ff", "-m", "Merge", "topic", cwd="origin")
+        request = {"number": 7, "head": {"sha": head}, "base": {"sha": self.base, "ref": "main"}}
+        return self.job("pull_request", {"pull_request": request}, "merge").run(inputs)
+
+    def test_a_dear_change_fails_and_its_fix_updates_the_comment(self):
+        job = self.pull_request("1, 2, 3", {"max-cost-increase": "10%\n1000usd\n"})
+        self.assertEqual((job.status, job.outputs["passed"], job.outputs["changed"]), (1, "false", "true"), job.log)
+        self.assertAlmostEqual(float(job.outputs["cost-change-percent"]), 50, delta=1)
+        self.assertNotIn("", job.outputs.values())
+        self.assertRegex(job.log, rf"(?m)^::error .*file={WORKFLOW}")
+        self.assertNotIn("not-a-token", job.log)
+        [comment] = self.github.comments
+        self.assertIn(job.summary, comment["body"])
+        self.assertEqual((len(job.saved), self.github.job_requests), (1, 40))
+
+        job = self.pull_request("1, 2", {"max-cost-increase": "10%"})
+        self.assertEqual((job.status, job.outputs["passed"]), (0, "true"), job.log)
+        [comment] = self.github.comments
+        self.assertIn(job.summary, comment["body"])
+        self.assertEqual(self.github.job_requests, 40, "the history came from the cache")
+
+    def test_no_change_starts_no_comment(self):
+        job = self.pull_request("1, 2")
+        self.assertEqual((job.status, job.outputs["changed"], self.github.comments), (0, "false", []), job.log)
+
+    def test_only_its_own_comment_is_updated_on_any_page(self):
+        pasted = {"user": {"login": "someone", "type": "User"}, "body": MARKER}
+        self.github.comments += [*({"id": i, **pasted} for i in range(150)), {"id": 150, "user": BOT, "body": MARKER}]
+        self.pull_request("1, 2, 3")
+        self.assertEqual([comment["id"] for comment in self.github.comments if comment["body"] != MARKER], [150])
+
+    def test_a_fork_is_gated_without_a_comment(self):
+        self.github.may_write = False
+        name = "test (2)"
+        job = self.pull_request("1", {"require": f"test (1)\r\n{name}\r\n"})
+        self.assertEqual((job.status, json.loads(job.outputs["checks-removed"])), (1, [name]), job.log)
+        self.assertIn("::notice title=ciplan::No comment", job.log)
+        self.assertIn(name, job.summary.replace("\\", ""))
+        job = self.pull_request("1", {"require": name, "warn-only": "true"})
+        self.assertEqual((job.status, job.outputs["passed"]), (0, "false"), job.log)
+
+    def test_without_history_a_budget_never_passes_silently(self):
+        self.github.runs = []
+        for policy, status in (("fail", 2), ("warn", 0)):
+            job = self.pull_request("1, 2, 3", {"max-cost-increase": "10%", "if-no-history": policy, "comment": "false"})
+            self.assertEqual((job.status, job.outputs["cost-change-usd"]), (status, ""), job.log)
+            self.assertIn("New runs could not be fetched", job.log)
+        self.assertEqual(self.github.comments, [])
+
+    def test_an_input_is_never_a_command(self):
+        job = self.pull_request("1, 2", {"max-cost": "$(touch ran)\"; touch ran #", "base": "--help"})
+        self.assertEqual((job.status, list(self.folder.rglob("ran"))), (2, []), job.log)
+        self.assertEqual(len(self.github.comments), 1)
+
+    def test_other_events_find_their_base(self):
+        self.commit("1, 2, 3")
+        self.commit("1, 2, 3")
+        for name, event, status in (
+            ("push", {"before": self.base}, 1),
+            ("merge_group", {"merge_group": {"base_sha": self.base}}, 1),
+            ("schedule", {}, 0),
+        ):
+            job = self.job(name, event, "main").run({"max-cost-increase": "10%"})
+            self.assertEqual((job.status, self.github.comments), (status, []), job.log)
+
+    def test_the_manual_names_every_input_and_output(self):
+        action = read_action(ROOT)
+        for name in (*action["inputs"], *action["outputs"]):
+            self.assertIn(f"`{name}`", MANUAL)
+
+    @unittest.skipUnless(shutil.which("actionlint"), "needs actionlint")
+    def test_actionlint_takes_the_example(self):
+        """As a local action, so that the names of inputs and outputs are checked too."""
+        shutil.copy(ROOT / "action.yml", self.folder / "origin")
+        example = block_with("uses: OWNER/ciplan")
+        local = example.replace("OWNER/ciplan@main", "./")
+        for text, status in ((example, 0), (local, 0), (local.replace("outputs.verdict", "outputs.none"), 1)):
+            self.write(f"origin/{WORKFLOW}", text)
+            done = subprocess.run(["actionlint"], cwd=self.folder / "origin", env=self.env, capture_output=True, text=True)
+            self.assertEqual(done.returncode, status, done.stdout)
+
+
+class Recipes(HostedTest):
+    def sh(self, *command, **env):
+        env = {**self.env, "PATH": f"{Path(CIPLAN).parent}:{self.env['PATH']}", **env}
+        return subprocess.run(command, cwd=self.folder / "work", env=env, stdout=subprocess.PIPE,
+                              stderr=subprocess.STDOUT, text=True)
+
+    def clone_with_settings(self, settings):
+        self.write("origin/.github/ciplan.yml", settings)
+        self.commit("1, 2")
+        self.git("clone", "-q", "origin", "work")
+
+    def test_the_hooks_see_a_deleted_workflow_and_nothing_unstaged(self):
+        self.clone_with_settings("budgets:\n  require: [test (2)]\n")
+        entry = re.search(r"entry: (.*)", (ROOT / ".pre-commit-hooks.yaml").read_text())[1]
+        hooks = ([ROOT / entry], ["sh", "-c", block_with("#!/bin/sh")])
+        self.write(f"work/{WORKFLOW}", workflow("1"))
+        for hook in hooks:
+            done = self.sh(*hook)
+            self.assertEqual((done.returncode, done.stdout), (0, ""))
+        self.git("rm", "-qf", WORKFLOW, cwd="work")
+        for hook in hooks:
+            done = self.sh(*hook)
+            self.assertEqual(done.returncode, 1, done.stdout)
+            self.assertIn("test (2)", done.stdout)
+
+    def test_other_ci_systems(self):
+        self.clone_with_settings("budgets:\n  max-cost-increase: 10%\n")
+        self.write(f"work/{WORKFLOW}", workflow("1, 2, 3"))
+        self.git("commit", "-qam", "Add a leg", cwd="work")
+        done = self.sh("sh", "-ec", block_with("$TARGET"), TARGET="main", REPOSITORY="o/r", GH_TOKEN="not-a-token")
+        self.assertEqual(done.returncode, 1, done.stdout)
+        self.assertIn("50%", (self.folder / "work/ciplan.md").read_text(encoding="utf-8"))
+
+
+if __name__ == "__main__":
+    unittest.main()
