@@ -8,17 +8,20 @@ QUIETLY = --no-print-directory -s -j$(JOBS)
 # pkg-config finds the libraries where they are off the compiler's path, as with Homebrew.
 package_flags = $(shell pkg-config --cflags $(1) 2>/dev/null)
 package_libs = $(shell pkg-config --libs $(1) 2>/dev/null || echo $(2))
+ON_MACOS := $(filter Darwin,$(shell uname))
 LIBS := $(call package_libs,yaml-0.1 libcjson gsl,-lyaml -lcjson -lgsl -lgslcblas) \
-	-lexpat -lz -lm -pthread $(if $(filter Darwin,$(shell uname)),-liconv)
+	-lexpat -lz -lm -pthread $(if $(ON_MACOS),-liconv)
 CURL_LIBS = $(call package_libs,libcurl,-lcurl)
 CMOCKA_LIBS = $(call package_libs,cmocka,-lcmocka)
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(call package_flags,yaml-0.1 libcjson gsl))
 
 # Without contraction, a*b+c rounds alike on every processor, and so results are the same.
-BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -Iinclude -I$(BUILD)/generated $(LIBRARY_FLAGS) \
-	-pthread -ffp-contract=off
-TEST_FLAGS = -Itests $(call package_flags,cmocka)
+# Under strict POSIX, macOS hides the terminal's size and the number of cores.
+BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 $(if $(ON_MACOS),-D_DARWIN_C_SOURCE) -pthread \
+	-ffp-contract=off -Iinclude -I$(BUILD)/generated $(LIBRARY_FLAGS)
+TEST_FLAGS := -Itests $(call package_flags,cmocka)
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+flags_for = $(if $(filter tests/%,$(1)),$(TEST_FLAGS),$(WARNINGS))
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 LIBRARY_SOURCES = $(filter-out src/cli/% src/fetch/%,$(wildcard src/*/*.c))
@@ -33,19 +36,16 @@ all: $(PROGRAMS)
 
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(BASE_FLAGS) $(call flags_for,$<) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/generated/price_rows.h: data/prices.csv scripts/price_rows.awk
 	@mkdir -p $(@D)
 	awk -f scripts/price_rows.awk $< >$@
 
-$(BUILD)/tests/%.o: tests/%.c
-	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(TEST_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
-
+# Appended, since replacing could drop one of two objects with the same name.
 $(BUILD)/libciplan.a: $(call objects,$(LIBRARY_SOURCES))
 	@rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 $(BUILD)/ciplan: $(call objects,$(CLI_SOURCES)) $(BUILD)/libciplan.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
@@ -125,8 +125,7 @@ $(BUILD)/lint/%.h.ok: %.h .clang-format
 $(BUILD)/lint/%.c.ok: %.c .clang-format .clang-tidy | $(GENERATED)
 	@mkdir -p $(@D)
 	clang-format --dry-run --Werror $<
-	$(CC) $(BASE_FLAGS) $(if $(filter tests/%,$<),$(TEST_FLAGS),$(WARNINGS) -Werror -O2) \
-		-MMD -MP -MT $@ -MF $@.d -S $< -o /dev/null
+	$(CC) $(BASE_FLAGS) $(call flags_for,$<) -Werror -O2 -MMD -MP -MT $@ -MF $@.d -S $< -o /dev/null
 	clang-tidy --quiet $< -- $(BASE_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
 	@touch $@
 

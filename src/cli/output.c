@@ -1,7 +1,5 @@
 /* All that the program writes to stdout and stderr. Ctrl-C and a closed pipe end it by their
  * signals, in silence; files are replaced atomically, so there is nothing to clean up. */
-#define _DARWIN_C_SOURCE /* NOLINT(bugprone-reserved-identifier): shows TIOCGWINSZ on macOS */
-
 #include "ciplan/cli/cli.h"
 #include "ciplan/report/diagnostics.h"
 

@@ -15,6 +15,7 @@ import threading
 import unittest
 from pathlib import Path
 
+from composite import Job
 from harness import CIPLAN, ROOT, CommandTest
 
 BUILD = Path(CIPLAN).parent
@@ -31,8 +32,8 @@ class Missing(http.server.BaseHTTPRequestHandler):
 
 
 class InstallTest(CommandTest):
-    def sh(self, *command, status=0, **env):
-        done = subprocess.run(list(map(str, command)), cwd=self.folder, env={**self.env, **env},
+    def sh(self, *command, status=0, cwd=".", **env):
+        done = subprocess.run(list(map(str, command)), cwd=self.folder / cwd, env={**self.env, **env},
                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         self.assertEqual(done.returncode, status, done.stdout[-4000:])
         return done.stdout
@@ -40,8 +41,6 @@ class InstallTest(CommandTest):
     def make(self, *words, where=ROOT):
         return self.sh("make", "-s", f"-j{os.cpu_count()}", "-C", where, *words)
 
-
-class Installing(InstallTest):
     def assert_works(self, folder):
         """The program in `folder`, found through PATH, answers as the one in the checkout does."""
         path = f"{folder}:{self.env['PATH']}"
@@ -59,22 +58,46 @@ class Installing(InstallTest):
             server.shutdown()
         self.assertTrue(server.paths, "the helper did not run")
 
+
+class Clone(InstallTest):
     def test_from_a_clone_built_with_clang(self):
         prefix = self.folder / "staged here/opt/ci"
         where = [f"DESTDIR={self.folder}/staged here", "PREFIX=/opt/ci"]
         self.sh("git", "-c", "safe.directory=*", "clone", "-q", ROOT, "clone")
         self.make("install", "CC=clang", "CFLAGS=-O2 -Werror", *where, where="clone")
+        self.assert_the_hook_guards(self.folder / "clone")
         shutil.rmtree(self.folder / "clone/build")
         self.assert_works(prefix / "bin")
         self.make("uninstall", *where, where="clone")
         self.assertEqual([p for p in prefix.rglob("*") if not p.is_dir() or "ciplan" in p.name], [])
 
-    def test_from_the_archive(self):
-        self.make("dist", f"BUILD={self.folder}")
-        self.sh("tar", "xzf", next(self.folder.glob("ciplan-*.tar.gz")), "--strip-components=1")
-        self.make("install", "CC=gcc", "CFLAGS=-O0", f"PREFIX={self.folder}/prefix", where=".")
-        self.assert_works(self.folder / "prefix/bin")
+    def assert_the_hook_guards(self, clone):
+        self.git("init", "-q", "hooked")
+        self.write("hooked/.github/workflows/ci.yml", "on: push\njobs: {a: {needs: gone, runs-on: x, steps: [run: x]}}\n")
+        self.git("add", "-A", cwd="hooked")
+        self.assertIn("gone", self.sh(clone / "packaging/pre-commit-hook", status=2, cwd="hooked"))
+        hook = ["pre-commit", "try-repo", clone, "ciplan-check"]
+        self.assertIn("gone", self.sh(*hook, status=1, cwd="hooked", PATH=f"{BUILD}:{self.env['PATH']}"))
 
+
+class Archive(InstallTest):
+    def test_the_action_builds_from_it_once(self):
+        """A runner gets an action as an archive, and a later one lacks the libraries."""
+        self.make("dist", f"BUILD={self.folder}")
+        self.sh("tar", "xzf", next(self.folder.glob("ciplan-*.tar.gz")))
+        source = next(self.folder.glob("ciplan-*/action.yml")).parent
+        env = {**self.env, "CC": "gcc", "CFLAGS": "-O0"}
+        for builds in (True, False):
+            job = Job(source, self.folder, self.folder / "temp", self.folder / "cache", env, {}).run(last_step="Save ciplan")
+            self.assertEqual((job.status, "Building" in job.log, bool(job.saved)), (0, builds, builds), job.log)
+        prefix = self.folder / "temp/ciplan"
+        self.assert_works(prefix / "bin")
+        for program in ("bin/ciplan", "libexec/ciplan/ciplan-fetch") if shutil.which("ldd") else ():
+            for library in re.findall(r"lib(?:gsl|cjson|yaml)\S* => (\S+)", self.sh("ldd", prefix / program)):
+                self.assertEqual(Path(library).parent, prefix / "lib")
+
+
+class Package(InstallTest):
     @unittest.skipUnless(shutil.which("dpkg"), "needs dpkg")
     @unittest.skipIf(os.path.exists("/usr/bin/ciplan"), "would replace the ciplan that is installed")
     def test_from_the_debian_package(self):
