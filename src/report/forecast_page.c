@@ -86,10 +86,10 @@ static void page_rounding(Page *page, const Forecast *forecast)
     EACH (job, forecast->jobs) {
         jobs += job->executions;
     }
-    if (minutes - seconds / MINUTE_SECONDS >= 1) {
+    if (jobs > 1 && minutes - seconds / MINUTE_SECONDS >= 1 && !forecast_is_all_guesses(forecast)) {
         page_paragraph(
-            page, TONE_PLAIN, "That is %s of work in %s, each rounded up to a whole minute.",
-            duration_format(arena, round(seconds)), figure_counted(arena, round(jobs), "job"));
+            page, TONE_PLAIN, "%s ran for %s in all; each is rounded up to a whole minute.",
+            figure_counted(arena, round(jobs), "job"), duration_format(arena, round(seconds)));
     }
 }
 
@@ -226,7 +226,7 @@ static void page_left_out(Page *page, const Forecast *forecast)
                   figure_duration(arena, seconds), say_names(arena, &unmatched, MOST_NAMES));
     }
     if (unseen.count > 0) {
-        page_item(page, "Workflows with no recorded run: %s.",
+        page_item(page, "Workflows with no recorded run of their own: %s.",
                   say_names(arena, &unseen, MOST_NAMES));
     }
     if (changed.count > 0) {

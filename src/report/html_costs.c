@@ -1,4 +1,4 @@
-/* Bars of cost by job and by runner. Where some minutes have no price, the bars are minutes. */
+/* Bars of cost by job and by runner. Where some minutes have no price, bars of minutes follow. */
 #include "ciplan/report/html.h"
 
 #include "ciplan/report/figures.h"
@@ -68,6 +68,11 @@ static void draw_bar(Page *page, const Chart *chart, const Bar *bar, double larg
 static void draw_chart(Page *page, Chart *chart)
 {
     SORT(chart->bars, compare_bars);
+    while (chart->bars.count > 0 && chart->bars.items[chart->bars.count - 1].before +
+                                            chart->bars.items[chart->bars.count - 1].after ==
+                                        0) {
+        chart->bars.count--; /* without a price, which is not the same as free */
+    }
     fold_smallest(page->out.arena, chart);
     double largest = 0;
     EACH (bar, chart->bars) {
@@ -103,25 +108,25 @@ static void add_runners(Arena *arena, Chart *chart, const Forecast *forecast, bo
     }
 }
 
-void html_costs(Page *page, const Forecast *before, const Forecast *after, Span span)
+static double weight_of(const JobGroup *group, bool by_minutes)
 {
-    if (page->format != FORMAT_HTML) {
-        return;
-    }
+    return by_minutes ? group->billed_minutes : group->cost_usd;
+}
+
+static void draw_both(Page *page, const Forecast *before, const Forecast *after,
+                      const JobPairs *pairs, Chart jobs)
+{
     Arena *arena = page->out.arena;
-    JobPairs pairs = job_pairs_of(arena, before != NULL ? before : after, after, false);
-    if (pairs.rows.count == 0) {
-        return;
-    }
-    Chart jobs = {
-        .noun = "job", .compares = before != NULL, .by_minutes = pairs.by_minutes, .span = span};
     Chart runners = jobs;
+    jobs.noun = "job";
     runners.noun = "runner";
-    EACH (pair, pairs.rows) {
-        const char *name = pairs.several_workflows
+    EACH (pair, pairs->rows) {
+        const char *name = pairs->several_workflows
                                ? arena_printf(arena, "%s, %s", pair->label, pair->workflow)
                                : pair->label;
-        PUSH(arena, jobs.bars, (Bar){name, pair->before.weight, pair->after.weight});
+        PUSH(arena, jobs.bars,
+             (Bar){name, weight_of(&pair->before, jobs.by_minutes),
+                   weight_of(&pair->after, jobs.by_minutes)});
     }
     add_runners(arena, &runners, after, false);
     if (before != NULL) {
@@ -131,6 +136,29 @@ void html_costs(Page *page, const Forecast *before, const Forecast *after, Span 
     draw_chart(page, &jobs);
     draw_chart(page, &runners);
     buffer_puts(&page->out, "</div>\n");
+}
+
+void html_costs(Page *page, const Forecast *before, const Forecast *after, Span span)
+{
+    if (page->format != FORMAT_HTML) {
+        return;
+    }
+    JobPairs pairs = job_pairs_of(page->out.arena, before != NULL ? before : after, after, false);
+    if (pairs.rows.count == 0) {
+        return;
+    }
+    bool has_cost = false;
+    EACH (pair, pairs.rows) {
+        has_cost |= pair->before.cost_usd + pair->after.cost_usd > 0;
+    }
+    Chart chart = {.compares = before != NULL, .span = span};
+    if (has_cost) {
+        draw_both(page, before, after, &pairs, chart);
+    }
+    if (pairs.by_minutes) {
+        chart.by_minutes = true;
+        draw_both(page, before, after, &pairs, chart);
+    }
     if (before != NULL) {
         html_legend(page, (const char *const[]){"before", "before", "after", "after", NULL});
     }

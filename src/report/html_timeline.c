@@ -87,7 +87,6 @@ static void draw_lane(Page *page, const TraceRow *job, double scale)
     Arena *arena = page->out.arena;
     const char *kind = job->result == RESULT_CANCELLED ? "cancelled"
                        : job->result == RESULT_FAILURE ? "failed"
-                       : job->critical                 ? "critical"
                                                        : "work";
     double start = fmin(job->start, job->end);
     buffer_printf(&page->out, "<div class=\"lane\" title=\"%s\">",
@@ -95,7 +94,8 @@ static void draw_lane(Page *page, const TraceRow *job, double scale)
     if (start > job->ready) {
         draw_span(page, "queued", job->ready, start, scale);
     }
-    draw_span(page, kind, start, job->end, scale);
+    draw_span(page, job->critical ? arena_printf(arena, "%s critical", kind) : kind, start,
+              job->end, scale);
     buffer_puts(&page->out, "</div>\n");
 }
 
@@ -156,7 +156,7 @@ void html_timelines(Page *page, const Forecast *before, const Forecast *after)
         draw_run(page, "Before: ", before, folded, scale);
     }
     draw_run(page, before != NULL ? "After: " : "", after, folded, scale);
-    html_legend(page, (const char *const[]){"queued", "queueing", "work", "running", "critical",
-                                            "on the critical path", "failed", "failed", "cancelled",
-                                            "cancelled", NULL});
+    html_legend(page, (const char *const[]){"queued", "queueing", "work", "running",
+                                            "work critical", "on the critical path", "failed",
+                                            "failed", "cancelled", "cancelled", NULL});
 }

@@ -1,34 +1,30 @@
 /* A histogram of how long commits wait. */
 #include "ciplan/report/html.h"
 
+#include "ciplan/model/random.h"
 #include "ciplan/report/figures.h"
 
 #include <math.h>
 
 enum { MOST_COLUMNS = 40, FEWEST_COMMITS = 5 };
 
-/* A few very long waits would squeeze all others into one column. */
-static const double SHOWN_SHARE = 0.98;
+/* A few very long waits would squeeze all others into one column, so the axis ends at this many
+ * times the 90th percentile. */
+static const double AXIS_REACH = 1.5;
 
 typedef struct {
     size_t counts[MOST_COLUMNS + 1];
     size_t beyond;
 } Histogram;
 
-static int compare_seconds(const void *left, const void *right)
-{
-    return ORDER(*(const double *)left, *(const double *)right);
-}
-
 static double longest_shown(Arena *arena, const Forecast *forecast)
 {
-    size_t count = forecast != NULL ? forecast->waits.count : 0;
-    if (count == 0) {
-        return 0;
+    Numbers waits = {0};
+    for (size_t i = 0; forecast != NULL && i < forecast->waits.count; i++) {
+        PUSH(arena, waits, forecast->waits.items[i]);
     }
-    double *sorted = arena_copy(arena, forecast->waits.items, count, sizeof *sorted);
-    sort_items(sorted, count, sizeof *sorted, compare_seconds);
-    return sorted[(size_t)ceil(SHOWN_SHARE * (double)(count - 1))];
+    numbers_sort(&waits);
+    return fmin(numbers_quantile(&waits, 1), AXIS_REACH * numbers_quantile(&waits, 0.9));
 }
 
 static Histogram count_waits(const Forecast *forecast, double step, size_t columns)
@@ -59,6 +55,11 @@ void html_waits(Page *page, const Forecast *before, const Forecast *after)
     if (page->format != FORMAT_HTML || after->waits.count < FEWEST_COMMITS) {
         return;
     }
+    const char *event = totals_headline(&after->totals)->event;
+    if (before != NULL &&
+        (before->waits.count == 0 || !text_equal(totals_headline(&before->totals)->event, event))) {
+        return; /* the waits of two events do not compare */
+    }
     Buffer *out = &page->out;
     Arena *arena = out->arena;
     double longest = fmax(longest_shown(arena, before), longest_shown(arena, after));
@@ -70,7 +71,7 @@ void html_waits(Page *page, const Forecast *before, const Forecast *after)
     for (size_t i = 0; i < columns; i++) {
         tallest = fmax(tallest, fmax((double)old.counts[i], (double)new.counts[i]));
     }
-    page_heading(page, "How long commits wait");
+    page_heading(page, "How long %s wait", text_lower(arena, say_waiters(arena, event)));
     buffer_puts(out, "<div class=\"columns\">\n");
     for (size_t i = 0; i < columns; i++) {
         buffer_printf(out, "<div title=\"%s to %s: %s\">", figure_duration(arena, (double)i * step),
@@ -89,7 +90,7 @@ void html_waits(Page *page, const Forecast *before, const Forecast *after)
         html_legend(page, (const char *const[]){"before", "before", "after", "after", NULL});
     }
     if (old.beyond + new.beyond > 0) {
-        page_paragraph(page, TONE_FAINT, "Over %s, and not drawn: %s.",
+        page_paragraph(page, TONE_FAINT, "Not drawn, since they wait over %s: %s.",
                        figure_duration(arena, (double)columns * step),
                        say_counts(arena, before != NULL, old.beyond, new.beyond));
     }

@@ -25,7 +25,7 @@ static void page_events(Page *page, const Totals *totals)
     table_column(table, "median", COLUMN_RIGHT);
     table_column(table, "p90", COLUMN_RIGHT);
     table_column(table, "longest job", COLUMN_RIGHT | COLUMN_OPTIONAL);
-    table_column(table, "needs", COLUMN_RIGHT | COLUMN_OPTIONAL);
+    table_column(table, "waiting on needs", COLUMN_RIGHT | COLUMN_OPTIONAL);
     table_column(table, "queueing", COLUMN_RIGHT | COLUMN_OPTIONAL);
     table_column(table, "commits", COLUMN_RIGHT | COLUMN_OPTIONAL);
     EACH (wait, totals->by_event) {
