@@ -229,7 +229,7 @@ static bool load_sides(Session *session, Base *base, bool is_check)
         return false;
     }
     if (after.files.count + base->snapshot.files.count == 0) {
-        cli_report_no_workflows(cli, session->root);
+        repository_report_empty(session->root, &cli->diags);
         return false;
     }
     return choose_settings(session, &after, base, is_check) && session_load(session, after.files);

@@ -177,7 +177,13 @@ bool session_open(Session *session, Cli *cli)
         return false;
     }
     if (snapshot.files.count == 0 && session->history.runs.count == 0 && !cli_failed(cli)) {
-        cli_report_no_workflows(cli, session->root);
+        repository_report_empty(session->root, &cli->diags);
+    }
+    EACH (workflow, session->edited->workflows) {
+        const Strings *reported = &session->replay.workflows;
+        if (reported->count == 0 || strings_contain(reported, (*workflow)->path)) {
+            project_warn(session->edited, *workflow, &session->settings, &cli->diags);
+        }
     }
     return has_something_to_show(session);
 }

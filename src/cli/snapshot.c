@@ -33,25 +33,12 @@ static const char *path_from_root(Arena *arena, Location location)
     return text_equal(location.root, ".") ? location.path : real;
 }
 
-/* Its `path` is NULL where the argument is a repository, or the folder of all its workflows. */
-static Location locate(Arena *arena, const char *argument)
-{
-    if (file_is_folder(path_join(arena, argument, WORKFLOWS_FOLDER))) {
-        return (Location){.root = argument};
-    }
-    Location location = repository_locate(arena, argument);
-    const char *folder = real_path(arena, path_join(arena, location.root, WORKFLOWS_FOLDER));
-    bool is_all = folder != NULL && text_equal(folder, real_path(arena, argument));
-    location.path = is_all ? NULL : path_from_root(arena, location);
-    return location;
-}
-
 bool cli_locate(Cli *cli, const char **root, Strings *named)
 {
     Arena *arena = cli->arena;
     *root = repository_root(arena);
     EACH (argument, cli->operands) {
-        Location location = locate(arena, *argument);
+        Location location = repository_locate(arena, *argument);
         if (argument > cli->operands.items &&
             !text_equal(real_path(arena, location.root), real_path(arena, *root))) {
             cli_usage_error(cli, "%s and %s are in different repositories; name one at a time",
@@ -60,7 +47,7 @@ bool cli_locate(Cli *cli, const char **root, Strings *named)
         }
         *root = location.root;
         if (location.path != NULL) {
-            strings_add_once(arena, named, location.path);
+            strings_add_once(arena, named, path_from_root(arena, location));
         }
     }
     return true;
@@ -223,13 +210,4 @@ bool cli_has_named(Cli *cli, const Strings *named, const Sources *files, const S
         }
     }
     return has_all;
-}
-
-void cli_report_no_workflows(Cli *cli, const char *root)
-{
-    diag_error(
-        &cli->diags, NOWHERE, "no-workflow",
-        "there are no workflows in %s; run ciplan in a repository, name one with -C, or name a "
-        "workflow file",
-        path_join(cli->arena, root, WORKFLOWS_FOLDER));
 }

@@ -224,7 +224,7 @@ static void page_shard_choices(Page *page, const Review *review)
 {
     Arena *arena = page->out.arena;
     Span span = say_span(arena, review->before);
-    const char *event = review_lead_event(review);
+    const char *event = review->shard_event;
     Table *table = table_create(arena);
     table_column(table, "shards", COLUMN_LEFT);
     table_column(table, span.monthly ? "cost a month" : "cost", COLUMN_RIGHT);
@@ -235,14 +235,23 @@ static void page_shard_choices(Page *page, const Review *review)
     table_column(table, "p90", COLUMN_RIGHT);
     EACH (choice, review->shard_choices) {
         add_shard_row(table, arena, choice, event, span);
+        if (choice == review->best_shards) {
+            table_row_tone(table, TONE_STRONG);
+        }
     }
     page_table(page, table);
+    page_gap(page);
+    EACH (choice, review->shard_choices) {
+        EACH (finding, choice->findings) {
+            page_finding(page, finding, arena_printf(arena, "With %d: ", choice->count));
+        }
+    }
 }
 
 void page_review_figures(Page *page, const Review *review)
 {
     page_gap(page);
-    if (review->shard_choices.count > 1) {
+    if (review->best_shards != NULL) {
         page_shard_choices(page, review);
     } else {
         page_comparison(page, review);

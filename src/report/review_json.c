@@ -31,12 +31,12 @@ static void add_jobs(cJSON *document, const Review *review)
     document_number(count, "after", (double)review->pull_request_jobs_after);
 }
 
-static void add_findings(cJSON *document, const Review *review)
+static void add_findings(cJSON *document, const Findings *findings)
 {
     static const char *const levels[] = {
         [FINDING_BLOCKS] = "blocks", [FINDING_UNTESTED] = "unsafe", [FINDING_RISK] = "risk"};
     cJSON *rows = document_array(document, "findings");
-    EACH (finding, review->findings) {
+    EACH (finding, *findings) {
         cJSON *row = document_object(rows, NULL);
         document_string(row, "level", levels[finding->level]);
         document_string(row, "code", finding->code);
@@ -66,6 +66,8 @@ static void add_shard_choices(cJSON *document, const Review *review)
         document_string(row, "job", review->shard_job);
         document_number(row, "count", choice->count);
         document_bool(row, "current", choice->is_current);
+        document_bool(row, "recommended", choice == review->best_shards);
+        add_findings(row, &choice->findings);
         document_totals(row, "after", &choice->forecast->totals);
         document_delta(row, "delta", &choice->delta);
     }
@@ -102,7 +104,7 @@ cJSON *review_document(Arena *arena, const Review *review, const ReportView *vie
     if (review->is_check) {
         add_budgets(arena, document, review);
     }
-    add_findings(document, review);
+    add_findings(document, &review->findings);
     document_bool(document, "changed", !review->unchanged);
     cJSON *base = document_object(document, "base");
     document_string(base, "label", review->before_label);
@@ -128,6 +130,7 @@ cJSON *review_document(Arena *arena, const Review *review, const ReportView *vie
     add_jobs(document, review);
     document_strings(document, "workflows_added", &review->workflows_added);
     document_strings(document, "workflows_removed", &review->workflows_removed);
+    document_strings(document, "workflows_renamed", &review->workflows_renamed);
     document_strings(document, "checks_added", &review->checks_added);
     document_strings(document, "checks_removed", &review->checks_removed);
     document_strings(document, "without_history", &after->without_history);

@@ -26,16 +26,19 @@ const char *say_at(Arena *arena, const char *sentence, Place place)
                               : sentence;
 }
 
-static void page_findings(Page *page, const Review *review, size_t most)
+void page_finding(Page *page, const Finding *finding, const char *prefix)
 {
     static const char *const labels[] = {
         [FINDING_BLOCKS] = "BLOCKS", [FINDING_UNTESTED] = "UNSAFE", [FINDING_RISK] = "RISK  "};
-    Arena *arena = page->out.arena;
+    page_note(page, finding->level == FINDING_RISK ? TONE_WARN : TONE_BAD, labels[finding->level],
+              "%s%s", prefix, say_at(page->out.arena, finding->text, finding->place));
+}
+
+static void page_findings(Page *page, const Review *review, size_t most)
+{
     page_gap(page);
     for (size_t i = 0; i < review->findings.count && i < most; i++) {
-        const Finding *finding = &review->findings.items[i];
-        page_note(page, finding->level == FINDING_RISK ? TONE_WARN : TONE_BAD,
-                  labels[finding->level], "%s", say_at(arena, finding->text, finding->place));
+        page_finding(page, &review->findings.items[i], "");
     }
     if (review->findings.count > most) {
         page_paragraph(page, TONE_FAINT, "And %zu more; --legs lists them all.",
@@ -57,6 +60,7 @@ static void page_effects(Page *page, const Review *review, Span span, size_t mos
                       review->after->totals.metrics[METRIC_UNPRICED_MINUTES].mean > 0;
     Table *table = table_create(arena);
     table_column(table, "why", COLUMN_LEFT);
+    table_column(table, "", COLUMN_LEFT);
     table_column(table, "cost", COLUMN_RIGHT);
     if (in_minutes) {
         table_column(table, "minutes", COLUMN_RIGHT);
@@ -65,8 +69,9 @@ static void page_effects(Page *page, const Review *review, Span span, size_t mos
     for (size_t i = 0; i < review->effects.count && i < most; i++) {
         const EditEffect *effect = &review->effects.items[i];
         table_row(table);
-        table_cell(table, "%s%s%s", say_place(arena, effect->place),
-                   effect->place.file != NULL ? "  " : "", effect->text);
+        table_cell(table, "%s",
+                   effect->place.file != NULL ? say_place(arena, effect->place) : "supposed");
+        table_cell(table, "%s", effect->text);
         table_cell(table, "%s",
                    nonzero(arena, figure_usd_change, effect->cost_usd.mean * span.factor));
         if (in_minutes) {
@@ -79,6 +84,7 @@ static void page_effects(Page *page, const Review *review, Span span, size_t mos
     }
     if (review->effects.count > most) {
         table_row(table);
+        table_cell(table, "and");
         table_cell(table, "%s",
                    figure_counted(arena, (double)(review->effects.count - most), "smaller edit"));
     }
@@ -171,6 +177,9 @@ static void page_structure(Page *page, const Review *review, size_t most)
     page_gap(page);
     page_names(page, "Workflows added", &workflows_added, most);
     page_names(page, "Workflows removed", &workflows_removed, most);
+    EACH (move, review->workflows_renamed) {
+        page_paragraph(page, TONE_PLAIN, "Renamed, with its history: %s.", *move);
+    }
     page_names(page, "Checks added", &review->checks_added, most);
     page_names(page, "Checks removed", &review->checks_removed, most);
     page_names(page, "Jobs added", &jobs_added, most);
@@ -249,13 +258,27 @@ static void page_footer(Page *page, const Review *review)
                    "%s", buffer_text(&line));
 }
 
+/* Sentences that are the same up to their first name differ only in the jobs that they list. */
+static bool has_sentence_like(const Strings *sentences, const char *sentence)
+{
+    size_t length = strcspn(sentence, "\"") + 1;
+    EACH (listed, *sentences) {
+        if (strncmp(*listed, sentence, length) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Strings review_assumptions(Arena *arena, const Review *review)
 {
     Strings all = {0};
-    const Forecast *sides[] = {review->after, review->before};
-    for (size_t side = 0; side < COUNT_OF(sides); side++) {
-        EACH (sentence, sides[side]->assumptions) {
-            strings_add_once(arena, &all, *sentence);
+    EACH (sentence, review->after->assumptions) {
+        PUSH(arena, all, *sentence);
+    }
+    EACH (sentence, review->before->assumptions) {
+        if (!has_sentence_like(&review->after->assumptions, *sentence)) {
+            PUSH(arena, all, arena_printf(arena, "Before the edit: %s", *sentence));
         }
     }
     return all;
@@ -264,7 +287,7 @@ Strings review_assumptions(Arena *arena, const Review *review)
 /* A terminal gets what fits a glance; a comment and a web page can fold the rest away. */
 static void page_details(Page *page, const Review *review, const ReportView *view, Span span)
 {
-    bool has_one_after = review->shard_choices.count <= 1;
+    bool has_one_after = review->best_shards == NULL;
     if (page->format == FORMAT_HTML && has_one_after) {
         html_costs(page, review->before, review->after, span);
         html_waits(page, review->before, review->after);
@@ -290,7 +313,7 @@ static void page_change(Page *page, const Review *review, const ReportView *view
     if (has_figures) {
         page_review_figures(page, review);
     }
-    if (review->shard_choices.count <= 1) {
+    if (review->best_shards == NULL) {
         if (has_figures) {
             page_effects(page, review, span, limit(view, MOST_EFFECTS));
         }
@@ -336,8 +359,12 @@ void page_review(Page *page, const Review *review, const ReportView *view, const
     page_answer(page, is_bad ? TONE_BAD : TONE_STRONG, review_verdict(arena, review));
     page_findings(page, review, limit(view, MOST_FINDINGS));
     page_review_budgets(page, review);
-    if (!review->unchanged || review->shard_choices.count > 1) {
+    if (!review->unchanged || review->best_shards != NULL) {
         page_change(page, review, view);
+    } else if (!review->is_check && review->broken.count == 0) {
+        page_paragraph(page, TONE_PLAIN,
+                       "Edit a workflow, try an edit with an option such as --drop, or name an "
+                       "older --base.");
     }
     page_footer(page, review);
     html_end(page);

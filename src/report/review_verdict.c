@@ -25,7 +25,7 @@ static bool wait_is_clear(Range change, Range before)
 static const char *say_bound(const Review *review, Range change, bool rough)
 {
     if (review->before->at_least != review->after->at_least) {
-        return (change.mean > 0) == review->after->at_least ? "at least " : "at most ";
+        return (change.mean > 0) == review->after->at_least ? "at least " : "up to ";
     }
     return rough || review->after->at_least ? "about " : "";
 }
@@ -73,9 +73,16 @@ static const char *say_cost_change(Arena *arena, const Review *review)
         return arena_printf(arena, "%s %s%s %s on runners with no price.", adds ? "Adds" : "Saves",
                             bound, minutes, span.words);
     }
-    bool alike = adds == (review->delta.metrics[METRIC_COST_USD].mean > 0);
-    return arena_printf(arena, "%s, %s %s %s%s with no price.", priced, alike ? "and" : "but",
-                        adds ? "adds" : "saves", bound, minutes);
+    double priced_change = review->delta.metrics[METRIC_COST_USD].mean;
+    if (adds == (priced_change > 0)) {
+        return arena_printf(arena, "%s, and %s %s%s with no price.", priced,
+                            adds ? "adds" : "saves", bound, minutes);
+    }
+    return arena_printf(arena,
+                        "The change in cost is not known: %s %s %s, but %s%s %s on runners with "
+                        "no price.",
+                        figure_usd(arena, fabs(priced_change) * span.factor),
+                        adds ? "less" : "more", span.words, bound, minutes, adds ? "more" : "less");
 }
 
 static bool event_changes(const Review *review, const char *event)
@@ -179,29 +186,17 @@ static void say_jobs_alone(Buffer *line, const Review *review)
     say_next(line, "Cost and wait are not known without history.");
 }
 
-static double choice_wait(const ShardChoice *choice, const char *event)
-{
-    const EventWait *change = event != NULL ? totals_find_event(&choice->delta, event) : NULL;
-    return change != NULL ? change->wait_p50_seconds.mean : NAN;
-}
-
-/* Several counts: the verdict is that of the fewest shards that give the shortest wait. */
 static void say_best_shards(Buffer *line, const Review *review)
 {
     Arena *arena = line->arena;
-    const char *event = review_lead_event(review);
-    const ShardChoice *best = review->shard_choices.items;
-    EACH (choice, review->shard_choices) {
-        best = choice_wait(choice, event) < choice_wait(best, event) - 1 ? choice : best;
-    }
-    say_next(line, arena_printf(arena, "\"%s\" gives the shortest wait with %s%s.",
-                                review->shard_job, figure_counted(arena, best->count, "shard"),
-                                best->is_current ? ", as it has now" : ""));
+    const ShardChoice *best = review->best_shards;
+    bool is_most = best == &review->shard_choices.items[review->shard_choices.count - 1];
+    say_next(line, arena_printf(arena, "Of these, \"%s\" does best with %s%s%s.", review->shard_job,
+                                figure_counted(arena, best->count, "shard"),
+                                best->is_current ? ", as now" : "",
+                                is_most ? "" : ": more gain little or nothing"));
     if (!best->is_current) {
-        Review chosen = *review;
-        chosen.after = best->forecast;
-        chosen.delta = best->delta;
-        say_figures(line, &chosen);
+        say_figures(line, review);
     }
 }
 
@@ -252,7 +247,7 @@ const char *review_verdict(Arena *arena, const Review *review)
 {
     Buffer line = {.arena = arena};
     say_next(&line, review->is_check ? say_outcome(review) : NULL);
-    if (review->shard_choices.count > 1 && review_has_figures(review)) {
+    if (review->best_shards != NULL && review_has_figures(review)) {
         say_best_shards(&line, review);
     } else if (review->unchanged) {
         say_next(&line, review->broken.count == 0 ? "No change to the workflows." : NULL);

@@ -165,15 +165,15 @@ Checks checks_list(Arena *arena, const Project *project, const CheckQuery *query
     return lister.checks;
 }
 
-/* A sure name counts for most, then being on every pull request, then being run. */
+/* A sure name counts for most, then being there on forks and on every commit, then being run. */
 static int merit(const Check *check, const char *name)
 {
     bool is_exact = text_equal(check->pattern, name) || text_equal(check->name, name);
     if (!is_exact && !text_matches(check->pattern, name, UNKNOWN_PART)) {
         return 0;
     }
-    return 1 + 16 * is_exact + 8 * (check->filtered_by == NULL) + 4 * (check->hangs_on == NULL) +
-           2 * !text_equal(check->event, "push") + !check->skipped;
+    return 1 + 16 * is_exact + 8 * !check_is_from_push(check) + 4 * (check->filtered_by == NULL) +
+           2 * (check->hangs_on == NULL) + !check->skipped;
 }
 
 const Check *checks_find(const Checks *checks, const char *name)

@@ -8,10 +8,31 @@
 
 enum { MOST_NAMES_QUOTED = 3 };
 
+/* Whether it is the file at `path`, or calls that at any depth. */
+static bool reaches(const Workflow *workflow, const char *path)
+{
+    if (workflow == NULL || text_equal(workflow->path, path)) {
+        return workflow != NULL;
+    }
+    const Workflow *previous = NULL;
+    EACH (job, workflow->jobs) {
+        if (!workflow->broken && job->callee != previous && reaches(job->callee, path)) {
+            return true;
+        }
+        previous = job->callee;
+    }
+    return false;
+}
+
 bool reviewer_reports_on(const Reviewer *reviewer, const char *path)
 {
     const Strings *named = &reviewer->sides.options->workflows;
-    return named->count == 0 || strings_contain(named, path);
+    EACH (top, *named) {
+        if (text_equal(*top, path) || reaches(project_find(reviewer->sides.after, *top), path)) {
+            return true;
+        }
+    }
+    return named->count == 0;
 }
 
 Place reviewer_place(const Reviewer *reviewer, const char *file, KeyPath path)
@@ -77,17 +98,25 @@ const char *quote_names(Arena *arena, const Strings *names)
     return buffer_text(&text);
 }
 
+/* A push's check does not stand in for a pull request's own: one from a fork has no push. */
 static Strings checks_only_in(const Reviewer *reviewer, const Checks *checks, const Checks *others)
 {
     Arena *arena = reviewer->arena;
-    Map seen = {0};
+    Map on_any = {0};
+    Map on_forks = {0};
     EACH (check, *others) {
-        map_put(arena, &seen, check->name, check);
+        map_put(arena, &on_any, check->name, check);
+        if (!check_is_from_push(check)) {
+            map_put(arena, &on_forks, check->name, check);
+        }
     }
     Strings names = {0};
+    Map listed = {0};
     EACH (check, *checks) {
-        if (map_get(&seen, check->name) == NULL && reviewer_reports_on(reviewer, check->workflow)) {
-            map_put(arena, &seen, check->name, check);
+        if (map_get(check_is_from_push(check) ? &on_any : &on_forks, check->name) == NULL &&
+            map_get(&listed, check->name) == NULL &&
+            reviewer_reports_on(reviewer, check->workflow)) {
+            map_put(arena, &listed, check->name, check);
             PUSH(arena, names, check->name);
         }
     }
@@ -98,9 +127,8 @@ static void compare_checks(Reviewer *reviewer)
 {
     Review *review = reviewer->review;
     const ReplayOptions *options = reviewer->sides.options;
-    reviewer->query = (CheckQuery){"pull_request", replay_default_branch(reviewer->replay),
-                                   options->repository, options->supplied};
-    review->default_branch = reviewer->query.default_branch;
+    reviewer->query = (CheckQuery){"pull_request", review->default_branch, options->repository,
+                                   options->supplied};
     const Checks *before = &reviewer->checks_before;
     const Checks *after = &reviewer->checks_after;
     reviewer->checks_before =
@@ -165,25 +193,6 @@ static double replay_error(const Reviewer *reviewer)
                                   : NAN;
 }
 
-static bool compare_shard_counts(Reviewer *reviewer, Diagnostics *diags)
-{
-    Review *review = reviewer->review;
-    const Comparison *sides = &reviewer->sides;
-    EACH (variant, sides->shard_variants) {
-        const Forecast *forecast = variant->project == sides->after
-                                       ? review->after
-                                       : replay_forecast(reviewer->arena, reviewer->replay,
-                                                         variant->project, sides->suppose, diags);
-        if (forecast == NULL) {
-            return false;
-        }
-        PUSH(reviewer->arena, review->shard_choices,
-             (ShardChoice){variant->count, variant->count == sides->present_shards, forecast,
-                           forecast_delta(reviewer->arena, review->before, forecast)});
-    }
-    return true;
-}
-
 static bool forecast_sides(Reviewer *reviewer, Diagnostics *diags)
 {
     Arena *arena = reviewer->arena;
@@ -194,7 +203,8 @@ static bool forecast_sides(Reviewer *reviewer, Diagnostics *diags)
         return false;
     }
     bool is_same = sides->supposed == NULL && projects_same(sides->before, sides->after);
-    review->unchanged &= is_same;
+    review->unchanged = is_same && review->workflows_renamed.count == 0;
+    review->default_branch = replay_default_branch(reviewer->replay);
     /* The old side's warnings are not the edit's, so they count only if it fails. */
     Diagnostics old_diags = {.arena = arena};
     review->after = replay_forecast(arena, reviewer->replay, sides->after, sides->suppose, diags);
@@ -207,7 +217,7 @@ static bool forecast_sides(Reviewer *reviewer, Diagnostics *diags)
         return false;
     }
     review->delta = forecast_delta(arena, review->before, review->after);
-    return compare_shard_counts(reviewer, diags);
+    return sides->shard_variants.count == 0 || compare_shard_counts(reviewer, diags);
 }
 
 static Strings workflows_only_in(const Reviewer *reviewer, const Project *project,
@@ -223,34 +233,64 @@ static Strings workflows_only_in(const Reviewer *reviewer, const Project *projec
     return paths;
 }
 
+static void list_edits(Reviewer *reviewer)
+{
+    Arena *arena = reviewer->arena;
+    Review *review = reviewer->review;
+    const Comparison *sides = &reviewer->sides;
+    review->workflows_added = workflows_only_in(reviewer, sides->after, sides->before);
+    review->workflows_removed = workflows_only_in(reviewer, sides->before, sides->after);
+    reviewer->changes = changes_between(arena, sides->before, sides->after);
+    EACH (change, reviewer->changes) {
+        if (!reviewer_reports_on(reviewer, change->file)) {
+            continue;
+        }
+        if (review->first_edit.file == NULL) {
+            review->first_edit = reviewer_place(reviewer, change->file, change->path);
+        }
+        if (strings_contain(&review->workflows_edited, change->file)) {
+            continue;
+        }
+        PUSH(arena, review->workflows_edited, change->file);
+        EACH (caller, sides->after->workflows) {
+            if (reaches(*caller, change->file)) {
+                strings_add_once(arena, &review->workflows_edited, (*caller)->path);
+            }
+        }
+    }
+}
+
+void compare_files(Reviewer *reviewer)
+{
+    list_edits(reviewer);
+    compare_checks(reviewer);
+    find_lost_checks(reviewer);
+    find_weak_roll_ups(reviewer);
+    find_shard_gaps(reviewer);
+    find_untested_pushes(reviewer);
+}
+
+Review *review_files(Arena *arena, const Comparison *comparison, const char *default_branch)
+{
+    Review *review = NEW(arena, Review);
+    review->default_branch = default_branch;
+    compare_files(&(Reviewer){arena, *comparison, .review = review});
+    return review;
+}
+
 Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *diags)
 {
     Review *review = NEW(arena, Review);
     Reviewer reviewer = {arena, *comparison, .review = review};
-    review->workflows_added = workflows_only_in(&reviewer, comparison->after, comparison->before);
-    review->workflows_removed = workflows_only_in(&reviewer, comparison->before, comparison->after);
-    review->unchanged = review->workflows_added.count + review->workflows_removed.count == 0;
-    comparison_follow_renames(arena, &reviewer.sides);
+    follow_renames(&reviewer);
     if (!forecast_sides(&reviewer, diags)) {
         return NULL;
     }
-    reviewer.changes = changes_between(arena, reviewer.sides.before, reviewer.sides.after);
-    EACH (change, reviewer.changes) {
-        if (reviewer_reports_on(&reviewer, change->file)) {
-            strings_add_once(arena, &review->workflows_edited, change->file);
-        }
-    }
-    if (reviewer.changes.count > 0) {
-        const Change *first = &reviewer.changes.items[0];
-        review->first_edit = reviewer_place(&reviewer, first->file, first->path);
-    }
     review->replay_error = replay_error(&reviewer);
     pair_jobs(arena, review);
-    compare_checks(&reviewer);
-    find_lost_checks(&reviewer);
-    find_weak_roll_ups(&reviewer);
-    find_shard_gaps(&reviewer);
+    compare_files(&reviewer);
     find_replayed_risks(&reviewer);
+    find_risks_of_other_counts(&reviewer);
     find_effects(&reviewer);
     judge_budgets(&reviewer);
     return review;

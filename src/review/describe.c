@@ -1,7 +1,8 @@
 /* A few words for each change. */
 #include "ciplan/review/changes.h"
 
-#include "ciplan/workflow/expand.h"
+#include "ciplan/edit/editor.h"
+#include "ciplan/workflow/mention.h"
 
 #include <string.h>
 
@@ -94,54 +95,103 @@ const char *change_describe(Arena *arena, const char *job, const char *key, cons
     return arena_printf(arena, "%s %s", what, before == NULL ? "added" : "changed");
 }
 
-/* 0 if only a run can tell. */
-static size_t count_legs(Arena *arena, const Workflow *workflow, const char *id, const char *event)
+typedef VEC(const Value *) Matrices;
+
+/* Each leg's values on one event. False if only a run can tell. */
+static bool list_legs(Arena *arena, const Workflow *workflow, const char *id, const char *event,
+                      Matrices *legs)
 {
     const Value *contexts =
         event_contexts(arena, &(Event){.name = event}, workflow->name, workflow->path, NULL);
     Expansion expansion = {0};
     workflow_expand(arena, workflow, contexts, &expansion, NULL);
-    EACH (job, expansion.jobs) {
-        if (text_equal_nocase(job->job->id, id)) {
-            return job->matrix_unknown ? 0 : job->legs.count;
-        }
+    const ExpandedJob *job = expanded_find(&expansion.jobs, workflow->path, id);
+    for (size_t i = 0; job != NULL && i < job->legs.count; i++) {
+        PUSH(arena, *legs, job->legs.items[i].axes);
     }
-    return 0;
+    return job != NULL && !job->matrix_unknown;
 }
 
-/* " (no macos-latest)" where one axis only gains or only loses values; else "". */
-static const char *say_axis(Arena *arena, const Node *before, const Node *after)
+static bool has_value(const Matrices *legs, const char *axis, const Value *value)
 {
-    Strings notes = {0};
-    for (size_t i = 0; after != NULL && after->kind == NODE_MAP && i < after->count; i++) {
-        const Node *old = node_get(before, after->keys[i]->text);
-        const char *gained = only_in(arena, after->items[i], old);
-        const char *lost = only_in(arena, old, after->items[i]);
-        if (old != NULL && gained != NULL) {
-            PUSH(arena, notes, arena_printf(arena, "new %s %s", after->keys[i]->text, gained));
-        }
-        if (lost != NULL) {
-            PUSH(arena, notes, arena_printf(arena, "no %s %s", after->keys[i]->text, lost));
+    EACH (leg, *legs) {
+        const Value *own = value_get(*leg, axis);
+        if (own != NULL && value_equal(own, value) == TRUTH_TRUE) {
+            return true;
         }
     }
-    bool is_brief = notes.count == 1 && strlen(notes.items[0]) <= LONGEST_VALUE &&
-                    strstr(notes.items[0], "more") == NULL;
-    return is_brief ? arena_printf(arena, " (%s)", notes.items[0]) : "";
+    return false;
+}
+
+/* " (os macos-latest)": the values of one axis that `legs` have and `others` lack; or "". */
+static const char *say_values(Arena *arena, const Matrices *legs, const Matrices *others)
+{
+    const char *axis = NULL;
+    Strings values = {0};
+    EACH (leg, *legs) {
+        for (size_t i = 0; *leg != NULL && i < (*leg)->keys.count; i++) {
+            const char *key = (*leg)->keys.items[i];
+            const Value *value = (*leg)->items.items[i];
+            if (value_is_collection(value) || has_value(others, key, value)) {
+                continue;
+            }
+            if (axis != NULL && !text_equal(axis, key)) {
+                return "";
+            }
+            axis = key;
+            strings_add_once(arena, &values, value_text(arena, value));
+        }
+    }
+    const char *text = strings_join(arena, &values, ", ");
+    return axis != NULL && strlen(text) <= LONGEST_VALUE
+               ? arena_printf(arena, " (%s %s)", axis, text)
+               : "";
+}
+
+/* "3 legs dropped (os macos-latest)"; NULL if their number stays, or is not known. */
+static const char *say_legs(Arena *arena, const char *job, const Workflow *before,
+                            const Workflow *after, const char *event)
+{
+    Matrices old = {0};
+    Matrices now = {0};
+    if (!list_legs(arena, before, job, event, &old) || !list_legs(arena, after, job, event, &now) ||
+        old.count == now.count) {
+        return NULL;
+    }
+    bool grows = now.count > old.count;
+    size_t count = grows ? now.count - old.count : old.count - now.count;
+    return arena_printf(arena, "%zu leg%s %s%s", count, count == 1 ? "" : "s",
+                        grows ? "added" : "dropped",
+                        say_values(arena, grows ? &now : &old, grows ? &old : &now));
+}
+
+/* 0 if it has none. */
+static int count_shards(const Workflow *workflow, const char *id)
+{
+    const Job *job = editor_job(workflow, id);
+    ShardAxis axis;
+    bool is_plain = job != NULL && shard_axis_find(job, NULL, &axis) &&
+                    (axis.fractional || name_sense(axis.name) != SENSE_NONE);
+    return is_plain ? axis.count : 0;
 }
 
 const char *change_describe_matrix(Arena *arena, const char *job, const Workflow *before,
                                    const Workflow *after)
 {
-    KeyPath path = KEY_PATH(arena, "jobs", job, "strategy", "matrix");
-    const char *axis =
-        say_axis(arena, key_path_find(before->root, path), key_path_find(after->root, path));
-    size_t old = count_legs(arena, before, job, "pull_request");
-    size_t now = count_legs(arena, after, job, "pull_request");
-    if (old == 0 || now == 0 || old == now) {
-        return arena_printf(arena, "%s: matrix changed%s", job, axis);
+    int old_shards = count_shards(before, job);
+    int shards = count_shards(after, job);
+    if (old_shards > 0 && shards > 0 && shards != old_shards) {
+        return arena_printf(arena, "%s has %d shard%s, not %d", job, shards, shards == 1 ? "" : "s",
+                            old_shards);
     }
-    bool elsewhere_too =
-        count_legs(arena, before, job, "push") != count_legs(arena, after, job, "push");
-    return arena_printf(arena, "%s has %zu leg%s%s, not %zu%s", job, now, now == 1 ? "" : "s",
-                        elsewhere_too ? "" : " on pull requests", old, axis);
+    const char *on_request = say_legs(arena, job, before, after, "pull_request");
+    const char *on_push = say_legs(arena, job, before, after, "push");
+    if (on_request == NULL && on_push == NULL) {
+        return arena_printf(arena, "%s: matrix changed", job);
+    }
+    if (on_request == NULL) {
+        return arena_printf(arena, "%s: %s on pushes", job, on_push);
+    }
+    return arena_printf(arena, "%s: %s%s", job, on_request,
+                        text_equal(on_request, on_push) ? "" : " on pull requests");
 }

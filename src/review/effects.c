@@ -93,10 +93,8 @@ static void add_option_steps(const Reviewer *reviewer, Steps *steps)
         Changes changes = changes_between(arena, project, stage->project);
         if (changes.count > 0) {
             const Change *lead = &changes.items[0];
-            bool is_one_of_several = reviewer->sides.stages.count > 1;
             PUSH(arena, *steps,
-                 (Step){stage->project,
-                        changes.count == 1 && !is_one_of_several ? lead->text : stage->option,
+                 (Step){stage->project, changes.count == 1 ? lead->text : stage->option,
                         reviewer_place(reviewer, lead->file, lead->path)});
         }
         project = stage->project;
@@ -131,7 +129,7 @@ static int largest_first(const void *a, const void *b)
 void find_effects(Reviewer *reviewer)
 {
     Review *review = reviewer->review;
-    if (review->before == review->after || review->shard_choices.count > 1) {
+    if (review->before == review->after || review->best_shards != NULL) {
         return;
     }
     Steps steps = {0};

@@ -164,19 +164,22 @@ static void count_event(const Reviewer *reviewer, const Project *project, const 
     CheckQuery query = reviewer->query;
     query.event = event;
     Checks checks = checks_list(reviewer->arena, project, &query);
-    double count = (double)checks_count_running(&checks, paths);
+    double count = 0;
+    bool has_open = false;
     const EventWait *seen =
         forecast->recorded_runs > 0 ? totals_find_event(&forecast->totals, event) : NULL;
     EACH (check, checks) {
-        if (!check->is_open || (paths->count > 0 && !strings_contain(paths, check->workflow))) {
+        if (check->skipped || !text_equal(check->event, event) ||
+            (paths->count > 0 && !strings_contain(paths, check->workflow))) {
             continue;
         }
-        if (seen != NULL) {
-            count = fmax(count, round(seen->jobs_per_commit));
-        } else if (forecast->recorded_runs == 0) {
+        count++;
+        has_open |= check->is_open;
+        if (check->is_open && forecast->recorded_runs == 0) {
             strings_add_once(reviewer->arena, &busiest->open, check->workflow);
         }
     }
+    count = has_open && seen != NULL ? fmax(count, round(seen->jobs_per_commit)) : count;
     if (count > busiest->count) {
         busiest->count = count;
         busiest->event = event;

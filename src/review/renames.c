@@ -1,6 +1,8 @@
 /* A workflow that moves to another file keeps its history. */
 #include "ciplan/review/compare.h"
 
+#include "ciplan/base/file.h"
+
 /* From 0 to 2: the share of jobs in common, and 1 for the same `name`. */
 static double likeness(const Workflow *old, const Workflow *now)
 {
@@ -49,16 +51,23 @@ static void move(Arena *arena, Comparison *comparison, const Workflow *old, cons
     comparison->history = history;
 }
 
-void comparison_follow_renames(Arena *arena, Comparison *comparison)
+void follow_renames(Reviewer *reviewer)
 {
-    const Project *before = comparison->before;
+    Arena *arena = reviewer->arena;
+    Comparison *sides = &reviewer->sides;
+    const Project *before = sides->before;
     EACH (old, before->workflows) {
-        const Workflow *now =
-            can_move(*old) && project_find(comparison->after, (*old)->path) == NULL
-                ? find_new_file(comparison, *old)
-                : NULL;
-        if (now != NULL) {
-            move(arena, comparison, *old, now->path);
+        const Workflow *now = can_move(*old) && project_find(sides->after, (*old)->path) == NULL
+                                  ? find_new_file(sides, *old)
+                                  : NULL;
+        if (now == NULL) {
+            continue;
+        }
+        move(arena, sides, *old, now->path);
+        if (reviewer_reports_on(reviewer, now->path)) {
+            PUSH(arena, reviewer->review->workflows_renamed,
+                 arena_printf(arena, "%s to %s", path_basename((*old)->path),
+                              path_basename(now->path)));
         }
     }
 }

@@ -59,7 +59,8 @@ static const char *say_fate(const Reviewer *reviewer, const Check *old)
     Strings new_names = {0};
     bool workflow_runs = false;
     EACH (check, reviewer->checks_after) {
-        if (!text_equal(check->workflow, old->workflow)) {
+        if (!text_equal(check->workflow, old->workflow) ||
+            (check_is_from_push(check) && !check_is_from_push(old))) {
             continue;
         }
         workflow_runs = true;
@@ -173,12 +174,6 @@ static void note_risks(Reviewer *reviewer, const char *name, const Check *old, c
                       "Required check \"%s\" is now skipped on pull requests, which GitHub counts "
                       "as passing.",
                       name);
-    } else if (old != NULL && !text_equal(old->event, "push") && text_equal(now->event, "push")) {
-        reviewer_find(reviewer, FINDING_RISK, "required-check-not-on-forks",
-                      blame_trigger(reviewer, now),
-                      "Required check \"%s\" now comes only from a push, so pull requests from "
-                      "forks cannot be merged.",
-                      name);
     }
 }
 
@@ -222,6 +217,13 @@ static bool judge(const Requirements *all, const char *name, const Check *old)
         reviewer_find(reviewer, FINDING_BLOCKS, "required-check-lost", blame(reviewer, old),
                       "Required check \"%s\" is no longer reported.%s", name,
                       say_fate(reviewer, old));
+        return false;
+    }
+    if (old != NULL && !check_is_from_push(old) && check_is_from_push(now)) {
+        reviewer_find(reviewer, FINDING_BLOCKS, "required-check-not-on-forks", blame(reviewer, old),
+                      "Required check \"%s\" is now reported only by a push, which a pull request "
+                      "from a fork does not have.%s",
+                      name, say_fate(reviewer, old));
         return false;
     }
     note_risks(reviewer, name, old, now);

@@ -63,7 +63,7 @@ static bool pushes_displace(const Reviewer *reviewer, const Workflow *workflow, 
     return shared;
 }
 
-static void find_untested_pushes(Reviewer *reviewer)
+void find_untested_pushes(Reviewer *reviewer)
 {
     EACH (workflow, reviewer->sides.after->workflows) {
         const char *path = (*workflow)->path;
@@ -145,7 +145,6 @@ static void find_missed_failures(Reviewer *reviewer)
 
 void find_replayed_risks(Reviewer *reviewer)
 {
-    find_untested_pushes(reviewer);
     if (reviewer->review->before->recorded_runs > 0) {
         find_missed_failures(reviewer);
         find_timeouts(reviewer);

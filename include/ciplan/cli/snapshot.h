@@ -27,7 +27,6 @@ bool snapshot_of_git(Arena *arena, const char *root, const char *commit, const S
 Sources snapshot_of_loose_files(Arena *arena, const char *folder, Diagnostics *diags);
 /* Reports each of `named` that is among neither set of files. */
 bool cli_has_named(Cli *cli, const Strings *named, const Sources *files, const Sources *others);
-void cli_report_no_workflows(Cli *cli, const char *root);
 /* `named` and the paths of the files that they call, at any depth. */
 Strings paths_reached_from(Arena *arena, const Sources *files, const Strings *named);
 

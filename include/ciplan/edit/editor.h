@@ -1,4 +1,4 @@
-/* What the edit options share; private to src/edit. */
+/* What the edit options share, and others that pick or edit jobs. */
 #ifndef CIPLAN_EDIT_EDITOR_H
 #define CIPLAN_EDIT_EDITOR_H
 

@@ -25,6 +25,7 @@ const char *review_outputs(Arena *arena, const Review *review);
 const char *say_at(Arena *arena, const char *sentence, Place place);
 /* The outcome with its figures. */
 const char *budget_sentence(Arena *arena, const BudgetResult *result);
+void page_finding(Page *page, const Finding *finding, const char *prefix);
 void page_review_budgets(Page *page, const Review *review);
 /* Whether its money and times rest on anything. */
 bool review_has_figures(const Review *review);

@@ -35,6 +35,11 @@ typedef struct {
 /* In the order of the files, supposing that every job passes. A pull request comes from a branch of
  * the repository itself, so it also shows the checks of pull_request_target and of a push to it. */
 Checks checks_list(Arena *arena, const Project *project, const CheckQuery *query);
+static inline bool check_is_from_push(const Check *check)
+{
+    return text_equal(check->event, "push");
+}
+
 /* The check that best satisfies a rule that requires `name`, or NULL. */
 const Check *checks_find(const Checks *checks, const char *name);
 /* Of those that are not skipped, in the workflows at `paths` (none: all). */

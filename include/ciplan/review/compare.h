@@ -37,6 +37,10 @@ typedef struct {
  */
 Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *diags);
 
+/* Only what the files show, without a forecast: workflows, checks and their findings. `saved` may
+ * be `before`. */
+Review *review_files(Arena *arena, const Comparison *comparison, const char *default_branch);
+
 /* The rest is private to src/review. */
 
 typedef struct {
@@ -50,7 +54,7 @@ typedef struct {
 } Reviewer;
 
 /* Gives each renamed workflow of `before`, and its runs, the new path. */
-void comparison_follow_renames(Arena *arena, Comparison *comparison);
+void follow_renames(Reviewer *reviewer);
 
 bool reviewer_reports_on(const Reviewer *reviewer, const char *path);
 Place reviewer_place(const Reviewer *reviewer, const char *file, KeyPath path);
@@ -62,10 +66,14 @@ void reviewer_find(Reviewer *reviewer, FindingLevel level, const char *code, Pla
 /* `"a", "b" and 3 more` */
 const char *quote_names(Arena *arena, const Strings *names);
 
+void compare_files(Reviewer *reviewer);
+bool compare_shard_counts(Reviewer *reviewer, Diagnostics *diags);
+void find_risks_of_other_counts(Reviewer *reviewer);
 void find_effects(Reviewer *reviewer);
 void find_lost_checks(Reviewer *reviewer);
 void find_weak_roll_ups(Reviewer *reviewer);
 void find_shard_gaps(Reviewer *reviewer);
+void find_untested_pushes(Reviewer *reviewer);
 void find_replayed_risks(Reviewer *reviewer);
 void judge_budgets(Reviewer *reviewer);
 

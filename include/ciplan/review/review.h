@@ -19,6 +19,8 @@ typedef struct {
     Place place;      /* may be NOWHERE */
 } Finding;
 
+typedef VEC(Finding) Findings;
+
 /* What one edited place adds to the edits before it, so that the means add up to the whole. */
 typedef struct {
     Place place;      /* NOWHERE for a supposition */
@@ -37,7 +39,8 @@ typedef struct {
     int count;
     bool is_current;
     const Forecast *forecast;
-    Totals delta; /* from `before` */
+    Totals delta;      /* from `before` */
+    Findings findings; /* beyond those of the recommended count */
 } ShardChoice;
 
 typedef struct {
@@ -52,21 +55,24 @@ typedef struct {
      * less 1. NAN if the record cannot say, as when most runs were listed without their jobs. */
     double replay_error;
 
-    VEC(Finding) findings;   /* the gravest first */
+    Findings findings;       /* the gravest first */
     VEC(EditEffect) effects; /* the largest first; edits without effect are left out */
     VEC(JobChange) jobs;     /* every leg of either side, in the order of the files */
     Strings workflows_added, workflows_removed; /* paths */
+    Strings workflows_renamed;                  /* "old.yml to new.yml" */
     Strings checks_added, checks_removed;       /* names that a pull request reports */
     size_t pull_request_jobs_before, pull_request_jobs_after; /* from the files alone */
-    Strings workflows_edited;                                 /* paths, the added and removed too */
-    Place first_edit;                                         /* may be NOWHERE */
-    Strings required_kept, required_lost;                     /* names of checks */
-    const char *default_branch;                               /* may be NULL */
+    Strings workflows_edited;             /* paths, with the added, the removed and their callers */
+    Place first_edit;                     /* may be NOWHERE */
+    Strings required_kept, required_lost; /* names of checks */
+    const char *default_branch;           /* may be NULL */
     Strings broken; /* paths of workflows with errors, which count as they were before */
 
-    /* With several counts for --shards: `after` is then the first count asked for. */
+    /* With several counts for --shards: all of the above is then about `best_shards`. */
     const char *shard_job;
     VEC(ShardChoice) shard_choices; /* by count, the present one too */
+    const ShardChoice *best_shards; /* the fewest that come near the shortest wait; else NULL */
+    const char *shard_event;        /* whose wait that is; may be NULL */
 
     bool is_check;
     bool warn_only;
