@@ -69,7 +69,7 @@ Facts *facts_explain(Arena *arena, const Project *project, const History *histor
     for (int i = 0; i < count; i++) {
         arena_reset(explainer.scratch);
         join_records(&explainer, &facts->arrivals.items[i]);
-        timeline_find_holds(&explainer, i);
+        timeline_measure_holds(&explainer, i, NULL);
     }
     holds_settle(&explainer);
     size_t next_hold = 0;

@@ -117,40 +117,74 @@ static void admit(Facts *facts, Hold *hold, const Hold *before)
     }
 }
 
-void holds_settle(Explainer *explainer)
+static Holds in_order(Explainer *explainer)
 {
-    Facts *facts = explainer->facts;
     Holds holds = {0};
     EACH (hold, explainer->holds) {
-        Arrival *arrival = &facts->arrivals.items[hold->arrival];
-        /* What is unknown holds up or cancels nobody, until the record shows that it did. */
-        if (arrival->kind == ARRIVAL_RECORDED || arrival->run->conclusion != CONCLUSION_UNKNOWN) {
-            arrival->group_stand_in = hold->group_unknown ? arrival->key : arrival->group_stand_in;
-            arrival->cancels = arrival->cancels && hold->cancel_in_progress != TRUTH_UNKNOWN;
-        }
-        hold->cancelled_at = INFINITY;
-        hold->admitted = -INFINITY;
         if (hold->is_run) {
-            fill_from_run(facts, hold);
+            fill_from_run(explainer->facts, hold);
         }
         if (hold->is_run || hold->has_jobs) {
             PUSH(explainer->arena, holds, hold);
         }
     }
     SORT(holds, by_group_and_time);
-    learn_cancel_delay(explainer, &holds);
+    return holds;
+}
 
+typedef enum { ADMIT_RUNS, SETTLE_JOBS, SETTLE_RUNS } Round;
+
+static void play_round(Explainer *explainer, Round round)
+{
+    Holds holds = in_order(explainer);
     const Hold *last = NULL;
     for (size_t i = 0; i < holds.count; i++) {
         Hold *hold = holds.items[i];
         last = last != NULL && last->group == hold->group ? last : NULL;
-        admit(facts, hold, last);
-        Hold *newcomer = find_superseder(&holds, i);
-        if (newcomer != NULL) {
-            supersede(facts, hold, newcomer);
+        if (hold->is_run == (round != SETTLE_JOBS)) {
+            admit(explainer->facts, hold, last);
+            hold->is_settled = round != ADMIT_RUNS;
+            Hold *newcomer = hold->is_settled ? find_superseder(&holds, i) : NULL;
+            if (newcomer != NULL) {
+                supersede(explainer->facts, hold, newcomer);
+            }
         }
         if (last == NULL || hold->end >= last->end) {
             last = hold;
         }
     }
+}
+
+static void measure_again(Explainer *explainer)
+{
+    size_t next_hold = 0;
+    for (int i = 0; i < (int)explainer->facts->arrivals.count; i++) {
+        arena_reset(explainer->scratch);
+        timeline_measure_holds(explainer, i, &next_hold);
+    }
+}
+
+void holds_settle(Explainer *explainer)
+{
+    bool has_job_holds = false;
+    EACH (hold, explainer->holds) {
+        Arrival *arrival = &explainer->facts->arrivals.items[hold->arrival];
+        /* What is unknown holds up or cancels nobody, until the record shows that it did. */
+        if (arrival->kind == ARRIVAL_RECORDED || arrival->run->conclusion != CONCLUSION_UNKNOWN) {
+            arrival->group_stand_in = hold->group_unknown ? arrival->key : arrival->group_stand_in;
+            arrival->cancels = arrival->cancels && hold->cancel_in_progress != TRUTH_UNKNOWN;
+        }
+        has_job_holds = has_job_holds || !hold->is_run;
+    }
+    Holds holds = in_order(explainer);
+    learn_cancel_delay(explainer, &holds);
+    /* A job claims its group only once its run is admitted, and what that group explains must not
+     * be blamed on a newer run. */
+    if (has_job_holds) {
+        play_round(explainer, ADMIT_RUNS);
+        measure_again(explainer);
+        play_round(explainer, SETTLE_JOBS);
+        measure_again(explainer);
+    }
+    play_round(explainer, SETTLE_RUNS);
 }

@@ -1,5 +1,5 @@
 /* Walks a recorded run as the simulator would, to find when each job was ready, what cancelled it
- * and what its unknown condition came to. The first walk only lists the holds on groups, since a
+ * and what its unknown condition came to. The first walks only measure the holds on groups, since a
  * run cannot be explained before the runs around it are known. */
 #include "ciplan/model/claims.h"
 #include "ciplan/model/verdict.h"
@@ -15,8 +15,9 @@ typedef struct {
 typedef struct {
     double ready;
     Cuts cuts;
-    bool broken; /* a job before it failed or was cancelled */
-    bool relays; /* it is of a kind that fails for that alone */
+    bool broken;   /* a job before it failed or was cancelled */
+    bool relays;   /* it is of a kind that fails for that alone */
+    bool unopened; /* its call or run was cancelled before it began, which spares no job */
 } Entry;
 
 typedef struct {
@@ -29,7 +30,8 @@ typedef struct {
     Explainer *explainer;
     Arrival *arrival;
     const Roster *roster;
-    size_t *next_hold; /* NULL on the first walk */
+    size_t *next_hold; /* NULL on the first walk, which lists the holds */
+    bool is_last;
     Visit *visits;
     VEC(Gate) gates;
     double last_uncut_end; /* of the jobs that cancelling the run would have stopped */
@@ -62,17 +64,20 @@ static const Concurrency *claim_of(const Walk *walk, const PlanLeg *leg, int ste
     return index != NONE && claims[index].group != NULL ? &claims[index] : NULL;
 }
 
-/* Returns where the leg's holds start; on the second walk they delay and cancel the entry. */
+/* Returns where the leg's holds start; once settled, they delay and cancel the entry. */
 static size_t enter_groups(Walk *walk, const PlanLeg *leg, Entry *entry)
 {
     Explainer *explainer = walk->explainer;
-    size_t first = explainer->holds.count;
+    size_t first = walk->next_hold != NULL ? *walk->next_hold : explainer->holds.count;
     for (int step = 0; step < CLAIMS_PER_LEG; step++) {
         const Concurrency *claim = claim_of(walk, leg, step);
         if (claim != NULL && walk->next_hold != NULL) {
-            const Hold *hold = &explainer->holds.items[(*walk->next_hold)++];
+            Hold *hold = &explainer->holds.items[(*walk->next_hold)++];
+            hold->ready = hold->is_settled ? hold->ready : entry->ready;
             entry->ready = fmax(entry->ready, hold->admitted);
             entry->cuts = cuts_with(entry->cuts, CAUSE_CONCURRENCY, hold->cancelled_at);
+            entry->unopened =
+                entry->unopened || (isfinite(hold->cancelled_at) && isinf(hold->first_start));
         } else if (claim != NULL) {
             const Arrival *arrival = walk->arrival;
             Hold hold = {.group = claim_key(explainer->scratch, claim, leg, arrival->run,
@@ -82,7 +87,9 @@ static size_t enter_groups(Walk *walk, const PlanLeg *leg, Entry *entry)
                          .is_run = leg->job == 0,
                          .queue_max = claim->queue_max,
                          .group_unknown = claim_is_unknown(claim),
-                         .ready = entry->ready};
+                         .ready = entry->ready,
+                         .admitted = -INFINITY,
+                         .cancelled_at = INFINITY};
             PUSH(explainer->arena, explainer->holds, hold);
         }
     }
@@ -91,9 +98,10 @@ static size_t enter_groups(Walk *walk, const PlanLeg *leg, Entry *entry)
 
 static void leave_groups(Walk *walk, const PlanLeg *leg, size_t first, const Span *span)
 {
-    for (int step = 0; walk->next_hold == NULL && step < CLAIMS_PER_LEG; step++) {
-        if (claim_of(walk, leg, step) != NULL) {
-            Hold *hold = &walk->explainer->holds.items[first++];
+    for (int step = 0; step < CLAIMS_PER_LEG; step++) {
+        Hold *hold =
+            claim_of(walk, leg, step) != NULL ? &walk->explainer->holds.items[first++] : NULL;
+        if (hold != NULL && !hold->is_settled) {
             hold->has_jobs = span->recorded;
             hold->first_created = span->first_created;
             hold->first_start = span->first_start;
@@ -142,11 +150,11 @@ static Span walk_fact(Walk *walk, const PlanJob *job, Fact *fact, Entry entry, b
         span.first_cut = fmin(INFINITY, record->completed_at);
         span.first_running_cut = record->ran ? span.first_cut : INFINITY;
     }
-    if (walk->next_hold != NULL) {
+    if (walk->is_last) {
         Circumstances around = {job,        leg,  entry.ready,
                                 entry.cuts, held, entry.broken && entry.relays};
         verdict_apply(fact, walk->arrival, &around);
-    } else if (cause == CAUSE_FAIL_FAST && record->ran) {
+    } else if (walk->next_hold == NULL && cause == CAUSE_FAIL_FAST && record->ran) {
         PUSH(walk->explainer->arena, walk->explainer->cancel_lags, record->completed_at - cut_at);
     }
     leave_groups(walk, leg, holds, &span);
@@ -303,7 +311,7 @@ static const Visit *visit_job(Walk *walk, int job_index, Entry entry, bool cance
     Truth if_cancelled = judge(walk, job, visit, true);
     own.relays = entry.relays || cuts_earliest(&entry.cuts) <= own.ready ||
                  (own.broken && relays_failures(walk, job_index));
-    own.cuts = if_cancelled == TRUTH_TRUE ? cuts_none() : own.cuts;
+    own.cuts = if_cancelled == TRUTH_TRUE && !entry.unopened ? cuts_none() : own.cuts;
 
     size_t gates_before = walk->gates.count;
     visit->span = walk_legs(walk, job_index, own, cancellable && if_cancelled == TRUTH_FALSE);
@@ -319,6 +327,8 @@ static Span walk_call(Walk *walk, int leg_index, Entry entry, bool cancellable)
 {
     const PlanLeg *leg = &walk->roster->plan->legs.items[leg_index];
     size_t holds = enter_groups(walk, leg, &entry);
+    entry.unopened =
+        entry.unopened || (leg_index != 0 && cuts_earliest(&entry.cuts) <= entry.ready);
     Span span = empty_span(entry.ready);
     EACH (child, leg->children) {
         span_add(&span, &visit_job(walk, *child, entry, cancellable)->span);
@@ -341,11 +351,11 @@ static Span walk_run(Walk *walk)
     return walk_call(walk, 0, entry, true);
 }
 
-void timeline_find_holds(Explainer *explainer, int index)
+void timeline_measure_holds(Explainer *explainer, int index, size_t *next_hold)
 {
     Arrival *arrival = &explainer->facts->arrivals.items[index];
     if (arrival->planned != NULL && arrival->kind != ARRIVAL_VOID) {
-        walk_run(&(Walk){.explainer = explainer, .arrival = arrival});
+        walk_run(&(Walk){.explainer = explainer, .arrival = arrival, .next_hold = next_hold});
     }
 }
 
@@ -375,7 +385,8 @@ void timeline_explain(Explainer *explainer, int index, size_t *next_hold)
         return;
     }
     size_t first_hold = *next_hold;
-    Walk walk = {.explainer = explainer, .arrival = arrival, .next_hold = next_hold};
+    Walk walk = {
+        .explainer = explainer, .arrival = arrival, .next_hold = next_hold, .is_last = true};
     Span span = walk_run(&walk);
     arrival->person_cancels_at = person_cancelled_at(&walk, &span);
     if (!isnan(arrival->person_cancels_at)) {

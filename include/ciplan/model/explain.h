@@ -23,6 +23,7 @@ typedef struct {
     /* The ends of its cancelled jobs that neither a timeout nor fail-fast explains. */
     double first_running_cut, first_cut;
 
+    bool is_settled;
     double admitted;     /* when it got the group */
     double cancelled_at; /* by a newcomer; INFINITY if it was not */
 } Hold;
@@ -51,8 +52,9 @@ int task_of_pattern(Facts *facts, int pattern_task, const char *name);
 /* join.c: turns an arrival's records into facts, and its skipped records into shut gates. */
 void join_records(Explainer *explainer, Arrival *arrival);
 
-/* timeline.c: first to find the holds, and once they are settled, to finish the facts. */
-void timeline_find_holds(Explainer *explainer, int arrival);
+/* timeline.c: lists the holds if `next_hold` is NULL, else measures them again. Once all
+ * are settled, it finishes the facts. */
+void timeline_measure_holds(Explainer *explainer, int arrival, size_t *next_hold);
 void timeline_explain(Explainer *explainer, int arrival, size_t *next_hold);
 
 /* holds.c: who superseded whom, and the usual cancel delay. */
