@@ -129,6 +129,7 @@ const Command COMMANDS[COMMAND_COUNT] = {
 
     [COMMAND_FETCH] =
         {.name = "fetch",
+         .run = cmd_fetch,
          .operands = "[OWNER/REPO]",
          .summary = "history from GitHub, into .ciplan/",
          .description =
@@ -137,10 +138,11 @@ const Command COMMANDS[COMMAND_COUNT] = {
              "It can be stopped, and run again for what is new.",
          .examples = "ciplan fetch\n"
                      "ciplan fetch --since 90d --all\n",
-         .formats = TEXT},
+         .formats = TEXT | JSON},
 
     [COMMAND_IMPORT] =
         {.name = "import",
+         .run = cmd_import,
          .operands = "FILE...",
          .summary = "history from files, into .ciplan/",
          .description =

@@ -63,6 +63,8 @@ const Option OPTIONS[OPTION_COUNT] = {
     ROW(BILLING, "--billing", "CSV", REPORT, INPUT,
         "GitHub's billing export, to compare the totals with", .flags = TAKES_PATH),
     ROW(ALL, "--all", NULL, FETCH, INPUT, "take the jobs of every run, not of a sample"),
+    ROW(TIME_LIMIT, "--time-limit", "DURATION", FETCH, INPUT,
+        "stop after this long, keeping what is done (default: 100s; with --all, none)"),
     ROW(API_URL, "--api-url", "URL", FETCH, INPUT,
         "the API of GitHub Enterprise (default: $GITHUB_API_URL, else github.com's)"),
 

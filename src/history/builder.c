@@ -59,8 +59,16 @@ uint32_t builder_step_name(Builder *builder, const char *name)
     return *number;
 }
 
+static const char *todays_name(const Builder *builder, const char *repository)
+{
+    bool is_former = repository != NULL && strings_contain(&builder->former_names, repository);
+    return is_former && builder->history.repository != NULL ? builder->history.repository
+                                                            : repository;
+}
+
 void builder_set_repository(Builder *builder, const char *name)
 {
+    name = todays_name(builder, name);
     const char *known = builder->history.repository;
     if (known == NULL) {
         builder->history.repository = intern(builder, name);
@@ -127,6 +135,7 @@ int builder_add_run(Builder *builder, const RunFacts *facts)
     if (ref != NULL) {
         run->path = arena_strndup(builder->scratch, run->path, (size_t)(ref - run->path));
     }
+    run->head_repository = todays_name(builder, run->head_repository);
     const char **texts[] = {&run->workflow_name,  &run->path,     &run->event,
                             &run->head_branch,    &run->head_sha, &run->base_branch,
                             &run->head_repository};

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LARGEST_TABLE_BYTES = 256 * 1024 * 1024, QUIET_DAYS = 3 };
+enum { LARGEST_TABLE_BYTES = 256 * 1024 * 1024, QUIET_DAYS = 3, QUIET_GAPS = 5 };
 
 static size_t skip_blanks(const char *text, size_t length, size_t at)
 {
@@ -98,8 +98,8 @@ static bool read_store(Builder *builder, const char *folder)
     EACH (period, store.listed) {
         periods_add(builder->scratch, &builder->listed, *period);
     }
-    EACH (moment, store.unfinished) {
-        PUSH(builder->scratch, builder->unfinished, *moment);
+    EACH (run, store.unfinished) {
+        PUSH(builder->scratch, builder->unfinished, *run);
     }
     return store_read_runs(&store, builder);
 }
@@ -175,7 +175,13 @@ static void set_window(const Builder *builder, Period asked, History *history)
     Period known = {history->from, history->until};
     double slack = 0;
     if (builder->listed.count > 0) {
-        known.from = fmin(known.from, builder->listed.items[0].from);
+        /* A long silence before the first run means that there was no CI yet, or that GitHub had
+         * expired its runs. */
+        double usual_gap = (known.until - known.from) / ((double)builder->runs.count - 1);
+        double quiet = fmax(QUIET_DAYS * DAY_SECONDS, QUIET_GAPS * usual_gap);
+        double from = builder->listed.items[0].from;
+        bool is_silent = builder->runs.count > QUIET_GAPS && known.from - from > quiet;
+        known.from = is_silent ? known.from : fmin(known.from, from);
         known.until = fmax(known.until, builder->listed.items[builder->listed.count - 1].until);
     } else {
         slack = QUIET_DAYS * DAY_SECONDS;
@@ -201,8 +207,10 @@ bool history_load(Arena *arena, const HistoryRequest *request, History *history,
         Period asked = avoid_gap(&builder, (Period){request->since, request->until});
         *history = builder_finish(&builder, asked);
         set_window(&builder, asked, history);
-        EACH (moment, builder.unfinished) {
-            history->unfinished_runs += !(*moment < asked.from || *moment > asked.until);
+        EACH (run, builder.unfinished) {
+            history->unfinished_runs += run->created_at >= history->from &&
+                                        run->created_at <= history->until &&
+                                        index_get(&builder.run_by_id, (uint64_t)run->id) == NONE;
         }
     }
     builder_close(&builder);

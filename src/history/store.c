@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -59,14 +60,24 @@ static bool read_moment(const cJSON *text, double *moment)
     return cJSON_IsString(text) && moment_parse(text->valuestring, moment);
 }
 
+static bool read_names(Arena *arena, const cJSON *list, Strings *names)
+{
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach (item, list) {
+        if (!cJSON_IsString(item)) {
+            return false;
+        }
+        PUSH(arena, *names, item->valuestring);
+    }
+    return true;
+}
+
 static bool read_lists(Store *store, const cJSON *manifest)
 {
     const cJSON *item = NULL;
-    bool is_fine = true;
-    cJSON_ArrayForEach (item, json_member(manifest, "required_checks")) {
-        is_fine = is_fine && cJSON_IsString(item);
-        PUSH(store->arena, store->required_checks, item->valuestring);
-    }
+    bool is_fine =
+        read_names(store->arena, json_member(manifest, "former_names"), &store->former_names) &&
+        read_names(store->arena, json_member(manifest, "required_checks"), &store->required_checks);
     cJSON_ArrayForEach (item, json_member(manifest, "listed")) {
         Period period = {0};
         is_fine = is_fine && read_moment(json_member(item, "from"), &period.from) &&
@@ -74,9 +85,11 @@ static bool read_lists(Store *store, const cJSON *manifest)
         periods_add(store->arena, &store->listed, period);
     }
     cJSON_ArrayForEach (item, json_member(manifest, "unfinished")) {
-        double moment = 0;
-        is_fine = is_fine && read_moment(item, &moment);
-        PUSH(store->arena, store->unfinished, moment);
+        double id = json_number(item, "id", NAN);
+        is_fine = is_fine && id >= 0 && id < 1e16;
+        UnfinishedRun run = {.id = is_fine ? (int64_t)id : 0};
+        is_fine = is_fine && read_moment(json_member(item, "created_at"), &run.created_at);
+        PUSH(store->arena, store->unfinished, run);
     }
     return is_fine;
 }
@@ -126,6 +139,9 @@ bool store_open(Arena *arena, const char *folder, Store *store, Diagnostics *dia
 bool store_read_runs(const Store *store, Builder *builder)
 {
     builder_start_file(builder);
+    EACH (name, store->former_names) {
+        PUSH(builder->scratch, builder->former_names, *name);
+    }
     if (store->repository != NULL) {
         builder_set_repository(builder, store->repository);
         builder->history.is_public = store->is_public;
@@ -152,7 +168,7 @@ static bool refuse_write(const Store *store, const char *name, int cause)
 }
 
 /* The system drops the lock when its holder ends, in whatever way. */
-static bool take_lock(Store *store, void (*on_wait)(void))
+static bool take_lock(Store *store, void (*on_wait)(void *state), void *state)
 {
     store->lock = open(path_in(store, "lock"), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (store->lock < 0) {
@@ -163,7 +179,7 @@ static bool take_lock(Store *store, void (*on_wait)(void))
         return true;
     }
     if (on_wait != NULL) {
-        on_wait();
+        on_wait(state);
     }
     return fcntl(store->lock, F_SETLKW, &whole) == 0 || refuse_write(store, "lock", errno);
 }
@@ -183,12 +199,25 @@ static bool make_files(Store *store)
                : store_commit(store, &(Buffer){0});
 }
 
-bool store_lock(Arena *arena, const char *folder, Store *store, void (*on_wait)(void),
-                Diagnostics *diags)
+/* Those of writers that were killed. */
+static void remove_drafts(const Store *store)
+{
+    Strings names = {0};
+    folder_list(store->arena, store->folder, &names);
+    EACH (name, names) {
+        if (text_starts_with(*name, "." MANIFEST ".") && text_ends_with(*name, ".tmp")) {
+            (void)unlink(path_in(store, *name));
+        }
+    }
+}
+
+bool store_lock(Arena *arena, const char *folder, Store *store, void (*on_wait)(void *state),
+                void *state, Diagnostics *diags)
 {
     *store = (Store){.arena = arena, .diags = diags, .folder = folder, .lock = -1};
-    if (folder_make(folder, diags) && take_lock(store, on_wait) && read_manifest(store) &&
+    if (folder_make(folder, diags) && take_lock(store, on_wait, state) && read_manifest(store) &&
         make_files(store)) {
+        remove_drafts(store);
         return true;
     }
     store_unlock(store);
@@ -216,6 +245,14 @@ static bool append_lines(const Store *store, const Buffer *lines)
     return is_written || refuse_write(store, RUNS, cause);
 }
 
+static void add_names(cJSON *manifest, const char *key, const Strings *names)
+{
+    cJSON *list = cJSON_AddArrayToObject(manifest, key);
+    EACH (name, *names) {
+        cJSON_AddItemToArray(list, cJSON_CreateString(*name));
+    }
+}
+
 static const char *format_manifest(Arena *arena, const Store *store, size_t runs_bytes)
 {
     cJSON *manifest = cJSON_CreateObject();
@@ -228,10 +265,8 @@ static const char *format_manifest(Arena *arena, const Store *store, size_t runs
     if (store->default_branch != NULL) {
         cJSON_AddStringToObject(manifest, "default_branch", store->default_branch);
     }
-    cJSON *checks = cJSON_AddArrayToObject(manifest, "required_checks");
-    EACH (check, store->required_checks) {
-        cJSON_AddItemToArray(checks, cJSON_CreateString(*check));
-    }
+    add_names(manifest, "former_names", &store->former_names);
+    add_names(manifest, "required_checks", &store->required_checks);
     cJSON *listed = cJSON_AddArrayToObject(manifest, "listed");
     EACH (period, store->listed) {
         cJSON *item = cJSON_CreateObject();
@@ -240,8 +275,11 @@ static const char *format_manifest(Arena *arena, const Store *store, size_t runs
         cJSON_AddItemToArray(listed, item);
     }
     cJSON *unfinished = cJSON_AddArrayToObject(manifest, "unfinished");
-    EACH (moment, store->unfinished) {
-        cJSON_AddItemToArray(unfinished, cJSON_CreateString(moment_format(arena, *moment)));
+    EACH (run, store->unfinished) {
+        cJSON *item = cJSON_CreateObject();
+        cJSON_AddRawToObject(item, "id", arena_printf(arena, "%" PRId64, run->id));
+        cJSON_AddStringToObject(item, "created_at", moment_format(arena, run->created_at));
+        cJSON_AddItemToArray(unfinished, item);
     }
     return arena_printf(arena, "%s\n", cJSON_Print(manifest));
 }

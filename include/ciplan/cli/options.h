@@ -34,6 +34,7 @@ typedef enum {
     OPTION_STAGED,
     OPTION_BILLING,
     OPTION_ALL,
+    OPTION_TIME_LIMIT,
     OPTION_API_URL,
 
     OPTION_SET,

@@ -60,6 +60,14 @@ typedef struct {
 typedef VEC(Period) Periods;
 
 typedef struct {
+    int64_t id;
+    double created_at;
+    bool is_seen; /* by the fetch that is running */
+} UnfinishedRun;
+
+typedef VEC(UnfinishedRun) UnfinishedRuns;
+
+typedef struct {
     Arena *arena;   /* the History's */
     Arena *scratch; /* until the builder is closed */
     Diagnostics *diags;
@@ -67,8 +75,9 @@ typedef struct {
     VEC(RunEntry) runs;
     VEC(JobRecord) jobs;
     VEC(JobOrigin) origins;
-    Periods listed; /* these two as the stores that were read have them */
-    VEC(double) unfinished;
+    Periods listed; /* these three as the stores that were read have them */
+    UnfinishedRuns unfinished;
+    Strings former_names;
     Buffer labels; /* these two are for readers to fill, a job at a time */
     VEC(StepRecord) steps;
     Index run_by_id, typical_by_job;

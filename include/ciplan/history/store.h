@@ -7,6 +7,7 @@
 #include "ciplan/history/builder.h"
 
 #define STORE_FOLDER ".ciplan"
+#define STORE_IS_BUSY "Waiting for another ciplan to finish writing to " STORE_FOLDER "/."
 enum { STORE_FORMAT = 1 };
 
 typedef struct {
@@ -16,10 +17,11 @@ typedef struct {
     int lock; /* -1 unless it is held */
     size_t runs_bytes;
     const char *repository, *default_branch;
+    Strings former_names; /* of the repository */
     bool is_public;
     Strings required_checks;
-    Periods listed;         /* in which fetch saw every run: in order, and apart */
-    VEC(double) unfinished; /* when the runs were created that fetch must look at again */
+    Periods listed;            /* in which fetch saw every run: in order, and apart */
+    UnfinishedRuns unfinished; /* which fetch must look at again */
 } Store;
 
 bool store_exists(Arena *arena, const char *folder);
@@ -29,8 +31,8 @@ bool store_read_runs(const Store *store, Builder *builder);
 
 /* Makes the folder if need be, waits for any other writer, and reads store.json. `on_wait` is
  * called before waiting, and may be NULL. */
-bool store_lock(Arena *arena, const char *folder, Store *store, void (*on_wait)(void),
-                Diagnostics *diags);
+bool store_lock(Arena *arena, const char *folder, Store *store, void (*on_wait)(void *state),
+                void *state, Diagnostics *diags);
 void store_unlock(Store *store);
 /* Appends the lines and saves the store's fields, as one change. */
 bool store_commit(Store *store, const Buffer *lines);
