@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { PACKED_BYTES = 16 * 1024, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+enum { PACKED_BYTES = 4 * 1024, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 
 struct Bytes {
     int descriptor; /* -1 for memory */

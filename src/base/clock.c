@@ -248,9 +248,39 @@ bool moment_parse_ordered(const char *text, DateOrder order, double *moment)
     return *text == '\0';
 }
 
+static int two_digits(const char *at)
+{
+    return (at[0] - '0') * 10 + (at[1] - '0');
+}
+
+/* A short cut for the form that GitHub writes, of which a history holds millions. */
+static bool parse_usual_form(const char *text, double *moment)
+{
+    static const char FORM[] = "0000-00-00T00:00:00Z";
+    if (strlen(text) != strlen(FORM)) {
+        return false;
+    }
+    bool fits = true;
+#pragma GCC unroll 20
+    for (size_t i = 0; i < sizeof FORM - 1; i++) {
+        fits &= FORM[i] == '0' ? is_digit(text[i]) : text[i] == FORM[i];
+    }
+    Date date = {two_digits(text) * 100 + two_digits(text + 2), two_digits(text + 5),
+                 two_digits(text + 8)};
+    int hour = two_digits(text + 11);
+    int minute = two_digits(text + 14);
+    int second = two_digits(text + 17);
+    double days = 0;
+    if (!fits || hour > 23 || minute > 59 || second > 59 || !days_since_1970(date, &days)) {
+        return false;
+    }
+    *moment = days * DAY_SECONDS + (hour * HOUR_SECONDS + minute * MINUTE_SECONDS + second);
+    return true;
+}
+
 bool moment_parse(const char *text, double *moment)
 {
-    return moment_parse_ordered(text, DATE_ORDER_UNKNOWN, moment);
+    return parse_usual_form(text, moment) || moment_parse_ordered(text, DATE_ORDER_UNKNOWN, moment);
 }
 
 bool moment_of_number(double number, double *moment)

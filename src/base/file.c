@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -141,6 +142,19 @@ static int write_and_rename(Arena *arena, const char *path, const struct stat *o
     return cause;
 }
 
+/* So that Ctrl-C leaves no draft behind. Gives the mask to restore. */
+static sigset_t hold_signals(void)
+{
+    sigset_t held;
+    sigset_t before;
+    sigemptyset(&held);
+    sigaddset(&held, SIGINT);
+    sigaddset(&held, SIGTERM);
+    sigaddset(&held, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &held, &before);
+    return before;
+}
+
 bool file_write_atomic(const char *path, const char *bytes, size_t length, Diagnostics *diags)
 {
     struct stat old;
@@ -151,8 +165,10 @@ bool file_write_atomic(const char *path, const char *bytes, size_t length, Diagn
     } else {
         Arena *scratch = arena_create();
         char *target = realpath(path, NULL);
+        sigset_t mask = hold_signals();
         cause = write_and_rename(scratch, target != NULL ? target : path, exists ? &old : NULL,
                                  bytes, length);
+        pthread_sigmask(SIG_SETMASK, &mask, NULL);
         free(target);
         arena_destroy(scratch);
     }

@@ -7,8 +7,8 @@
 #include <iconv.h>
 #include <string.h>
 
-/* One saved byte makes at most three of UTF-8. */
-enum { PIECE_BYTES = 32 * 1024, MOST_GROWTH = 3, MEGABYTE = 1024 * 1024 };
+/* Pieces are small, as most files are. One saved byte makes at most three of UTF-8. */
+enum { PIECE_BYTES = 8 * 1024, MOST_GROWTH = 3, MEGABYTE = 1024 * 1024 };
 
 static const struct {
     const char *name, *mark;

@@ -105,7 +105,10 @@ static RunFacts combine(RunFacts best, const RunFacts *rest)
 {
     RunRecord *run = &best.record;
     const RunRecord *other = &rest->record;
-    fill_text(&run->workflow_name, other->workflow_name);
+    /* A job's row may give its run's title as the workflow's name. */
+    if (run->path == NULL || !rest->is_hearsay) {
+        fill_text(&run->workflow_name, other->workflow_name);
+    }
     fill_text(&run->path, other->path);
     fill_text(&run->event, other->event);
     fill_text(&run->head_branch, other->head_branch);

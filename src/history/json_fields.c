@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The ids that JSON's numbers hold exactly. */
 #define LARGEST_ID 9007199254740991.0
@@ -70,28 +71,48 @@ static bool spells(const char *key, const char *letters)
     return *letters == '\0';
 }
 
-static Field field_of_key(Builder *builder, const char *key)
+static Field field_of_key(const char *key)
 {
-    const Spelling *found = map_get(&builder->json_fields, key);
-    if (found == NULL) {
-        found = &SPELLINGS[COUNT_OF(SPELLINGS) - 1];
-        while (found > SPELLINGS && !spells(key, found->key)) {
-            found--;
-        }
-        if (builder->json_fields.count < MOST_KEYS_REMEMBERED) {
-            map_put(builder->scratch, &builder->json_fields, arena_strdup(builder->scratch, key),
-                    found);
-        }
+    const Spelling *found = &SPELLINGS[COUNT_OF(SPELLINGS) - 1];
+    while (found > SPELLINGS && !spells(key, found->key)) {
+        found--;
     }
     return found->field;
+}
+
+/* Objects repeat their keys in the same order, so the key that followed last time is tried first.
+ */
+typedef struct KnownKey {
+    const char *text;
+    Field field;
+    struct KnownKey *next;
+} KnownKey;
+
+/* NULL once too many are known. */
+static KnownKey *find_key(Builder *builder, KnownKey *before, const char *text)
+{
+    if (before != NULL && before->next != NULL && strcmp(before->next->text, text) == 0) {
+        return before->next;
+    }
+    KnownKey *key = map_get(&builder->json_fields, text);
+    if (key == NULL && builder->json_fields.count < MOST_KEYS_REMEMBERED) {
+        key = NEW(builder->scratch, KnownKey);
+        *key = (KnownKey){arena_strdup(builder->scratch, text), field_of_key(text), NULL};
+        map_put(builder->scratch, &builder->json_fields, key->text, key);
+    }
+    if (before != NULL) {
+        before->next = key;
+    }
+    return key;
 }
 
 void fields_read(JsonReader *reader, const cJSON *object, Fields *fields)
 {
     *fields = (Fields){.reader = reader};
     const cJSON *member = cJSON_IsObject(object) ? object->child : NULL;
-    for (; member != NULL; member = member->next) {
-        fields->members[field_of_key(reader->builder, member->string)] = member;
+    for (KnownKey *key = NULL; member != NULL; member = member->next) {
+        key = find_key(reader->builder, key, member->string);
+        fields->members[key != NULL ? key->field : field_of_key(member->string)] = member;
     }
 }
 

@@ -136,8 +136,9 @@ static RunFacts read_run_facts(const Fields *fields)
     RunRecord *run = &facts.record;
     run->workflow_name = text_of_either(fields, FIELD_WORKFLOW_NAME, FIELD_NAME);
     /* With `run-name`, the REST API gives the run's title as its name. */
-    facts.hides_name = run->path != NULL && !text_equal(run->event, "schedule") &&
-                       has(fields, FIELD_TITLE) &&
+    bool has_commit_title = text_equal(run->event, "push") && !has(fields, FIELD_WORKFLOW_NAME);
+    facts.hides_name = (run->path != NULL || has_commit_title) &&
+                       !text_equal(run->event, "schedule") && has(fields, FIELD_TITLE) &&
                        text_equal(run->workflow_name, member_text(fields, FIELD_TITLE));
     run->head_repository = repository_name(fields->members[FIELD_HEAD_REPOSITORY]);
     run->created_at = member_moment(fields, FIELD_CREATED_AT);

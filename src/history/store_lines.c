@@ -4,6 +4,7 @@
 #include "ciplan/base/json.h"
 #include "ciplan/history/store.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -38,6 +39,37 @@ static void add_moment(Arena *arena, cJSON *object, const char *name, double mom
     }
 }
 
+static bool is_in_address(char byte)
+{
+    return isalnum((unsigned char)byte) || (byte != '\0' && strchr(".+-_[]", byte) != NULL);
+}
+
+/* A step without a name is named after its script, as in `Run git config user.email ...`. */
+static const char *without_addresses(Arena *arena, const char *text)
+{
+    Buffer kept = {.arena = arena};
+    for (const char *sign = text; (sign = strchr(sign, '@')) != NULL;) {
+        const char *start = sign;
+        const char *end = sign + 1;
+        while (start > text && is_in_address(start[-1])) {
+            start--;
+        }
+        bool has_domain = false;
+        for (; is_in_address(*end); end++) {
+            has_domain |=
+                *end == '.' && isalpha((unsigned char)end[1]) && isalpha((unsigned char)end[2]);
+        }
+        bool is_action = start > text && start[-1] == '/';
+        if (start < sign && has_domain && !is_action) {
+            buffer_printf(&kept, "%.*s***", (int)(start - text), text);
+            text = end;
+        }
+        sign = end;
+    }
+    buffer_puts(&kept, text);
+    return buffer_text(&kept);
+}
+
 static cJSON *job_object(Arena *arena, const History *history, const JobRecord *job)
 {
     cJSON *object = cJSON_CreateObject();
@@ -63,7 +95,8 @@ static cJSON *job_object(Arena *arena, const History *history, const JobRecord *
     cJSON *steps = job->step_count > 0 ? cJSON_AddArrayToObject(object, "steps") : NULL;
     for (size_t i = 0; i < job->step_count; i++) {
         cJSON *step = cJSON_CreateObject();
-        add_text(step, "name", history->step_names.items[job->steps[i].name]);
+        add_text(step, "name",
+                 without_addresses(arena, history->step_names.items[job->steps[i].name]));
         add_number(step, "seconds", to_milliseconds(job->steps[i].seconds));
         cJSON_AddItemToArray(steps, step);
     }

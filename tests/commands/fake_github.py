@@ -98,12 +98,13 @@ class FakeGitHub:
                 "run_id": run,
                 "run_attempt": self.runs[run]["run_attempt"],
                 "name": name,
+                "workflow_name": self.runs[run]["name"],
                 "status": "completed",
                 "conclusion": "success",
                 "created_at": stamp(created),
                 "labels": ["ubuntu-latest"],
                 "runner_name": "GitHub Actions 1",
-                "steps": [{"name": "Run tests", "number": 1, **times}],
+                "steps": [{"name": f"Run git config user.email {EMAIL}", "number": 1, **times}],
                 **times,
             }
         )
