@@ -54,7 +54,9 @@ static bool group(Arena *arena, const TimingList *tests, Suite *suite, Diagnosti
         if (piece == NULL) {
             piece = &pieces[suite->pieces.count++];
             piece->name = name;
-            map_put(arena, &by_name, name, piece);
+            if (suite->by != BY_TEST) { /* no two tests have one name */
+                map_put(arena, &by_name, name, piece);
+            }
         }
         piece->micros += test->micros;
         suite->total_micros += test->micros;
