@@ -296,6 +296,8 @@ const Statement *statement_of(Arena *arena, Replay *replay)
         if (replay_reports(replay, arrival)) {
             enter_attempt(statement, &cells, facts, arrival,
                           weights[arrival - facts->arrivals.items]);
+        } else if (arrival->run->event != NULL) {
+            strings_add_once(arena, &statement->other_events, arrival->run->event);
         }
     }
     statement->by_minutes = statement->total.unpriced_minutes > 0 || statement->total.cost_usd == 0;

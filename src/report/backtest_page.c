@@ -24,11 +24,18 @@ static double metric_error(const ModelTest *test, Metric metric)
                           test->modelled->totals.metrics[metric].mean);
 }
 
-static void add_error(Arena *arena, Strings *errors, const char *what, double error)
+typedef struct {
+    Strings measures, errors;
+    bool is_exact;
+} Summary;
+
+static void add_error(Arena *arena, Summary *summary, const char *what, double error)
 {
     if (!isnan(error)) {
-        PUSH(arena, *errors,
+        PUSH(arena, summary->measures, what);
+        PUSH(arena, summary->errors,
              arena_printf(arena, "%s in %s", figure_percent_change(arena, error), what));
+        summary->is_exact &= fabs(error) < EXACT;
     }
 }
 
@@ -37,20 +44,22 @@ static const char *say_test(Arena *arena, const char *subject, const ModelTest *
 {
     const Range *recorded = test->recorded->totals.metrics;
     bool has_cost = recorded[METRIC_COST_USD].mean > 0;
-    Strings errors = {0};
+    Summary summary = {.is_exact = true};
     if (has_cost) {
-        add_error(arena, &errors, "cost", metric_error(test, METRIC_COST_USD));
+        add_error(arena, &summary, "cost", metric_error(test, METRIC_COST_USD));
     }
     if (!has_cost || recorded[METRIC_UNPRICED_MINUTES].mean > 0) {
-        add_error(arena, &errors, "minutes", metric_error(test, METRIC_BILLED_MINUTES));
+        add_error(arena, &summary, "minutes", metric_error(test, METRIC_BILLED_MINUTES));
     }
-    add_error(arena, &errors, "the median wait", metric_error(test, METRIC_WAIT_P50_SECONDS));
-    if (errors.count == 0) {
+    add_error(arena, &summary, "the median wait", metric_error(test, METRIC_WAIT_P50_SECONDS));
+    Strings *parts = summary.is_exact ? &summary.measures : &summary.errors;
+    if (parts->count == 0) {
         return arena_printf(arena, "%s has no recorded work to compare with.", subject);
     }
-    const char *last = errors.items[--errors.count];
-    return arena_printf(arena, "%s is off by %s%s%s.", subject, strings_join(arena, &errors, ", "),
-                        errors.count > 0 ? " and " : "", last);
+    const char *last = parts->items[--parts->count];
+    return arena_printf(arena, "%s %s %s%s%s.", subject,
+                        summary.is_exact ? "matches the record in" : "is off by",
+                        strings_join(arena, parts, ", "), parts->count > 0 ? " and " : "", last);
 }
 
 static void add_score(Scores *scores, const char *name, Figure *figure, double recorded,
@@ -167,7 +176,7 @@ static void page_blame(Page *page, const ModelTest *test, bool in_full)
 static const char *say_answer(Arena *arena, const Backtest *backtest)
 {
     if (backtest->runs == 0) {
-        return "No recorded run is of these workflows and this event.";
+        return "No recorded run fits this choice.";
     }
     Buffer line = {.arena = arena};
     say_next(&line, say_test(arena, "The replay", &backtest->replay));

@@ -280,6 +280,7 @@ void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
     } else if (!span.monthly) {
         page_rounding(page, forecast);
     }
+    page_runner_speeds(page, forecast, span, view->legs ? SIZE_MAX : MOST_NAMES);
     page_price_notes(page, forecast, view->settings, span);
     html_costs(page, NULL, forecast, span);
     html_only_fold_begin(page, "Every leg and runner");

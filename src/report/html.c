@@ -37,7 +37,7 @@ static const char *const STYLE[] = {
     ".legend i{display:inline-block;width:1.1rem;height:.6rem;margin-right:.35rem}",
     ".pair{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(24rem,100%),1fr));",
     "gap:0 2.5rem}",
-    ".name{overflow:hidden;text-overflow:ellipsis;white-space:nowrap}",
+    ".name{line-height:1.2;padding:.1rem 0}",
     ".bars{display:grid;grid-template-columns:minmax(0,4fr) 3fr auto;gap:.25rem .6rem;",
     "align-items:center;font-size:.85rem}.bars i{height:.5rem}.bars i:only-child{height:.75rem}",
     ".columns{display:flex;gap:3px;height:7rem;border-bottom:1px solid var(--faint)}",
@@ -45,7 +45,7 @@ static const char *const STYLE[] = {
     ".axis{position:relative;height:1.3rem;font-size:.75rem;color:var(--faint)}",
     ".axis span{position:absolute;white-space:nowrap;padding-left:3px;",
     "border-left:1px solid var(--faint)}",
-    ".timeline{display:grid;grid-template-columns:minmax(0,1fr) 3fr;gap:2px .6rem;",
+    ".timeline{display:grid;grid-template-columns:minmax(0,2fr) 5fr;gap:2px .6rem;",
     "align-items:center;font-size:.8rem}",
     ".lane{position:relative;height:.7rem}.lane i{position:absolute;height:100%;min-width:1px}",
     ".lane:hover{background:var(--rule)}.legs{padding:2px 0}.legs .lane{height:3px;margin:1px 0}",
@@ -125,8 +125,7 @@ void html_legend(Page *page, const char *const *entries)
 
 void html_name(Page *page, const char *name)
 {
-    const char *escaped = escape_html(page->out.arena, name);
-    buffer_printf(&page->out, "<div class=\"name\" title=\"%s\">%s</div>", escaped, escaped);
+    buffer_printf(&page->out, "<div class=\"name\">%s</div>", escape_html(page->out.arena, name));
 }
 
 double html_time_step(double seconds, int most)

@@ -59,7 +59,10 @@ static const char *say_total(Arena *arena, const Statement *statement)
 static const char *say_answer(Arena *arena, const Statement *statement)
 {
     if (statement->runs == 0) {
-        return "No recorded run is of these workflows and this event.";
+        const Strings *others = &statement->other_events;
+        return arena_printf(arena, "No recorded run fits this choice.%s%s%s",
+                            others->count > 0 ? " The others are of " : "",
+                            say_names(arena, others, MOST_ROWS), others->count > 0 ? "." : "");
     }
     if (statement->runs == statement->runs_without_jobs) {
         return arena_printf(arena, "The history lists %s but no jobs, so it shows no cost or wait.",
@@ -128,34 +131,50 @@ static const char *say_row(Arena *arena, const StatementRow *row, Breakdown by)
     }
 }
 
-static void detail_columns(Table *table, Breakdown by)
+static bool is_of_jobs(Breakdown by)
 {
-    static const char *const titles[][3] = {[BY_WORKFLOW] = {"runs", "median run", "p90"},
-                                            [BY_EVENT] = {"runs", "median run", "p90"},
-                                            [BY_RUNNER] = {"jobs", "median queue", "p90"},
-                                            [BY_JOB] = {"median", "p90", "fails"},
-                                            [BY_LEG] = {"median", "p90", "fails"}};
-    for (size_t i = 0; i < COUNT_OF(titles[by]); i++) {
-        table_column(table, titles[by][i], COLUMN_RIGHT | COLUMN_OPTIONAL);
+    return by == BY_JOB || by == BY_LEG;
+}
+
+/* Some formats record no outcomes, so a history without any failure does not show "0%". */
+static bool shows_failures(const Statement *statement, Breakdown by)
+{
+    return is_of_jobs(by) && statement->total.failures > 0;
+}
+
+static void detail_columns(Table *table, const Statement *statement, Breakdown by)
+{
+    const unsigned flags = COLUMN_RIGHT | COLUMN_OPTIONAL;
+    if (!is_of_jobs(by)) {
+        table_column(table, by == BY_RUNNER ? "jobs" : "runs", flags);
+    }
+    table_column(table,
+                 is_of_jobs(by)    ? "median"
+                 : by == BY_RUNNER ? "median queue"
+                                   : "median run",
+                 flags);
+    table_column(table, "p90", flags);
+    if (shows_failures(statement, by)) {
+        table_column(table, "fails", flags);
     }
 }
 
-static void detail_cells(Table *table, Arena *arena, const StatementRow *row, Breakdown by)
+static void detail_cells(Table *table, Arena *arena, const Statement *statement,
+                         const StatementRow *row, Breakdown by)
 {
-    bool of_jobs = by == BY_JOB || by == BY_LEG;
-    Spread times = of_jobs           ? row->job_seconds
-                   : by == BY_RUNNER ? row->queue_seconds
-                                     : row->wait_seconds;
-    if (!of_jobs) {
-        table_cell(
-            table, "%s",
-            figure_count(arena, by == BY_RUNNER ? row->spend.executions : (double)row->runs));
+    const Spend *spend = &row->spend;
+    Spread times = row->job_seconds;
+    if (!is_of_jobs(by)) {
+        times = by == BY_RUNNER ? row->queue_seconds : row->wait_seconds;
+        table_cell(table, "%s",
+                   figure_count(arena, by == BY_RUNNER ? spend->executions : (double)row->runs));
     }
     table_cell(table, "%s", figure_duration(arena, times.p50));
     table_cell(table, "%s", figure_duration(arena, times.p90));
-    if (of_jobs) {
-        double finished = row->spend.executions - row->spend.cancellations;
-        table_cell(table, "%s", figure_percent(arena, row->spend.failures / finished));
+    if (shows_failures(statement, by)) {
+        table_cell(
+            table, "%s",
+            figure_percent(arena, spend->failures / (spend->executions - spend->cancellations)));
     }
 }
 
@@ -169,14 +188,14 @@ static void page_rows(Page *page, const Statement *statement, Breakdown by, bool
     Arena *arena = page->out.arena;
     const StatementRows *rows = &statement->by[by];
     size_t shown = in_full || rows->count <= MOST_ROWS + 1 ? rows->count : MOST_ROWS;
-    bool names_workflows = (by == BY_JOB || by == BY_LEG) && statement->by[BY_WORKFLOW].count > 1;
+    bool names_workflows = is_of_jobs(by) && statement->by[BY_WORKFLOW].count > 1;
     Table *table = table_create(arena);
     table_column(table, nouns[by], COLUMN_LEFT);
     if (names_workflows) {
         table_column(table, "workflow", COLUMN_LEFT);
     }
     spend_columns(table, statement);
-    detail_columns(table, by);
+    detail_columns(table, statement, by);
     Spend rest = {0};
     EACH (row, *rows) {
         if (row >= rows->items + shown) {
@@ -189,7 +208,7 @@ static void page_rows(Page *page, const Statement *statement, Breakdown by, bool
             table_cell(table, "%s", say_workflow(row->workflow));
         }
         spend_cells(table, arena, statement, &row->spend);
-        detail_cells(table, arena, row, by);
+        detail_cells(table, arena, statement, row, by);
     }
     if (shown < rows->count) {
         table_row(table);
@@ -209,11 +228,11 @@ static void page_breakdowns(Page *page, const Statement *statement, bool legs)
     page_waste(page, statement);
     html_costs(page, NULL, observed, (Span){1, "as recorded", false});
     /* A table of one row would only repeat the total. */
-    for (size_t i = 0; i < 2; i++) {
-        Breakdown by = i == 0 ? BY_WORKFLOW : BY_EVENT;
-        if (statement->by[by].count > 1) {
-            page_rows(page, statement, by, in_full);
-        }
+    if (statement->by[BY_WORKFLOW].count > 1) {
+        page_rows(page, statement, BY_WORKFLOW, in_full);
+    }
+    if (statement->by[BY_EVENT].count > 1) {
+        page_rows(page, statement, BY_EVENT, in_full);
     }
     html_only_fold_begin(page, "Every leg and runner");
     page_rows(page, statement, in_full ? BY_LEG : BY_JOB, in_full);

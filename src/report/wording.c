@@ -257,6 +257,31 @@ void page_price_notes(Page *page, const Forecast *forecast, const Settings *sett
     }
 }
 
+static const char *say_speeds(Arena *arena, const RunnerChange *change, Span span)
+{
+    const char *runner = say_labels(change->to_labels);
+    if (isnan(change->break_even_speed)) {
+        return arena_printf(arena, "\"%s\" is taken to be no faster or slower on %s.", change->job,
+                            runner);
+    }
+    return arena_printf(
+        arena,
+        "\"%s\" is taken to be no faster on %s: %s instead of %s, or %s at twice the "
+        "speed. It breaks even at %s times the speed.",
+        change->job, runner, figure_usd(arena, change->cost_usd * span.factor),
+        figure_usd(arena, change->before_cost_usd * span.factor),
+        figure_usd(arena, change->cost_at_double_speed_usd * span.factor),
+        figure_plain(arena, change->break_even_speed, 2));
+}
+
+void page_runner_speeds(Page *page, const Forecast *forecast, Span span, size_t most)
+{
+    for (size_t i = 0; i < forecast->runner_changes.count && i < most; i++) {
+        page_paragraph(page, TONE_WARN, "%s",
+                       say_speeds(page->out.arena, &forecast->runner_changes.items[i], span));
+    }
+}
+
 void page_assumptions(Page *page, const Strings *assumptions)
 {
     if (assumptions->count > 0) {

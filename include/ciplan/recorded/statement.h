@@ -61,6 +61,7 @@ typedef struct {
     bool by_minutes; /* rows are weighed by minutes, since some have no price */
     Waste waste[WASTE_COUNT];
     size_t runs, unfinished_runs;
+    Strings other_events; /* of the runs that the options leave out */
     /* A fetch takes the jobs of a sample of runs. `scaled` is `total` as if each of the other runs
      * were an average one of its workflow and event. */
     size_t runs_without_jobs;

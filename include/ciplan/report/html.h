@@ -23,7 +23,7 @@ void html_timelines(Page *page, const Forecast *before, const Forecast *after);
 
 /* Parts of the pictures, for an HTML page only. */
 
-/* A name that is cut to its room, and whole under the pointer. */
+/* It wraps, since long names often differ in one word only. */
 void html_name(Page *page, const char *name);
 void html_time_axis(Page *page, double from, double until);
 /* A key to a picture's colours: a class, then its meaning, and so on up to a NULL. */

@@ -60,6 +60,8 @@ double forecast_charged_usd(const Forecast *forecast);
 void page_answer(Page *page, Tone tone, const char *text);
 /* What stands beside a price: free public use, and the plan's allowance. */
 void page_price_notes(Page *page, const Forecast *forecast, const Settings *settings, Span span);
+/* For the first `most` jobs that moved to another runner: what other speeds would mean. */
+void page_runner_speeds(Page *page, const Forecast *forecast, Span span, size_t most);
 void page_assumptions(Page *page, const Strings *assumptions);
 /* Says how to get a history. */
 void page_history_advice(Page *page);
