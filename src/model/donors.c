@@ -1,11 +1,13 @@
 #include "ciplan/model/donors.h"
 
+#include <math.h>
+
 enum { TRIES = 16 };
 enum { ALL_RUNS, UNCANCELLED_RUNS, FAILED_RUNS };
 
 double donors_weight(const Drawer *drawer, const Arrival *arrival)
 {
-    Random random = random_for(drawer->key, arrival->key, PURPOSE_WEIGHT);
+    Random random = random_for(drawer->key, arrival->weight_key, PURPOSE_WEIGHT);
     return random_exponential(&random);
 }
 
@@ -42,8 +44,18 @@ static Conclusion known_conclusion(const ScenarioRun *run)
     return is_last ? run->run->conclusion : CONCLUSION_UNKNOWN;
 }
 
+/* From a run's creation to its last change; NAN unless that is the length of one whole attempt. */
+static double listed_seconds(const Arrival *arrival)
+{
+    const RunRecord *run = arrival->run;
+    bool is_whole = run->attempts == 1 && arrival->cause == CAUSE_NONE;
+    return is_whole && run->updated_at > run->created_at ? run->updated_at - run->created_at : NAN;
+}
+
+/* Of a few draws that ended as the run did, the one whose length is nearest to the run's own. */
 const Arrival *donors_pick_source(Drawing *drawing)
 {
+    enum { ENOUGH_CHOICES = 8 };
     const ScenarioRun *run = drawing->run;
     if (run->peers == NULL) {
         return NULL;
@@ -53,17 +65,27 @@ const Arrival *donors_pick_source(Drawing *drawing)
     /* A run that was run again had most likely failed. */
     bool failed =
         conclusion == CONCLUSION_FAILURE || (run->own != NULL && run->attempt < run->run->attempts);
-    if (failed && run->peers->failed.count > 0) {
-        return pick(drawing, FAILED_RUNS, &random);
-    }
+    int kind = failed && run->peers->failed.count > 0 ? FAILED_RUNS : ALL_RUNS;
+    double seconds =
+        run->own != NULL && conclusion != CONCLUSION_UNKNOWN ? listed_seconds(run->own) : NAN;
+    const Arrival *best = NULL;
     const Arrival *source = NULL;
-    for (int i = 0; i < TRIES; i++) {
-        source = pick(drawing, ALL_RUNS, &random);
-        if (source != NULL && (conclusion != CONCLUSION_SUCCESS || !source->failed)) {
-            break;
+    double least = INFINITY;
+    for (int i = 0, choices = 0; i < TRIES && choices < ENOUGH_CHOICES; i++) {
+        source = pick(drawing, kind, &random);
+        if (conclusion == CONCLUSION_SUCCESS && source->failed) {
+            continue;
         }
+        if (isnan(seconds)) {
+            return source;
+        }
+        double ratio = listed_seconds(source) / seconds;
+        double distance = isnan(ratio) ? INFINITY : fmax(ratio, 1 / ratio);
+        best = best == NULL || distance < least ? source : best;
+        least = fmin(least, distance);
+        choices++;
     }
-    return source;
+    return best != NULL ? best : source;
 }
 
 /* A donor may not fail where this run is known to have got further. */

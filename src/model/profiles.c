@@ -161,6 +161,28 @@ const Peers *facts_peers(const Facts *facts, int flow, const RunRecord *run, boo
     return NULL;
 }
 
+/* The runs of one branch are alike: they touch the same files and break the same tests. Where there
+ * are enough branches, each is weighted as a whole. */
+static void key_weights(Explainer *explainer)
+{
+    enum { ENOUGH_BRANCHES = 20 };
+    Facts *facts = explainer->facts;
+    Index branches = {0};
+    EACH (arrival, facts->arrivals) {
+        const char *branch = arrival->run->head_branch;
+        bool is_topic = branch != NULL && !text_equal(branch, facts->options.default_branch);
+        arrival->weight_key = is_topic
+                                  ? hash_text(hash_text(0, arrival->run->head_repository), branch)
+                                  : arrival->key;
+        if (is_topic && arrival->kind == ARRIVAL_RECORDED) {
+            index_number(explainer->arena, &branches, arrival->weight_key);
+        }
+    }
+    for (size_t i = 0; branches.count < ENOUGH_BRANCHES && i < facts->arrivals.count; i++) {
+        facts->arrivals.items[i].weight_key = facts->arrivals.items[i].key;
+    }
+}
+
 void profiles_learn(Explainer *explainer)
 {
     Facts *facts = explainer->facts;
@@ -168,6 +190,7 @@ void profiles_learn(Explainer *explainer)
         note_arrival(facts, (int)i);
     }
     estimate_tasks(explainer);
+    key_weights(explainer);
     for (size_t index = 0; index < facts->arrivals.count; index++) {
         const Arrival *arrival = &facts->arrivals.items[index];
         for (int i = 0; arrival->failed && arrival->first && i < arrival->fact_count;) {

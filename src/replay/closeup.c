@@ -9,6 +9,7 @@ enum { MOST_CANDIDATES = 48 };
 typedef struct {
     Trace trace;
     double wait;
+    bool failed;
 } Candidate;
 
 typedef struct {
@@ -101,7 +102,8 @@ static void look(void *state, const SimRun *run)
         return;
     }
     waits_add_run(&closeup->waits, run);
-    Candidate candidate = {.wait = run_wait(ledger, run)};
+    Candidate candidate = {.wait = run_wait(ledger, run),
+                           .failed = run->works[0].result == RESULT_FAILURE};
     const char *event = ledger->events.items[ledger->commits.items[commit].event];
     if (!isnan(candidate.wait) && text_equal(event, closeup->typical_event) &&
         closeup->eligible++ % closeup->stride == 0) {
@@ -115,8 +117,10 @@ static void choose_typical(const Closeup *closeup, double median)
 {
     double least = INFINITY;
     EACH (candidate, closeup->candidates) {
-        if (fabs(candidate->wait - median) < least) {
-            least = fabs(candidate->wait - median);
+        /* A failure cuts a run short, so that two such pictures would not compare. */
+        double distance = fabs(candidate->wait - median) + (candidate->failed ? median / 2 : 0);
+        if (distance < least) {
+            least = distance;
             closeup->outcome->forecast->typical_run = candidate->trace;
         }
     }

@@ -72,6 +72,7 @@ void record_play(const Scenario *scenario, RunEnded ended, void *state)
                       .work_count = arrival->fact_count + 1};
         Work *whole = run.works;
         *whole = (Work){.leg = &WHOLE_RUN,
+                        .result = arrival->failed ? RESULT_FAILURE : RESULT_SUCCESS,
                         .cause = (uint8_t)cause_of_run(arrival),
                         .stopped = fmax(arrival->at,
                                         arrival->fact_count == 0 ? arrival->run->updated_at : NAN)};

@@ -15,10 +15,10 @@ struct Replay {
     const int *usual_peaks; /* by runner, once the unedited workflows have been simulated */
 };
 
-/* As many as keep a forecast near a fifth of a second; even, for what is simulated both ways. */
+/* As many as keep a forecast near a tenth of a second; even, for what is simulated both ways. */
 static int default_trials(const Facts *facts)
 {
-    enum { SIMULATED_JOBS = 1000000, LEAST = 20, MOST = 200 };
+    enum { SIMULATED_JOBS = 600000, LEAST = 20, MOST = 200 };
     size_t jobs = 1;
     EACH (arrival, facts->arrivals) {
         size_t planned = arrival->planned != NULL ? arrival->planned->plan->legs.count : 0;

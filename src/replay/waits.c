@@ -23,13 +23,14 @@ double run_wait(const Ledger *ledger, const SimRun *run)
 static void follow_path(Waits *waits, CommitState *commit, const Work *last, double created)
 {
     commit->end = last->end;
-    commit->work_seconds = last->end - last->start;
-    commit->needs_seconds = 0;
+    commit->work_seconds = commit->needs_seconds = 0;
     commit->path_from = waits->paths.count;
     for (const Work *work = last; work != NULL; work = work->after) {
         double since = work->after != NULL ? work->after->end : created;
         PUSH(waits->arena, waits->paths, (PathStep){work->row, (float)fmax(work->end - since, 0)});
-        commit->needs_seconds += work != last ? work->end - work->start : 0;
+        double seconds = work->end - work->start;
+        commit->needs_seconds += fmin(seconds, commit->work_seconds);
+        commit->work_seconds = fmax(seconds, commit->work_seconds);
     }
     commit->path_count = waits->paths.count - commit->path_from;
 }

@@ -122,6 +122,7 @@ typedef struct {
     double created;         /* where its wait starts */
     double person_cancels_at;
     uint64_t key;
+    uint64_t weight_key;     /* shared by runs that are too alike to count as separate evidence */
     uint64_t group_stand_in; /* for the unknown parts of a group's name */
     Fact *facts;             /* by job, then task */
     Gate *gates;

@@ -31,8 +31,8 @@ typedef struct {
     Range wait_p50_seconds, wait_p90_seconds;
     double commits; /* that have a wait: none of their runs was cancelled */
     double jobs_per_commit;
-    /* The mean critical path of a commit, which adds up to its mean wait: the last job's own time
-     * on a runner, that of the jobs it needed, and all the time between. */
+    /* The mean critical path of a commit, which adds up to its mean wait: its longest job's time
+     * on a runner, that of the jobs chained to it, and all the time between. */
     double work_seconds, needs_seconds, queue_seconds;
 } EventWait;
 
