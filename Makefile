@@ -15,10 +15,11 @@ CURL_LIBS = $(call package_libs,libcurl,-lcurl)
 CMOCKA_LIBS = $(call package_libs,cmocka,-lcmocka)
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(call package_flags,yaml-0.1 libcjson gsl))
 
+# Under strict POSIX, macOS hides the terminal's size, the number of cores and newlocale.
+MACOS_FLAGS = -D_DARWIN_C_SOURCE -include xlocale.h
 # Without contraction, a*b+c rounds alike on every processor, and so results are the same.
-# Under strict POSIX, macOS hides the terminal's size and the number of cores.
-BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 $(if $(ON_MACOS),-D_DARWIN_C_SOURCE) -pthread \
-	-ffp-contract=off -Iinclude -I$(BUILD)/generated $(LIBRARY_FLAGS)
+BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -pthread -ffp-contract=off -Iinclude \
+	-I$(BUILD)/generated $(LIBRARY_FLAGS) $(if $(ON_MACOS),$(MACOS_FLAGS))
 TEST_FLAGS := -Itests $(call package_flags,cmocka)
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 flags_for = $(if $(filter tests/%,$(1)),$(TEST_FLAGS),$(WARNINGS))

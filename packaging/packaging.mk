@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 VERSION := $(shell sed -n 's/.*CIPLAN_VERSION "\(.*\)"/\1/p' include/ciplan/cli/cli.h)
 
 SHARE = $(addprefix $(BUILD)/share/ciplan.,1 bash zsh fish)
-DOCS = README.md LICENSE $(wildcard docs/*)
+DOCS = $(wildcard README.md LICENSE docs/*.*)
 
 # SOURCE:PLACE, under the prefix. ciplan finds its helper by its own place, so a prefix can move.
 INSTALLED = $(BUILD)/ciplan:bin/ciplan \
