@@ -8,7 +8,7 @@
 
 enum { MOST_JOBS = 5 };
 
-static const double EXACT = 0.0005, TRUSTED = 0.05;
+static const double EXACT = 0.0005, TRUSTED = 0.05, NOTABLE_COUNT = 0.2;
 
 typedef const char *Figure(Arena *arena, double number);
 
@@ -83,8 +83,9 @@ static void add_score(Scores *scores, const char *name, Figure *figure, double r
     }
 }
 
-static void page_scores(Page *page, const ModelTest *test, bool is_forecast)
+static void page_scores(Page *page, const Backtest *backtest, const ModelTest *test)
 {
+    bool is_forecast = test == &backtest->forecast;
     static const struct {
         Metric metric;
         const char *name;
@@ -115,7 +116,8 @@ static void page_scores(Page *page, const ModelTest *test, bool is_forecast)
     }
     const EventWait *was = totals_headline(recorded);
     const EventWait *is = was != NULL ? totals_find_event(modelled, was->event) : NULL;
-    if (is != NULL && !text_equal(was->event, "unknown")) {
+    /* In a sample, a commit may lack the run that it waited for. */
+    if (is != NULL && !text_equal(was->event, "unknown") && backtest->runs_without_jobs == 0) {
         add_score(&scores, arena_printf(arena, "%s, median", was->event), figure_duration,
                   was->wait_p50_seconds.mean, is->wait_p50_seconds);
         add_score(&scores, arena_printf(arena, "%s, p90", was->event), figure_duration,
@@ -135,7 +137,7 @@ static const char *say_hint(Arena *arena, const JobError *job)
     if (recorded == 0) {
         return "did not run in these";
     }
-    if (fabs(modelled - recorded) < fmax(0.5, TRUSTED * recorded)) {
+    if (fabs(modelled - recorded) < fmax(0.5, NOTABLE_COUNT * recorded)) {
         return "";
     }
     return arena_printf(arena, "runs %s, not %s", figure_counted(arena, round(modelled), "time"),
@@ -217,14 +219,14 @@ void page_backtest(Page *page, const Backtest *backtest, const ReportView *view,
     }
     page_heading(page, "Replay: %s, each job with its recorded time",
                  figure_counted(arena, (double)backtest->runs, "run"));
-    page_scores(page, &backtest->replay, false);
+    page_scores(page, backtest, &backtest->replay);
     page_blame(page, &backtest->replay, view->legs);
     if (backtest->forecast.recorded != NULL) {
         page_heading(page, "Forecast: the %s from %s on, from the %s before them",
                      figure_counted(arena, (double)backtest->newer_runs, "run"),
                      say_window(arena, backtest->split, backtest->split),
                      figure_count(arena, (double)backtest->older_runs));
-        page_scores(page, &backtest->forecast, true);
+        page_scores(page, backtest, &backtest->forecast);
         page_blame(page, &backtest->forecast, view->legs);
     }
     page_footer(page, backtest);

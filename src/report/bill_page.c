@@ -54,6 +54,16 @@ static void page_reasons(Page *page, const BillComparison *bill)
     if (fabs(cost_error) <= CLOSE_ENOUGH) {
         return;
     }
+    Strings unrecorded = {0};
+    EACH (line, bill->workflows) {
+        if (line->recorded_minutes == 0 && line->billed_minutes > 0) {
+            PUSH(arena, unrecorded, say_workflow(line->workflow));
+        }
+    }
+    if (unrecorded.count > 0) {
+        page_item(page, "The history has no minutes of %s on those days.",
+                  say_names(arena, &unrecorded, MOST_WORKFLOWS));
+    }
     if (fabs(minutes_error) <= CLOSE_ENOUGH) {
         page_item(page, "The minutes agree, so the prices differ: ciplan takes those of %s.",
                   prices_date());

@@ -41,7 +41,7 @@ static void spell_out(Buffer *out, int32_t character, char first_byte)
 /* Most names are, and they need no closer look. */
 static bool is_plain_ascii(const char *text)
 {
-    while (*text >= ' ' && *text <= '~' && *text != ':' && *text != '#') {
+    while (*text >= ' ' && *text <= '~' && (*text != ':' || text[1] != ':') && *text != '[') {
         text++;
     }
     return *text == '\0';
@@ -139,6 +139,16 @@ static bool is_markup(const char *text, const char *at)
     }
 }
 
+/* GitHub finds @name, #12 and :smile: after it has removed backslashes. */
+static bool starts_reference(const char *at)
+{
+    if (*at == ':') {
+        return islower((unsigned char)at[1]) &&
+               at[1 + strspn(at + 1, "abcdefghijklmnopqrstuvwxyz0123456789_")] == ':';
+    }
+    return (*at == '@' && is_alphanumeric(at[1])) || (*at == '#' && isdigit((unsigned char)at[1]));
+}
+
 const char *escape_markdown(Arena *arena, const char *text)
 {
     Buffer out = {.arena = arena};
@@ -152,9 +162,7 @@ const char *escape_markdown(Arena *arena, const char *text)
             buffer_putc(&out, '\\');
         }
         buffer_putc(&out, *at);
-        /* GitHub finds @name and #12 after it has removed backslashes. */
-        if ((*at == '@' && is_alphanumeric(at[1])) ||
-            (*at == '#' && isdigit((unsigned char)at[1]))) {
+        if (starts_reference(at)) {
             buffer_puts(&out, "&#8203;");
         }
     }

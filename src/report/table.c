@@ -125,6 +125,15 @@ static void fit(const Table *table, size_t *widths, size_t room)
     }
 }
 
+static void put_blanks(Buffer *out, size_t count)
+{
+    static const char blanks[] = "                                ";
+    for (size_t step = 0; count > 0; count -= step) {
+        step = count < sizeof blanks - 1 ? count : sizeof blanks - 1;
+        buffer_append(out, blanks, step);
+    }
+}
+
 static void text_row(Page *page, const Table *table, const Cell *row, const size_t *widths)
 {
     size_t blanks = table->indent; /* held back, so that no line ends in them */
@@ -137,7 +146,7 @@ static void text_row(Page *page, const Table *table, const Cell *row, const size
         size_t padding = widths[i] - width_of(text);
         blanks += is_right(table, i) ? padding : 0;
         if (*text != '\0') {
-            buffer_printf(&page->out, "%*s", (int)blanks, "");
+            put_blanks(&page->out, blanks);
             page_span(page, row[i].tone, text);
             blanks = 0;
         }

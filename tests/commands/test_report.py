@@ -207,6 +207,7 @@ class Bill(RecordingTest):
         text = self.text("report", "--billing", "bill.csv")
         self.assertIn("63% less than the bill", text)
         self.assertIn("release.yml $0 $0.60 -$0.60", text)
+        self.assertIn('no minutes of "release.yml"', text)
 
     def test_other_prices_are_told_from_other_minutes(self):
         self.compare(charge(2, 6, 0.008), charge(2, 5, 0.08, sku="actions_macos"))

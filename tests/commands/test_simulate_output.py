@@ -96,7 +96,7 @@ class Terminal(RecordingTest):
             self.assertEqual(re.sub("\033\\[[0-9;]*m", "", coloured), plain)
 
 
-ODD_NAMES = ["=1+1", "<b>bold</b>", "a|b [link](page) @team", "red\033[31m", "one\n::error::two", "::warning::x", "x##[group]y", "\u202eright"]
+ODD_NAMES = ["=1+1", "<b>bold</b>", "a|b [link](page) @team :smile:", "red\033[31m", "one\n::error::two", "::warning::x", "x##[group]y", "\u202eright"]
 
 
 class Names(RecordingTest):
@@ -133,7 +133,7 @@ class Names(RecordingTest):
     def test_markdown(self):
         for output in self.outputs("markdown"):
             self.assertIn("&lt;b&gt;bold", output)
-            self.assertNotRegex(output, r"<b>|a\|b|[^\\]\]\(page|@team")
+            self.assertNotRegex(output, r"<b>|a\|b|[^\\]\]\(page|@team|:smile:")
 
     def test_html(self):
         for output in self.outputs("html"):
