@@ -243,7 +243,6 @@ Review *session_review(Session *session, const Budgets *given)
         return NULL;
     }
     const Strings *supposed = &session->edit_options.supposed;
-    Strings broken = {0};
     Comparison sides = {.before = load_before(session, &base),
                         .suppose = &session->suppose,
                         .supposed =
@@ -252,7 +251,7 @@ Review *session_review(Session *session, const Budgets *given)
                         .options = &session->replay,
                         .asked_checks = session->asked_checks,
                         .budgets = given != NULL ? budgets_in_force(session, given) : (Budgets){0}};
-    sides.after = sides.saved = without_broken(session, sides.before, &broken);
+    sides.after = sides.saved = without_broken(session, sides.before, &sides.broken);
     add_stages(session, &sides);
     if (session->edit_options.shard_job != NULL && !add_shard_variants(session, &sides)) {
         return NULL;
@@ -264,7 +263,6 @@ Review *session_review(Session *session, const Budgets *given)
         review->before_label = base.label;
         review->base_commit = base.commit;
         review->shard_job = session->edit_options.shard_job;
-        review->broken = broken;
     }
     return review;
 }

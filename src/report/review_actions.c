@@ -45,7 +45,7 @@ const char *review_outputs(Arena *arena, const Review *review)
     buffer_printf(&lines, "changed=%s\n", review->unchanged ? "false" : "true");
     buffer_printf(&lines, "verdict=%s\n", escape_terminal(arena, review_verdict(arena, review)));
 
-    bool is_known = review->before->recorded_runs > 0;
+    bool is_known = review->before->recorded_runs > 0 && review_has_figures(review);
     double month = is_known ? review->before->month_factor : NAN;
     double before = review->before->totals.metrics[METRIC_COST_USD].mean;
     double change = review->delta.metrics[METRIC_COST_USD].mean;

@@ -99,10 +99,11 @@ const char *budget_sentence(Arena *arena, const BudgetResult *result)
 void page_review_budgets(Page *page, const Review *review)
 {
     Arena *arena = page->out.arena;
-    size_t checks_kept = review->required_kept.count;
+    size_t checks_kept = 0;
     EACH (result, review->budgets) {
         /* A required check that is lost is among the findings already. */
         if (result->budget.kind == BUDGET_REQUIRE) {
+            checks_kept += result->status == BUDGET_MET;
             continue;
         }
         const char *sentence = budget_sentence(arena, result);
@@ -119,7 +120,7 @@ void page_review_budgets(Page *page, const Review *review)
                   figure_counted(arena, (double)checks_kept, "required check"),
                   checks_kept == 1 ? "is" : "are");
     }
-    if (review->is_check && review->budgets.count == 0) {
+    if (review->is_check && review->budgets.count + review->broken.count == 0) {
         page_paragraph(page, TONE_FAINT,
                        "No budgets are set; give them as options or in .github/ciplan.yml.");
     }

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     VEC(Line) lines;
-    bool has_ranges;
+    bool has_ranges, has_changes;
 } Comparison;
 
 static Line *add_line(Comparison *rows, const char *title, const char *before, const char *after,
@@ -32,6 +32,7 @@ static Line *add_line(Comparison *rows, const char *title, const char *before, c
     if (change.low * change.high > 0 && !text_equal(line.change, figure(arena, 0))) {
         line.tone = change.mean < 0 ? TONE_GOOD : TONE_BAD;
     }
+    rows->has_changes |= !text_equal(before, after) || !text_equal(line.change, figure(arena, 0));
     PUSH(arena, rows->lines, line);
     return &rows->lines.items[rows->lines.count - 1];
 }
@@ -43,14 +44,19 @@ static const char *side_cost(Arena *arena, const Forecast *side, Span span)
                     metrics[METRIC_BILLED_MINUTES].mean, metrics[METRIC_UNPRICED_MINUTES].mean);
 }
 
+static const char *whole_change(Arena *arena, double count)
+{
+    return figure_count_change(arena, round(count));
+}
+
 static void add_count(Comparison *rows, const Review *review, const char *title, Metric metric,
                       Span span)
 {
     Arena *arena = rows->arena;
-    add_line(rows, title,
-             figure_count(arena, review->before->totals.metrics[metric].mean * span.factor),
-             figure_count(arena, review->after->totals.metrics[metric].mean * span.factor),
-             range_scaled(review->delta.metrics[metric], span.factor), figure_count_change);
+    add_line(rows, span.monthly ? arena_printf(arena, "%s a month", title) : title,
+             figure_count(arena, round(review->before->totals.metrics[metric].mean * span.factor)),
+             figure_count(arena, round(review->after->totals.metrics[metric].mean * span.factor)),
+             range_scaled(review->delta.metrics[metric], span.factor), whole_change);
 }
 
 static bool either_has(const Review *review, Metric metric)
@@ -75,7 +81,7 @@ static void add_money(Comparison *rows, const Review *review, Span span)
     }
     add_count(rows, review, "billed minutes", METRIC_BILLED_MINUTES, span);
     if (unpriced) {
-        add_count(rows, review, "minutes with no price", METRIC_UNPRICED_MINUTES, span);
+        add_count(rows, review, "unpriced minutes", METRIC_UNPRICED_MINUTES, span);
     }
 }
 
@@ -139,7 +145,7 @@ static void add_counts(Comparison *rows, const Review *review, Span span)
         const char *title;
     } counts[] = {{METRIC_RUNS, "runs"},
                   {METRIC_CANCELLED_RUNS, "cancelled runs"},
-                  {METRIC_LOST_RESULTS, "commits without a result"}};
+                  {METRIC_LOST_RESULTS, "lost results"}};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         if (fabs(review->delta.metrics[counts[i].metric].mean) >= 0.5) {
             add_count(rows, review, counts[i].title, counts[i].metric, span);
@@ -173,6 +179,9 @@ static void page_comparison(Page *page, const Review *review)
     }
     add_counts(&rows, review, span);
     add_job_count(&rows, review);
+    if (!rows.has_changes && !rows.has_ranges) {
+        return;
+    }
     Table *table = table_create(rows.arena);
     table_column(table, "", COLUMN_LEFT);
     table_column(table, "before", COLUMN_RIGHT);

@@ -134,6 +134,8 @@ cJSON *review_document(Arena *arena, const Review *review, const ReportView *vie
     document_strings(document, "checks_added", &review->checks_added);
     document_strings(document, "checks_removed", &review->checks_removed);
     document_strings(document, "without_history", &after->without_history);
+    document_strings(document, "guessed_jobs", &review->guessed_jobs);
+    document_strings(document, "not_compared", &review->broken);
     document_edit_notes(document, after);
     add_shard_choices(document, review);
     if (view->trace) {

@@ -152,15 +152,17 @@ static Strings file_names(Arena *arena, const Strings *paths)
     return names;
 }
 
-/* Checks and jobs mostly come and go together, so a job is named only if it is no check. */
+/* Checks and jobs mostly come and go together, so a job is named only if it is no check, and did
+ * not come or go with its whole workflow. */
 static Strings jobs_of_one_side(Arena *arena, const Review *review, bool added)
 {
     const Strings *checks = added ? &review->checks_added : &review->checks_removed;
+    const Strings *files = added ? &review->workflows_added : &review->workflows_removed;
     Strings names = {0};
     EACH (change, review->jobs) {
         const JobRow *job = added ? change->after : change->before;
         if ((added ? change->before : change->after) == NULL &&
-            !strings_contain(checks, job->name)) {
+            !strings_contain(checks, job->name) && !strings_contain(files, job->workflow)) {
             PUSH(arena, names, job->name);
         }
     }
@@ -190,18 +192,20 @@ static void page_runner_change(Page *page, const RunnerChange *change, Span span
 {
     Arena *arena = page->out.arena;
     const char *runner = say_labels(change->to_labels);
+    const char *file = path_basename(change->workflow);
     if (isnan(change->break_even_speed)) {
-        page_paragraph(page, TONE_WARN, "\"%s\" is taken to be no faster or slower on %s.",
-                       change->job, runner);
+        page_paragraph(page, TONE_WARN, "\"%s\" in %s is taken to be no faster or slower on %s.",
+                       change->job, file, runner);
         return;
     }
-    page_paragraph(page, TONE_WARN,
-                   "\"%s\" is taken to be no faster on %s: %s instead of %s, or %s at twice the "
-                   "speed. It breaks even at %s times the speed.",
-                   change->job, runner, figure_usd(arena, change->cost_usd * span.factor),
-                   figure_usd(arena, change->before_cost_usd * span.factor),
-                   figure_usd(arena, change->cost_at_double_speed_usd * span.factor),
-                   figure_plain(arena, change->break_even_speed, 2));
+    page_paragraph(
+        page, TONE_WARN,
+        "\"%s\" in %s is taken to be no faster on %s: %s instead of %s, or %s at twice the "
+        "speed. It breaks even at %s times the speed.",
+        change->job, file, runner, figure_usd(arena, change->cost_usd * span.factor),
+        figure_usd(arena, change->before_cost_usd * span.factor),
+        figure_usd(arena, change->cost_at_double_speed_usd * span.factor),
+        figure_plain(arena, change->break_even_speed, 2));
 }
 
 static void page_caveats(Page *page, const Review *review, Span span, size_t most)
@@ -223,8 +227,8 @@ static void page_caveats(Page *page, const Review *review, Span span, size_t mos
     for (size_t i = 0; i < review->after->runner_changes.count && i < most; i++) {
         page_runner_change(page, &review->after->runner_changes.items[i], span);
     }
-    Strings unseen = file_names(arena, &review->after->without_history);
-    page_names(page, "Left out, for lack of recorded runs", &unseen, most);
+    Strings unseen = file_names(arena, &review->edited_unseen);
+    page_names(page, "Edited, but left out for lack of recorded runs", &unseen, most);
 }
 
 static const char *say_replay_error(Arena *arena, double error)
@@ -247,8 +251,9 @@ static void page_footer(Page *page, const Review *review)
 {
     Arena *arena = page->out.arena;
     Buffer line = {.arena = arena};
-    say_next(&line,
-             arena_printf(arena, "%s against %s.", review->after_label, review->before_label));
+    say_next(&line, arena_printf(arena, "%s%s against %s.",
+                                 page->format == FORMAT_MARKDOWN ? "ciplan: " : "",
+                                 review->after_label, review->before_label));
     if (review->before->recorded_runs > 0) {
         say_next(&line, arena_printf(arena, "%s%s.", say_history(arena, review->before),
                                      say_replay_error(arena, review->replay_error)));
@@ -295,7 +300,7 @@ static void page_details(Page *page, const Review *review, const ReportView *vie
     }
     html_fold_begin(page, "Jobs and assumptions");
     bool legs = view->legs || page->format == FORMAT_HTML;
-    if (has_one_after && (legs || page->format != FORMAT_TEXT || review->effects.count == 0)) {
+    if (has_one_after && (legs || page->format != FORMAT_TEXT)) {
         page_job_changes(page, review, legs, span);
     }
     if (view->trace) {

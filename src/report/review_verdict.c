@@ -160,6 +160,10 @@ static void say_figures(Buffer *line, const Review *review)
     cost = cost != NULL ? cost : "Costs the same.";
     say_next(line, review->after->is_public ? wait : cost);
     say_next(line, review->after->is_public ? cost : wait);
+    if (review->guessed_jobs.count > 0) {
+        say_next(line, arena_printf(arena, "The time of %s is a guess.",
+                                    say_names(arena, &review->guessed_jobs, 1)));
+    }
     say_next(line, steps_changed ? "Changed steps are not counted." : NULL);
 }
 
@@ -183,7 +187,9 @@ static void say_jobs_alone(Buffer *line, const Review *review)
     } else {
         say_next(line, "The jobs stay the same.");
     }
-    say_next(line, "Cost and wait are not known without history.");
+    say_next(line, review->before->recorded_runs > 0
+                       ? "Cost and wait are not known: what was edited has no recorded runs."
+                       : "Cost and wait are not known without history.");
 }
 
 static void say_best_shards(Buffer *line, const Review *review)
@@ -235,18 +241,27 @@ static const char *say_outcome(const Review *review)
     if (exceeded) {
         return "Failed: over budget.";
     }
-    return undecided ? "Failed: not every budget could be checked." : "Failed.";
+    return undecided && !review_is_grave(review) ? "Failed: not every budget could be checked."
+                                                 : "Failed.";
 }
 
 bool review_has_figures(const Review *review)
 {
-    return !forecast_is_all_guesses(review->before) || !forecast_is_all_guesses(review->after);
+    bool is_all_unseen = review->edited_unseen.count > 0 &&
+                         review->edited_unseen.count == review->workflows_edited.count &&
+                         review->effects.count == 0;
+    return !is_all_unseen &&
+           (!forecast_is_all_guesses(review->before) || !forecast_is_all_guesses(review->after));
 }
 
 const char *review_verdict(Arena *arena, const Review *review)
 {
     Buffer line = {.arena = arena};
     say_next(&line, review->is_check ? say_outcome(review) : NULL);
+    bool leads_with_findings = review->is_check && review_is_grave(review);
+    if (leads_with_findings) {
+        say_findings(&line, review);
+    }
     if (review->best_shards != NULL && review_has_figures(review)) {
         say_best_shards(&line, review);
     } else if (review->unchanged) {
@@ -256,7 +271,9 @@ const char *review_verdict(Arena *arena, const Review *review)
     } else {
         say_jobs_alone(&line, review);
     }
-    say_findings(&line, review);
+    if (!leads_with_findings) {
+        say_findings(&line, review);
+    }
     if (review->broken.count > 0) {
         say_next(&line, arena_printf(arena, "Not compared, because of errors: %s.",
                                      say_names(arena, &review->broken, MOST_FILES)));

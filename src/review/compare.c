@@ -233,6 +233,19 @@ static Strings workflows_only_in(const Reviewer *reviewer, const Project *projec
     return paths;
 }
 
+/* Guesses on both sides mostly cancel out. */
+static void list_guesses(Arena *arena, Review *review)
+{
+    EACH (job, review->jobs) {
+        const JobRow *row = job->after != NULL ? job->after : job->before;
+        double before = job->before != NULL ? job->before->executions : 0;
+        double after = job->after != NULL ? job->after->executions : 0;
+        if (row->basis == BASIS_DEFAULT && fabs(after - before) >= 0.5) {
+            strings_add_once(arena, &review->guessed_jobs, row->job);
+        }
+    }
+}
+
 static void list_edits(Reviewer *reviewer)
 {
     Arena *arena = reviewer->arena;
@@ -260,6 +273,28 @@ static void list_edits(Reviewer *reviewer)
     }
 }
 
+/* A called workflow is seen through the runs of its callers. */
+static void list_unseen(Reviewer *reviewer)
+{
+    Review *review = reviewer->review;
+    Strings unseen = {0};
+    const Forecast *sides[] = {review->before, review->after};
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        EACH (path, sides[side]->without_history) {
+            strings_add_once(reviewer->arena, &unseen, *path);
+        }
+    }
+    EACH (path, unseen) {
+        bool is_called = false;
+        EACH (caller, reviewer->sides.after->workflows) {
+            is_called |= !strings_contain(&unseen, (*caller)->path) && reaches(*caller, *path);
+        }
+        if (!is_called && strings_contain(&review->workflows_edited, *path)) {
+            PUSH(reviewer->arena, review->edited_unseen, *path);
+        }
+    }
+}
+
 void compare_files(Reviewer *reviewer)
 {
     list_edits(reviewer);
@@ -282,13 +317,16 @@ Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *
 {
     Review *review = NEW(arena, Review);
     Reviewer reviewer = {arena, *comparison, .review = review};
+    review->broken = comparison->broken;
     follow_renames(&reviewer);
     if (!forecast_sides(&reviewer, diags)) {
         return NULL;
     }
     review->replay_error = replay_error(&reviewer);
     pair_jobs(arena, review);
+    list_guesses(arena, review);
     compare_files(&reviewer);
+    list_unseen(&reviewer);
     find_replayed_risks(&reviewer);
     find_risks_of_other_counts(&reviewer);
     find_effects(&reviewer);

@@ -148,15 +148,18 @@ static const char *say_values(Arena *arena, const Matrices *legs, const Matrices
                : "";
 }
 
-/* "3 legs dropped (os macos-latest)"; NULL if their number stays, or is not known. */
+/* "3 legs dropped (os macos-latest)"; NULL if there is nothing as brief to say. */
 static const char *say_legs(Arena *arena, const char *job, const Workflow *before,
                             const Workflow *after, const char *event)
 {
     Matrices old = {0};
     Matrices now = {0};
-    if (!list_legs(arena, before, job, event, &old) || !list_legs(arena, after, job, event, &now) ||
-        old.count == now.count) {
+    if (!list_legs(arena, before, job, event, &old) || !list_legs(arena, after, job, event, &now)) {
         return NULL;
+    }
+    if (old.count == now.count) {
+        const char *gained = say_values(arena, &now, &old);
+        return gained[0] != '\0' ? arena_printf(arena, "legs replaced%s", gained) : NULL;
     }
     bool grows = now.count > old.count;
     size_t count = grows ? now.count - old.count : old.count - now.count;

@@ -43,7 +43,25 @@ static Place blame_effect(const Review *review, bool by_wait)
     return place;
 }
 
-/* An edited workflow that has no runs is in no figure, whatever the edit does to it. */
+/* Whether every pull request, every push to the default branch or a clock starts it. */
+static bool runs_often(const Reviewer *reviewer, const char *path)
+{
+    const Workflow *workflow = project_find(reviewer->sides.after, path);
+    if (workflow == NULL) {
+        return false;
+    }
+    const char *branch = reviewer->query.default_branch;
+    Event events[] = {{"pull_request", .base_branch = branch}, {"push", .branch = branch}};
+    bool fires = triggers_find(&workflow->triggers, "schedule") != NULL;
+    for (size_t i = 0; i < COUNT_OF(events); i++) {
+        fires |=
+            triggers_fire(reviewer->arena, &workflow->triggers, &events[i]).fires == TRUTH_TRUE;
+    }
+    return fires;
+}
+
+/* An edited workflow without runs is in no figure. That is as it should be for one that may go a
+ * month without running, such as a release; for any other, the history is incomplete. */
 static void require_history(const Reviewer *reviewer, BudgetResult *result)
 {
     const Review *review = reviewer->review;
@@ -51,8 +69,8 @@ static void require_history(const Reviewer *reviewer, BudgetResult *result)
         *result = (BudgetResult){result->budget, BUDGET_LACKS_HISTORY, .value = NO_RANGE};
         return;
     }
-    EACH (path, review->after->without_history) {
-        if (result->status == BUDGET_MET && strings_contain(&review->workflows_edited, *path)) {
+    EACH (path, review->edited_unseen) {
+        if (result->status == BUDGET_MET && runs_often(reviewer, *path)) {
             PUSH(reviewer->arena, result->lacking, *path);
         }
     }
@@ -263,12 +281,19 @@ static void add_required(Reviewer *reviewer, const Strings *names, BudgetStatus 
 void judge_budgets(Reviewer *reviewer)
 {
     Review *review = reviewer->review;
+    /* While a workflow cannot be read, nothing is known to be met. */
+    bool is_whole = review->broken.count == 0;
     EACH (budget, reviewer->sides.budgets) {
-        if (budget->kind != BUDGET_REQUIRE) {
-            BudgetResult result = judge(reviewer, *budget);
+        if (budget->kind == BUDGET_REQUIRE) {
+            continue;
+        }
+        BudgetResult result = judge(reviewer, *budget);
+        if (is_whole || result.status != BUDGET_MET) {
             PUSH(reviewer->arena, review->budgets, result);
         }
     }
     add_required(reviewer, &review->required_lost, BUDGET_EXCEEDED);
-    add_required(reviewer, &review->required_kept, BUDGET_MET);
+    if (is_whole) {
+        add_required(reviewer, &review->required_kept, BUDGET_MET);
+    }
 }

@@ -57,6 +57,7 @@ static const char *say_fate(const Reviewer *reviewer, const Check *old)
 {
     Arena *arena = reviewer->arena;
     Strings new_names = {0};
+    Strings own_names = {0};
     bool workflow_runs = false;
     EACH (check, reviewer->checks_after) {
         if (!text_equal(check->workflow, old->workflow) ||
@@ -70,7 +71,8 @@ static const char *say_fate(const Reviewer *reviewer, const Check *old)
                                 check->name);
         }
         if (strings_contain(&reviewer->review->checks_added, check->name)) {
-            strings_add_once(arena, &new_names, check->name);
+            strings_add_once(arena, text_equal(check->job, old->job) ? &own_names : &new_names,
+                             check->name);
         }
     }
     if (!workflow_runs) {
@@ -78,6 +80,7 @@ static const char *say_fate(const Reviewer *reviewer, const Check *old)
                    ? " Its workflow no longer runs on pull requests."
                    : " Its workflow is gone.";
     }
+    new_names = own_names.count > 0 ? own_names : new_names;
     const char *nearest = new_names.count == 1
                               ? new_names.items[0]
                               : text_nearest(old->name, new_names.items, new_names.count);

@@ -116,31 +116,42 @@ static void find_timeouts(Reviewer *reviewer)
     }
 }
 
+static double executions_of(const Forecast *forecast, const char *name)
+{
+    double count = 0;
+    EACH (row, forecast->jobs) {
+        count += text_equal(row->name, name) ? row->executions : 0;
+    }
+    return count;
+}
+
 static void find_missed_failures(Reviewer *reviewer)
 {
     const Forecast *before = reviewer->review->before;
     const Forecast *after = reviewer->review->after;
-    if (after->missed_failures <= before->missed_failures) {
-        return;
-    }
     Strings names = {0};
-    Place place = NOWHERE;
+    /* A job that runs as often as before, at other times, misses nothing. */
     EACH (name, after->missed_by) {
-        if (!strings_contain(&before->missed_by, *name)) {
+        if (executions_of(before, *name) - executions_of(after, *name) >= LEAST_RUNS) {
             PUSH(reviewer->arena, names, *name);
         }
     }
+    if (after->missed_failures <= before->missed_failures || names.count == 0) {
+        return;
+    }
+    Place place = NOWHERE;
     EACH (row, before->jobs) {
         if (place.file == NULL && strings_contain(&names, row->name)) {
             place = reviewer_blame(reviewer, row->workflow, row->job, "matrix if");
+            place =
+                place.file != NULL ? place : reviewer_blame(reviewer, row->workflow, NULL, "on");
         }
     }
     size_t missed = after->missed_failures - before->missed_failures;
     reviewer_find(reviewer, FINDING_RISK, "missed-failures", place,
                   "%zu of %zu recorded failure%s %s caught only by what would no longer run: %s.",
                   missed, after->failed_runs, plural((double)after->failed_runs),
-                  missed == 1 ? "was" : "were",
-                  quote_names(reviewer->arena, names.count > 0 ? &names : &after->missed_by));
+                  missed == 1 ? "was" : "were", quote_names(reviewer->arena, &names));
 }
 
 void find_replayed_risks(Reviewer *reviewer)

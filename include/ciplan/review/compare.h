@@ -31,6 +31,7 @@ typedef struct {
     const ReplayOptions *options;
     Strings asked_checks; /* required checks that must be some workflow's */
     Budgets budgets;
+    Strings broken; /* see Review */
 } Comparison;
 
 /* Fills in all but the labels, the shard job's name and the outcome of `check`. NULL after errors.

@@ -58,12 +58,14 @@ typedef struct {
     Findings findings;       /* the gravest first */
     VEC(EditEffect) effects; /* the largest first; edits without effect are left out */
     VEC(JobChange) jobs;     /* every leg of either side, in the order of the files */
+    Strings guessed_jobs;    /* ids of those that run more or less often, with a made-up time */
     Strings workflows_added, workflows_removed; /* paths */
     Strings workflows_renamed;                  /* "old.yml to new.yml" */
     Strings checks_added, checks_removed;       /* names that a pull request reports */
     size_t pull_request_jobs_before, pull_request_jobs_after; /* from the files alone */
-    Strings workflows_edited;             /* paths, with the added, the removed and their callers */
-    Place first_edit;                     /* may be NOWHERE */
+    Strings workflows_edited; /* paths, with the added, the removed and their callers */
+    Strings edited_unseen;    /* those of them that are in no figure, for lack of recorded runs */
+    Place first_edit;         /* may be NOWHERE */
     Strings required_kept, required_lost; /* names of checks */
     const char *default_branch;           /* may be NULL */
     Strings broken; /* paths of workflows with errors, which count as they were before */

@@ -1,0 +1,193 @@
+"""The base of diff and check, in a real git repository."""
+
+import json
+import re
+import shlex
+import unittest
+
+from reviewing import CI, GATED, MAC_LEG, NO_MAC, SETTINGS, START, WORKFLOW
+from reviewing import ReviewTest, run, stamp, usual_jobs
+
+
+class GitTest(ReviewTest):
+    def setUp(self):
+        super().setUp()
+        self.write(".gitignore", "/*\n!/.github\n!/src\n!/docs\n")
+        self.write(SETTINGS, f"budgets:\n  require: ['{MAC_LEG}']\n")
+        self.git("init", "-q")
+        self.main = self.commit()
+
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "Change")
+        return self.git("rev-parse", "HEAD").strip()
+
+    def assertCompares(self, commit, saved, *args, **how):
+        """Both commands take `commit` for the base; check fails if the macOS leg is gone."""
+        for command in ("diff", "check"):
+            status = int(command == "check" and saved > 0)
+            result = self.json(command, *self.recorded, *args, status=status, **how)
+            self.assertEqual(result["base"]["commit"], commit)
+            self.assertSaves(result, saved)
+        return result
+
+    def follow_advice(self, message, cwd):
+        self.git(*shlex.split(re.search(r'"git (fetch [^"]*)"', message)[1]), cwd=cwd)
+
+
+class GitStates(GitTest):
+    def test_unstaged_staged_committed_and_shallow(self):
+        self.git("checkout", "-qb", "topic")
+        self.assertFalse(self.assertCompares(self.main, 0)["changed"])
+
+        self.edit(*NO_MAC)
+        self.assertCompares(self.main, 18.6)
+        self.assertCompares(self.main, 18.6, cwd=".github/workflows")
+        self.assertCompares(self.main, 0, "--staged")
+        self.assertIn(f"Working tree against HEAD ({self.main[:7]}).", self.ciplan("diff").stdout)
+
+        self.git("add", "-A")
+        self.write(CI, WORKFLOW)
+        self.assertCompares(self.main, 18.6, "--staged")
+        self.assertCompares(self.main, 0)
+
+        self.git("checkout", "-q", "--", CI)
+        topic = self.commit()
+        self.git("checkout", "-q", "main")
+        self.edit(*GATED)
+        self.commit()
+        self.git("checkout", "-q", "topic")
+        self.write(".github/workflows/.ci.yml.swp", "an editor's")
+        result = self.assertCompares(self.main, 18.6)
+        self.assertEqual(result["base"]["label"], f"the merge base with main ({self.main[:7]})")
+        self.assertCompares(self.main, 18.6, "--base", "HEAD~1")
+        self.assertEqual(self.json("diff", "--staged")["base"]["commit"], topic)
+
+        self.git("checkout", "-q", "main")
+        self.git("clone", "-q", "--depth=1", "-b", "topic", self.folder.as_uri(), "shallow")
+        for args in (["diff"], ["check"], ["diff", "--base", "HEAD~1"]):
+            self.assertRegex(self.refused(*args, cwd="shallow"), "is shallow.*git fetch .*fetch-depth: 0")
+        self.follow_advice(self.refused("check", cwd="shallow"), "shallow")
+        self.assertCompares(self.main, 18.6, cwd="shallow")
+
+    def test_new_deleted_and_moved_files(self):
+        self.write(".github/workflows/new.yaml", WORKFLOW.replace("CI", "New"))
+        self.assertEqual(self.json("diff")["workflows_added"], [".github/workflows/new.yaml"])
+        self.git("clean", "-qf")
+        self.git("mv", CI, ".github/workflows/moved.yml")
+        self.assertEqual(self.assertCompares(self.main, 0, "--staged")["workflows_renamed"], ["ci.yml to moved.yml"])
+        self.git("rm", "-qf", ".github/workflows/moved.yml")
+        self.assertCompares(self.main, 20.76)
+        self.assertCompares(self.main, 20.76, CI)
+
+    def test_a_change_cannot_drop_its_own_required_check(self):
+        (self.folder / SETTINGS).unlink()
+        self.edit(*NO_MAC)
+        self.assertCompares(self.main, 18.6)
+
+    def test_an_edit_option_starts_from_the_files_as_they_are(self):
+        self.edit(*NO_MAC)
+        self.assertSaves(self.json("diff", *self.recorded, "--drop", "lint"), 0.36)
+        self.assertSaves(self.json("diff", *self.recorded, "--drop", "lint", "--base", "HEAD"), 18.96)
+
+    def test_the_first_commit(self):
+        self.git("checkout", "-q", "--orphan", "fresh")
+        self.assertEqual(self.json("check", "--staged")["workflows_added"], [CI])
+
+    def test_a_default_branch_of_any_name(self):
+        self.git("branch", "-m", "stable")
+        self.assertIn("--base HEAD~1", self.refused("diff"))
+        self.git("clone", "-q", ".", "clone")
+        self.edit(*NO_MAC, f"clone/{CI}")
+        self.git("commit", "-qam", "Change", cwd="clone")
+        self.assertCompares(self.main, 18.6, cwd="clone")
+
+    def test_a_revision_is_never_an_option_of_gits(self):
+        self.assertIn("no such revision", self.refused("diff", "--base=--output=written"))
+        self.assertFalse((self.folder / "written").exists())
+
+    def test_a_path_filter_is_judged_on_the_commits_that_git_has(self):
+        self.env["GIT_COMMITTER_DATE"] = stamp(START, -60)
+        self.git("commit", "-q", "--amend", "--no-edit")
+        runs = []
+        for number, folder in enumerate(["src", "docs", "docs"]):
+            self.git("checkout", "-qb", f"topic-{number}", "main")
+            self.write(f"{folder}/file", str(number))
+            runs.append(run(number, usual_jobs(), head_sha=self.commit()))
+        self.git("checkout", "-q", "main")
+        self.history(runs)
+        result = self.json("diff", *self.recorded, "--set", "on.pull_request.paths=[src/**]")
+        self.assertEqual((result["before"]["runs"], result["after"]["runs"]), (3, 1))
+
+
+class PullRequests(GitTest):
+    """As actions/checkout leaves them: a test merge, without its parents."""
+
+    def setUp(self):
+        super().setUp()
+        self.git("config", "uploadpack.allowAnySHA1InWant", "true")
+        self.git("checkout", "-qb", "topic")
+        self.edit(*NO_MAC)
+        self.topic = self.commit()
+        self.git("checkout", "-q", "main")
+        self.edit("name: CI", "# Moved on\nname: CI")
+        self.target = self.commit()
+        self.git("checkout", "-qb", "merge")
+        self.git("merge", "-q", "--no-ff", "--no-edit", "topic")
+
+    def checkout(self, branch, event, payload):
+        self.git("clone", "-q", "--depth=1", "-b", branch, self.folder.as_uri(), "work")
+        self.env.update(GITHUB_EVENT_NAME=event, GITHUB_EVENT_PATH=str(self.write("event.json", json.dumps(payload))))
+
+    def request(self, base):
+        return {"pull_request": {"base": {"ref": "main", "sha": base}, "head": {"sha": self.topic}}}
+
+    def test_the_base_is_what_was_merged_even_if_the_event_names_an_older_one(self):
+        self.checkout("merge", "pull_request", self.request(self.main))
+        message = self.refused("check", cwd="work")
+        self.assertIn("fetch-depth: 2", message)
+        self.follow_advice(message, "work")
+        self.assertCompares(self.target, 18.6, cwd="work")
+
+    def test_a_checkout_of_the_branch_itself(self):
+        self.checkout("topic", "pull_request", self.request(self.target))
+        self.follow_advice(self.refused("check", cwd="work"), "work")
+        self.assertCompares(self.target, 18.6, cwd="work")
+        self.git("fetch", "-q", "--unshallow", "origin", "main", "topic", cwd="work")
+        self.assertIn("behind-target", self.codes(self.json("diff", cwd="work"), "warnings"))
+
+    def test_without_a_payload_the_target_is_known_by_name(self):
+        self.checkout("topic", "pull_request", {})
+        self.env["GITHUB_BASE_REF"] = "main"
+        self.follow_advice(self.refused("check", cwd="work"), "work")
+        self.assertCompares(self.target, 18.6, cwd="work")
+
+    def test_a_merge_group(self):
+        self.checkout("merge", "merge_group", {"merge_group": {"base_sha": self.main}})
+        self.follow_advice(self.refused("check", cwd="work"), "work")
+        self.assertCompares(self.main, 18.6, cwd="work")
+
+
+class WithoutGit(ReviewTest):
+    def test_a_file_or_any_copy_of_the_folder(self):
+        self.write("old.yml", WORKFLOW)
+        self.edit(*NO_MAC)
+        for base in (["old.yml"], ["old.yml", CI], ["before"], ["before/.github"], ["before/.github/workflows/"]):
+            with self.subTest(base=base):
+                self.assertSaves(self.json("diff", *self.recorded, "--base", *base, env={"PATH": "/nowhere"}), 18.6)
+
+    def test_what_cannot_be_a_base_says_why(self):
+        self.write("old.yml", "jobs: [")
+        self.write("empty/notes.txt", "")
+        self.assertIn("nothing to compare with", self.refused("diff"))
+        self.assertIn("--staged reads git's index", self.refused("diff", "--staged"))
+        self.assertIn("no such file or folder", self.refused("diff", "--base", "main"))
+        self.assertIn("holds no workflows", self.refused("diff", "--base", "empty"))
+        self.assertRegex(self.refused("diff", "--base", "old.yml"), "^old.yml:")
+        self.write(".github/workflows/second.yml", WORKFLOW)
+        self.assertIn("name the one WORKFLOW", self.refused("diff", "--base", "old.yml"))
+        self.assertIn("there are no workflows", self.refused("diff", cwd="/"))
+
+
+if __name__ == "__main__":
+    unittest.main()
