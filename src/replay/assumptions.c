@@ -1,4 +1,4 @@
-/* Says what a forecast guessed, and warns where its figures deserve less trust. */
+/* Says what a forecast guessed. */
 #include "ciplan/base/clock.h"
 #include "ciplan/model/estimate.h"
 #include "ciplan/replay/stages.h"
@@ -222,7 +222,7 @@ static void assume_delays(const Outcome *outcome)
     }
 }
 
-static void assume_pools(const Outcome *outcome, Diagnostics *diags)
+static void assume_pools(const Outcome *outcome)
 {
     const Scenario *scenario = outcome->ledger->scenario;
     const Facts *facts = scenario->facts;
@@ -237,23 +237,6 @@ static void assume_pools(const Outcome *outcome, Diagnostics *diags)
         if (capacity >= facts->capacities.items + facts->given_capacities) {
             ASSUME(outcome, "\"%s\" is taken to have had %d runners, its recorded peak.",
                    capacity->label, capacity->capacity);
-        }
-    }
-    for (size_t i = 1; i < scenario->runners.list.count; i++) {
-        const Runner *runner = &scenario->runners.list.items[i];
-        bool unlimited = runner->price.runner_class == RUNNER_OWN &&
-                         scenario->world.runners.items[i].pool_count == 0;
-        int usual = outcome->usual_peaks != NULL && i < facts->runners.list.count
-                        ? outcome->usual_peaks[i]
-                        : 0;
-        if (unlimited && outcome->usual_peaks != NULL && runner->recorded_peak > 0 &&
-            outcome->peaks[i] > runner->recorded_peak && outcome->peaks[i] > usual) {
-            diag_warn(
-                diags, NOWHERE, "above-recorded-peak",
-                "the edit needs up to %d \"%s\" runners at once, but at most %d were recorded; "
-                "if there are no more, jobs wait longer than shown: give --capacity or set its "
-                "capacity",
-                outcome->peaks[i], runner->labels, runner->recorded_peak);
         }
     }
 }
@@ -279,7 +262,7 @@ static void assume_prices(const Outcome *outcome)
     }
 }
 
-void assumptions_fill(const Outcome *outcome, Diagnostics *diags)
+void assumptions_fill(const Outcome *outcome)
 {
     const Scenario *scenario = outcome->ledger->scenario;
     const Facts *facts = scenario->facts;
@@ -288,7 +271,7 @@ void assumptions_fill(const Outcome *outcome, Diagnostics *diags)
         assume_parts(outcome);
         assume_traffic(outcome);
         assume_delays(outcome);
-        assume_pools(outcome, diags);
+        assume_pools(outcome);
     }
     assume_prices(outcome);
     if (facts->history->unfinished_runs > 0) {

@@ -12,7 +12,7 @@ struct Replay {
     ReplayOptions options;
     const Facts *facts;
     size_t reported_runs;
-    const int *usual_peaks; /* by runner, once the unedited workflows have been simulated */
+    const int *usual_peaks; /* by runner, of the unedited workflows; found when first needed */
 };
 
 /* As many as keep a forecast near a tenth of a second; even, for what is simulated both ways. */
@@ -80,21 +80,53 @@ static Forecast *forecast_create(Arena *arena, const Replay *replay, size_t runs
 }
 
 static Outcome play(Arena *arena, const Replay *replay, const Scenario *scenario, size_t runs,
-                    Diagnostics *diags)
+                    int trials)
 {
     Ledger *ledger = NEW(arena, Ledger);
     *ledger = ledger_open(arena, scenario, &replay->options);
-    Outcome outcome = {.arena = arena,
-                       .ledger = ledger,
-                       .usual_peaks = replay->usual_peaks,
-                       .forecast = forecast_create(arena, replay, runs)};
-    trials_run(&outcome, replay->options.trials);
+    Outcome outcome = {
+        .arena = arena, .ledger = ledger, .forecast = forecast_create(arena, replay, runs)};
+    trials_run(&outcome, trials);
     outcome.forecast->samples = outcome.samples;
     totals_fill(&outcome);
     closeup_take(&outcome);
     rows_fill(&outcome);
-    assumptions_fill(&outcome, diags);
+    assumptions_fill(&outcome);
     return outcome;
+}
+
+/* Even without an edit a replay can pass the recorded peak, as where runs are drawn. */
+static int usual_peak(Replay *replay, size_t runner)
+{
+    const Facts *facts = replay->facts;
+    if (replay->usual_peaks == NULL) {
+        Arena *scratch = arena_create();
+        const Scenario *unedited =
+            scenario_build(scratch, facts, facts->project, NULL, (ChangedFiles){0}, NULL);
+        replay->usual_peaks = arena_copy(replay->arena, play(scratch, replay, unedited, 0, 1).peaks,
+                                         facts->runners.list.count, sizeof(int));
+        arena_destroy(scratch);
+    }
+    return runner < facts->runners.list.count ? replay->usual_peaks[runner] : 0;
+}
+
+static void warn_of_peaks(Replay *replay, const Outcome *outcome, Diagnostics *diags)
+{
+    const Scenario *scenario = outcome->ledger->scenario;
+    for (size_t i = 1; i < scenario->runners.list.count; i++) {
+        const Runner *runner = &scenario->runners.list.items[i];
+        bool unlimited = runner->price.runner_class == RUNNER_OWN &&
+                         scenario->world.runners.items[i].pool_count == 0;
+        int peak = outcome->peaks[i];
+        if (unlimited && peak > 1 && peak > runner->recorded_peak && peak > usual_peak(replay, i)) {
+            diag_warn(
+                diags, NOWHERE, "above-recorded-peak",
+                "the edit needs %d \"%s\" runners at once, and the recorded peak is %d; with "
+                "fewer, "
+                "jobs wait longer than shown, so give the label's capacity in .github/ciplan.yml",
+                peak, runner->labels, runner->recorded_peak);
+        }
+    }
 }
 
 const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *project,
@@ -106,10 +138,10 @@ const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *pro
     if (scenario == NULL) {
         return NULL;
     }
-    Outcome outcome = play(arena, replay, scenario, replay->reported_runs, diags);
-    if (replay->usual_peaks == NULL && project == facts->project) {
-        replay->usual_peaks =
-            arena_copy(replay->arena, outcome.peaks, facts->runners.list.count, sizeof(int));
+    Outcome outcome = play(arena, replay, scenario, replay->reported_runs, replay->options.trials);
+    bool is_edit = project != facts->project || (suppose != NULL && suppose->jobs.count > 0);
+    if (is_edit && diags != NULL && !facts->made_up) {
+        warn_of_peaks(replay, &outcome, diags);
     }
     return outcome.forecast;
 }
@@ -121,7 +153,7 @@ const Forecast *replay_observed(Arena *arena, Replay *replay)
     EACH (arrival, facts->arrivals) {
         runs += arrival->first && reports_arrival(&replay->options, facts, arrival);
     }
-    return play(arena, replay, scenario_of_record(arena, facts), runs, NULL).forecast;
+    return play(arena, replay, scenario_of_record(arena, facts), runs, 1).forecast;
 }
 
 const char *replay_default_branch(const Replay *replay)

@@ -38,8 +38,11 @@ static Range range_of_difference(Arena *scratch, Column after, Column before)
         excess += *value - values.items[0];
     }
     double mean = values.items[0] + excess / (double)values.count;
-    return (Range){mean, fmin(numbers_quantile(&values, 0.05), mean),
-                   fmax(numbers_quantile(&values, 0.95), mean)};
+    /* n values cut the line into n + 1 equally likely parts, of which 5% lie beyond each end. */
+    double count = (double)values.count;
+    double tail = count > 1 ? fmax(0.05 * (count + 1) - 1, 0) / (count - 1) : 0;
+    return (Range){mean, fmin(numbers_quantile(&values, tail), mean),
+                   fmax(numbers_quantile(&values, 1 - tail), mean)};
 }
 
 static Column wait_column(const Samples *samples, const char *event, size_t quantile)

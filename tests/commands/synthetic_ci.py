@@ -14,7 +14,6 @@ from datetime import datetime, timezone
 START = 1_790_000_000
 START_DELAY, CANCEL_DELAY = 3, 8
 SYSTEMS = {"ubuntu-latest": 300, "windows-latest": 560, "macos-latest": 420}
-VERSIONS = {"a": 1.0, "b": 1.1, "c": 0.9, "d": 1.05}
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,7 @@ class Commit:
 
 def commits(seed, count):
     draw = random.Random(seed)
+    factors = {version: draw.lognormvariate(0, 0.1) for version in "abcd"}
     made = []
     at, branch = START, 0
     for _ in range(count):
@@ -62,7 +62,7 @@ def commits(seed, count):
         broken = draw.random() < 0.2
         jobs = {"lint": (round(70 * draw.lognormvariate(0, 0.2)), draw.random() < 0.1)}
         for system, usual in SYSTEMS.items():
-            for version, factor in VERSIONS.items():
+            for version, factor in factors.items():
                 seconds = usual * factor * pace * draw.lognormvariate(0, 0.15)
                 fails = draw.random() < (0.5 if broken else 0.005)
                 part = draw.uniform(0.1, 1) if fails else 1

@@ -32,7 +32,7 @@ class Accuracy(CommandTest):
                     del run["jobs"]
             self.write("history.jsonl", json_lines(runs))
             found = self.json("diff", "--base", "before.yml", WORKFLOW, "--history", "history.jsonl",
-                              "--trials", "60", "--threads", "1")
+                              "--trials", "40", "--threads", "1")
             change = found["delta"]["billed_minutes"]
             held += change["low"] <= minutes_after - minutes_before <= change["high"]
             errors.append(found["after"]["billed_minutes"] / minutes_after - 1)

@@ -21,8 +21,7 @@ typedef struct {
     const Ledger *ledger;
     Samples *samples;
     Sums sums;
-    int *peaks;             /* by runner */
-    const int *usual_peaks; /* those of the unedited workflows; NULL if these are they */
+    int *peaks; /* by runner */
     Forecast *forecast;
 } Outcome;
 
@@ -42,7 +41,7 @@ void totals_fill(const Outcome *outcome);
 void rows_fill(const Outcome *outcome);
 
 /* assumptions.c */
-void assumptions_fill(const Outcome *outcome, Diagnostics *diags);
+void assumptions_fill(const Outcome *outcome);
 
 /* A sum's mean over the trials. */
 static inline double outcome_mean(const Outcome *outcome, uint64_t sum)
