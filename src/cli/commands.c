@@ -98,8 +98,11 @@ const Command COMMANDS[COMMAND_COUNT] = {
                                       "ciplan optimize --goal wait\n"
                                       "# Read the combined plan, then write it\n"
                                       "ciplan optimize --format patch\n"
-                                      "ciplan optimize --apply\n",
-                          .formats = TEXT | JSON | MARKDOWN | PATCH},
+                                      "ciplan optimize --apply\n"
+                                      "# Only some of the suggestions, by number or lever\n"
+                                      "ciplan optimize --pick 1,timeout --apply\n",
+                          .formats = TEXT | JSON | MARKDOWN | PATCH,
+                          .run = cmd_optimize},
 
     [COMMAND_SHARD] =
         {.name = "shard",

@@ -100,6 +100,8 @@ const Option OPTIONS[OPTION_COUNT] = {
     ROW(WARN_ONLY, "--warn-only", NULL, CHECK, BUDGETS, "say what is over budget, but exit with 0"),
 
     ROW(GOAL, "--goal", "GOAL", OPTIMIZE, ADVICE, "what to lower", .choices = "cost|wait"),
+    ROW(PICK, "--pick", "N|LEVER[,...]", OPTIMIZE, ADVICE,
+        "make the plan of these suggestions, also of those that reduce checks", .flags = REPEATS),
     ROW(APPLY, "--apply", NULL, OPTIMIZE, ADVICE, "write the combined plan to the workflow files"),
 
     ROW(SHARD_COUNT, "--shards", "N", SHARD, LAYOUT, "lay the tests out over N shards"),

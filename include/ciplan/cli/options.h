@@ -57,6 +57,7 @@ typedef enum {
     OPTION_WARN_ONLY,
 
     OPTION_GOAL,
+    OPTION_PICK,
     OPTION_APPLY,
 
     OPTION_SHARD_COUNT, /* --shards of `shard` */
