@@ -131,7 +131,7 @@ static bool has_inner_group(const Workflow *workflow)
 
 /* The workflow's name is the usual prefix, and so the one that another group may have already: a
  * namesake's runs would cancel ours, and a job or a called workflow would deadlock. */
-static const char *group_prefix(Arena *arena, const Project *project, const Workflow *workflow)
+static const char *group_prefix(const Project *project, const Workflow *workflow)
 {
     bool is_taken = has_inner_group(workflow);
     EACH (other, project->workflows) {
@@ -156,7 +156,7 @@ static const Source *add_group(const Survey *survey, const Project *project, con
         return NULL;
     }
     const char *group =
-        arena_printf(arena, "%s-${{ %s || github.run_id }}", group_prefix(arena, project, file),
+        arena_printf(arena, "%s-${{ %s || github.run_id }}", group_prefix(project, file),
                      strings_join(arena, &keys, " || "));
     const Source *source =
         patch_set_node(arena, file->source, KEY_PATH(arena, "concurrency", "group"),
