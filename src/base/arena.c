@@ -16,7 +16,8 @@ typedef struct Block {
 
 struct Arena {
     Block *shared, *own;
-    size_t used; /* of the first shared block */
+    Block *spare; /* shared blocks from before a reset; fresh pages are dear */
+    size_t used;  /* of the first shared block */
     size_t size;
 };
 
@@ -57,6 +58,7 @@ void arena_destroy(Arena *arena)
     if (arena != NULL) {
         free_blocks(arena->shared);
         free_blocks(arena->own);
+        free_blocks(arena->spare);
         free(arena);
     }
 }
@@ -67,9 +69,11 @@ void arena_reset(Arena *arena)
     arena->own = NULL;
     arena->size = 0;
     arena->used = 0;
-    if (arena->shared != NULL) {
-        free_blocks(arena->shared->next);
-        arena->shared->next = NULL;
+    while (arena->shared != NULL) {
+        Block *block = arena->shared;
+        arena->shared = block->next;
+        block->next = arena->spare;
+        arena->spare = block;
     }
 }
 
@@ -83,9 +87,14 @@ static void add_shared_block(Arena *arena, size_t at_least)
     size_t size = arena->shared != NULL ? arena->shared->size * 2 : FIRST_BLOCK_BYTES;
     size = size > LARGEST_BLOCK_BYTES ? LARGEST_BLOCK_BYTES : size;
     size = size < at_least ? at_least : size;
-    Block *block = or_die(malloc(sizeof(Block) + size));
+    Block *block = arena->spare;
+    if (block != NULL && block->size >= at_least) {
+        arena->spare = block->next;
+    } else {
+        block = or_die(malloc(sizeof(Block) + size));
+        block->size = size;
+    }
     block->next = arena->shared;
-    block->size = size;
     arena->shared = block;
     arena->used = 0;
 }
@@ -156,6 +165,10 @@ char *arena_strdup(Arena *arena, const char *text)
 
 char *arena_vprintf(Arena *arena, const char *format, va_list arguments)
 {
+    if (strcmp(format, "%s") == 0) { /* as for most cells of a table */
+        const char *whole = va_arg(arguments, const char *);
+        return arena_strdup(arena, whole != NULL ? whole : "(null)");
+    }
     char small[256];
     va_list again;
     va_copy(again, arguments);

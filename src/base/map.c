@@ -10,12 +10,14 @@ enum { FIRST_CAPACITY = 16 };
 struct MapEntry {
     const char *key;
     const void *value;
+    uint64_t hash; /* spares a visit to the key, which is seldom in the cache */
 };
 
-static struct MapEntry *map_slot(const Map *map, const char *key)
+static struct MapEntry *map_slot(const Map *map, const char *key, uint64_t hash)
 {
-    size_t at = (size_t)hash_text(0, key) & (map->capacity - 1);
-    while (map->entries[at].key != NULL && strcmp(map->entries[at].key, key) != 0) {
+    size_t at = (size_t)hash & (map->capacity - 1);
+    while (map->entries[at].key != NULL &&
+           (map->entries[at].hash != hash || strcmp(map->entries[at].key, key) != 0)) {
         at = (at + 1) & (map->capacity - 1);
     }
     return &map->entries[at];
@@ -23,7 +25,7 @@ static struct MapEntry *map_slot(const Map *map, const char *key)
 
 void *map_get(const Map *map, const char *key)
 {
-    return map->capacity > 0 ? (void *)map_slot(map, key)->value : NULL;
+    return map->capacity > 0 ? (void *)map_slot(map, key, hash_text(0, key))->value : NULL;
 }
 
 void map_put(Arena *arena, Map *map, const char *key, const void *value)
@@ -34,13 +36,14 @@ void map_put(Arena *arena, Map *map, const char *key, const void *value)
         map->entries = NEW_ARRAY(arena, struct MapEntry, map->capacity);
         for (size_t i = 0; i < old.capacity; i++) {
             if (old.entries[i].key != NULL) {
-                *map_slot(map, old.entries[i].key) = old.entries[i];
+                *map_slot(map, old.entries[i].key, old.entries[i].hash) = old.entries[i];
             }
         }
     }
-    struct MapEntry *slot = map_slot(map, key);
+    uint64_t hash = hash_text(0, key);
+    struct MapEntry *slot = map_slot(map, key, hash);
     map->count += slot->key == NULL;
-    *slot = (struct MapEntry){key, value};
+    *slot = (struct MapEntry){key, value, hash};
 }
 
 const char *map_intern(Arena *arena, Map *map, const char *text)

@@ -29,7 +29,8 @@ static const Arrival *pick(Drawing *drawing, int kind, Random *random)
         }
         double sum = 0;
         for (size_t i = 0; i < runs->count; i++) {
-            sum += donors_weight(drawer, &facts->arrivals.items[runs->items[i]]);
+            sum += donors_weight(drawer, &facts->arrivals.items[runs->items[i]]) *
+                   (kind == UNCANCELLED_RUNS ? peers->stands_for.items[i] : 1);
             weights->cumulative[i] = sum;
         }
     }

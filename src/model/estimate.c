@@ -129,10 +129,11 @@ const AxisEffects *effects_fit(Arena *arena, const Facts *facts, int family)
 }
 
 /* A value never seen is taken as one more of its axis: it has their mean effect and their variance.
- * With fewer than three to go by, that variance may be far too small. */
+ * A few values can be alike by chance, so a usual variance counts as two more of them. */
 static double unseen_effect(const AxisEffects *effects, const char *name, double *variance)
 {
-    const double prior_variance = 0.3 * 0.3;
+    const double usual_variance = 0.15 * 0.15;
+    const double lone_variance = 0.3 * 0.3;
     double count = 0;
     double sum = 0;
     double squares = 0;
@@ -143,10 +144,13 @@ static double unseen_effect(const AxisEffects *effects, const char *name, double
             squares += level->effect * level->effect;
         }
     }
-    double mean = count > 0 ? sum / count : 0;
-    double own = count > 1 ? fmax(squares - sum * mean, 0) / (count - 1) * (1 + 1 / count) : 0;
-    *variance += count < 3 ? fmax(own, prior_variance / fmax(count, 1)) : own;
-    return mean + own / 4;
+    if (count < 2) {
+        *variance += lone_variance;
+        return sum;
+    }
+    double scatter = fmax(squares - sum * sum / count, 0);
+    *variance += (scatter + 2 * usual_variance) / (count + 1) * (1 + 1 / count);
+    return sum / count + scatter / count / 2;
 }
 
 static Estimate from_siblings(const Facts *facts, const AxisEffects *effects, const Axes *axes)

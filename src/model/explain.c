@@ -79,6 +79,7 @@ Facts *facts_explain(Arena *arena, const Project *project, const History *histor
     }
     delays_learn(&explainer);
     profiles_learn(&explainer);
+    peers_find(&explainer);
 
     arena_destroy(explainer.scratch);
     arena_destroy(explainer.arena);

@@ -1,5 +1,5 @@
-/* Gathers, over all runs, what a draw needs: each task's passes, how failures go together, how
- * often a gate opens, and which runs can stand in for which. */
+/* Gathers, over all runs, what a draw needs: each task's passes, how failures go together, and how
+ * often a gate opens. */
 #include "ciplan/model/estimate.h"
 #include "ciplan/model/explain.h"
 
@@ -116,73 +116,6 @@ static void note_failures(Facts *facts, FactSpan legs)
     }
 }
 
-enum { LIKENESSES = 3 };
-
-/* Likeness 0 is the same event on the same kind of branch, 1 the same event, 2 any event. */
-static uint64_t peers_key(const Facts *facts, int flow, const RunRecord *run, bool is_rerun,
-                          int likeness)
-{
-    bool on_default = text_equal(run->head_branch, facts->options.default_branch);
-    uint64_t key = hash_mix((uint64_t)flow, (uint64_t)likeness * 2 + is_rerun);
-    key = likeness < 2 ? hash_text(key, run->event) : key;
-    return likeness < 1 ? hash_mix(key, on_default) : key;
-}
-
-static void add_to_peers(Facts *facts, int index)
-{
-    const Arrival *arrival = &facts->arrivals.items[index];
-    for (int likeness = 0; likeness < LIKENESSES; likeness++) {
-        uint64_t key = peers_key(facts, arrival->flow, arrival->run, !arrival->first, likeness);
-        size_t at = (size_t)index_number(facts->arena, &facts->peers_by_key, key);
-        if (at == facts->peers.count) {
-            PUSH(facts->arena, facts->peers, (Peers){0});
-        }
-        Peers *peers = &facts->peers.items[at];
-        PUSH(facts->arena, peers->all, index);
-        if (arrival->cause == CAUSE_NONE) {
-            PUSH(facts->arena, peers->uncancelled, index);
-        }
-        if (arrival->failed) {
-            PUSH(facts->arena, peers->failed, index);
-        }
-    }
-}
-
-const Peers *facts_peers(const Facts *facts, int flow, const RunRecord *run, bool is_rerun)
-{
-    /* A handful of runs is too few to stand for their kind of branch, but beats another event. */
-    const size_t enough[LIKENESSES] = {5, 1, 1};
-    for (int likeness = 0; likeness < LIKENESSES; likeness++) {
-        int at = index_get(&facts->peers_by_key, peers_key(facts, flow, run, is_rerun, likeness));
-        if (at != NONE && facts->peers.items[at].all.count >= enough[likeness]) {
-            return &facts->peers.items[at];
-        }
-    }
-    return NULL;
-}
-
-/* The runs of one branch are alike: they touch the same files and break the same tests. Where there
- * are enough branches, each is weighted as a whole. */
-static void key_weights(Explainer *explainer)
-{
-    enum { ENOUGH_BRANCHES = 20 };
-    Facts *facts = explainer->facts;
-    Index branches = {0};
-    EACH (arrival, facts->arrivals) {
-        const char *branch = arrival->run->head_branch;
-        bool is_topic = branch != NULL && !text_equal(branch, facts->options.default_branch);
-        arrival->weight_key = is_topic
-                                  ? hash_text(hash_text(0, arrival->run->head_repository), branch)
-                                  : arrival->key;
-        if (is_topic && arrival->kind == ARRIVAL_RECORDED) {
-            index_number(explainer->arena, &branches, arrival->weight_key);
-        }
-    }
-    for (size_t i = 0; branches.count < ENOUGH_BRANCHES && i < facts->arrivals.count; i++) {
-        facts->arrivals.items[i].weight_key = facts->arrivals.items[i].key;
-    }
-}
-
 void profiles_learn(Explainer *explainer)
 {
     Facts *facts = explainer->facts;
@@ -190,7 +123,6 @@ void profiles_learn(Explainer *explainer)
         note_arrival(facts, (int)i);
     }
     estimate_tasks(explainer);
-    key_weights(explainer);
     for (size_t index = 0; index < facts->arrivals.count; index++) {
         const Arrival *arrival = &facts->arrivals.items[index];
         for (int i = 0; arrival->failed && arrival->first && i < arrival->fact_count;) {
@@ -199,9 +131,6 @@ void profiles_learn(Explainer *explainer)
                 note_failures(facts, legs);
             }
             i += legs.count > 0 ? legs.count : 1;
-        }
-        if (arrival->kind == ARRIVAL_RECORDED && arrival->planned != NULL) {
-            add_to_peers(facts, (int)index);
         }
     }
 }

@@ -42,7 +42,14 @@ Time time_of_shard(Drawing *drawing, FactSpan siblings, const Role *role)
         double end = fmin(until, i + 1) - i;
         setup += old_setup * (end - begin) / width;
         time.fact = time.fact != NULL ? time.fact : old.fact;
-        time.at_least = time.at_least || old.at_least;
+        /* A hang is one test's, and does not split. */
+        bool hung =
+            old.at_least && old.seconds > 2 * task->estimate.seconds && task->passes.count > 0;
+        if (hung && end > 1 - sliver) {
+            return old;
+        }
+        old_work = hung ? fmax(task->estimate.seconds - old_setup, 0) : old_work;
+        time.at_least = time.at_least || (old.at_least && !hung);
         if (old.outcome == RESULT_SUCCESS) {
             work += old_work * (end - begin);
             continue;

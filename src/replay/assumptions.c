@@ -40,8 +40,11 @@ static Strings *list_for(Guesses *guesses, const Scenario *scenario, const Role 
                          const RoleSums *sums)
 {
     const Task *task = role->task != NONE ? &scenario->facts->tasks.items[role->task] : NULL;
-    if (!isnan(role->fixed_seconds) || !isnan(role->fails_after_seconds) || role->reshard != NULL) {
+    if (!isnan(role->fixed_seconds) || !isnan(role->fails_after_seconds)) {
         return NULL;
+    }
+    if (role->reshard != NULL) {
+        return sums->lower_bound_seconds > 0 ? &guesses->unbounded : NULL;
     }
     if (task != NULL && task->executions > 0) {
         if (sums->lower_bound_seconds > 0) {
@@ -197,6 +200,7 @@ static void assume_traffic(const Outcome *outcome)
                "New triggers bring %s, going by their cron or by the events of the other runs.",
                runs_counted(arena, traffic->added));
     }
+    outcome->forecast->unjudged_runs = traffic->unjudged;
     if (traffic->unjudged > 0) {
         ASSUME(outcome,
                "For %s, neither the history nor git shows what a changed filter would do; they are "

@@ -105,7 +105,7 @@ static void count_execution(Tally *tally, const Work *work, bool awaited)
     role->failures += work->result == RESULT_FAILURE;
     role->awaited += awaited;
     role->guesses += is_guess;
-    if (work->at_least && (is_guess || work->cause == CAUSE_NONE)) {
+    if (work->at_least && work->cause == CAUSE_NONE) {
         role->lower_bound_seconds += usage.billed_seconds;
     }
     int old_runner = ledger->scenario->roles.items[work->row].old_runner;

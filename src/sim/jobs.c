@@ -106,10 +106,12 @@ static Result combined(bool failed, bool cancelled, bool passed)
 static void finish_call(Sim *sim, Work *call)
 {
     bool seen[RESULT_SKIPPED + 1] = {false};
+    bool stopped_a_leg = false;
     EACH (child, call->leg->children) {
         seen[call->run->jobs[*child].result] = true;
+        stopped_a_leg = stopped_a_leg || call->run->jobs[*child].leg_cancelled;
     }
-    if (!seen[RESULT_CANCELLED]) {
+    if (!stopped_a_leg) {
         call->cause = CAUSE_NONE; /* it came too late to stop anything */
     }
     work_finish(sim, call,
@@ -164,7 +166,8 @@ void work_finish(Sim *sim, Work *work, Result result)
 
     bool fails = result == RESULT_FAILURE && !work->tolerated;
     job->leg_failed = job->leg_failed || fails;
-    job->leg_cancelled = job->leg_cancelled || result == RESULT_CANCELLED;
+    job->leg_cancelled =
+        job->leg_cancelled || result == RESULT_CANCELLED || work->cause != CAUSE_NONE;
     job->leg_passed = job->leg_passed || result == RESULT_SUCCESS || result == RESULT_FAILURE;
     job->legs_active -= work - job->works < job->next_leg;
     if (fails && run->plan->jobs.items[index].fail_fast) {

@@ -15,7 +15,7 @@ typedef struct Arena Arena;
 
 Arena *arena_create(void);
 void arena_destroy(Arena *arena);
-/* Frees everything but keeps one block, for an arena that is reused in a loop. */
+/* Empties it but keeps its blocks, for an arena that is reused in a loop. */
 void arena_reset(Arena *arena);
 /* The bytes that it has handed out, for work that must stay within a limit. */
 size_t arena_size(const Arena *arena);

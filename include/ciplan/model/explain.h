@@ -66,6 +66,9 @@ void delays_learn(Explainer *explainer);
 /* profiles.c: what draws are made from. */
 void profiles_learn(Explainer *explainer);
 
+/* peers.c */
+void peers_find(Explainer *explainer);
+
 /* GitHub ends a cancelled job by force after five minutes. */
 enum { LONGEST_CANCEL_SECONDS = 330, CLOCK_SLACK_SECONDS = 2 };
 

@@ -137,6 +137,8 @@ typedef struct {
 /* The recorded arrivals that can stand in for one another. */
 typedef struct {
     Indexes all, uncancelled, failed;
+    /* For each uncancelled run, how many like it there were: long runs are cancelled more often. */
+    Numbers stands_for;
 } Peers;
 
 typedef struct {

@@ -44,11 +44,5 @@ const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *pro
 const Forecast *replay_observed(Arena *arena, Replay *replay);
 
 const char *replay_default_branch(const Replay *replay);
-/* The path of the workflow that a run of the history belongs to, or NULL. */
-const char *replay_workflow_of(const Replay *replay, const RunRecord *run);
-/* The id (or caller/callee) of the job that a record of that run belongs to, or NULL. */
-const char *replay_job_of(const Replay *replay, const RunRecord *run, const JobRecord *job);
-/* That record's labels; those of its job where the format has none. May be NULL. */
-const char *replay_labels_of(const Replay *replay, const RunRecord *run, const JobRecord *job);
 
 #endif
