@@ -183,6 +183,7 @@ int cmd_expand(Cli *cli)
     EACH (request, requests) {
         Diagnostics diags = {.arena = arena};
         expand_repository(&expand, request, &diags);
+        faults_sort(&diags);
         keep_diagnostics(&cli->diags, &diags, request);
         arena_reset(arena);
     }

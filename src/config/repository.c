@@ -91,8 +91,10 @@ Location repository_locate(Arena *arena, const char *named)
     const char *workflows = path_join(arena, named, FOLDER);
     Location any =
         locate_file(arena, path_join(arena, file_is_folder(workflows) ? workflows : named, "*"));
-    return text_equal(path_dirname(arena, any.path), FOLDER) ? (Location){.root = any.root}
-                                                             : (Location){any.root, named, named};
+    const char *folder = path_dirname(arena, any.path);
+    return text_equal(folder, FOLDER) || text_equal(folder, ".github")
+               ? (Location){.root = any.root}
+               : (Location){any.root, named, named};
 }
 
 Location repository_locate_after(Arena *arena, Location last, const char *named)
@@ -165,6 +167,11 @@ static const Source *read_remote(const void *state, Arena *arena, const char *re
         if (file_exists(path_join(arena, remotes->root, found))) {
             return project_read_file(arena, remotes->root, found, diags);
         }
+    }
+    if (folders[0] != NULL) {
+        diag_error(diags, (Place){.file = SETTINGS_PATH}, "missing-remote",
+                   "`remotes` puts %s in %s, which has neither %s nor %s", repository, folders[0],
+                   path, path_basename(path));
     }
     return NULL;
 }

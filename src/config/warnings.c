@@ -19,10 +19,14 @@ void project_warn(const Project *project, const Workflow *workflow, const Settin
     Arena *scratch = arena_create();
     EACH (each, project->workflows) {
         if ((workflow == NULL || workflow == *each) && !(*each)->broken) {
-            traps_of_groups(scratch, project, *each, diags);
-            traps_of_jobs(scratch, *each, diags);
-            traps_of_matrices(scratch, *each, diags);
-            warn_of_shards(scratch, *each, settings, diags);
+            Diagnostics own = {.arena = scratch};
+            warn_of_shards(scratch, *each, settings, &own);
+            traps_of_matrices(scratch, *each, &own);
+            traps_of_properties(scratch, *each, &own);
+            traps_of_jobs(scratch, *each, &own);
+            traps_of_groups(scratch, project, *each, &own);
+            faults_sort(&own);
+            diag_merge(diags, &own);
             arena_reset(scratch);
         }
     }

@@ -30,6 +30,7 @@ typedef struct ConditionStep {
 
 typedef struct {
     Arena *arena;
+    Arena *scratch; /* for one probe, where there will be many; else NULL */
     const Strings *needs;
     Scope scope;
     Value *results; /* each need's `result` in the scope, changed from probe to probe */
@@ -118,14 +119,25 @@ static void set_all_needs(Compiler *compiler, size_t result)
 
 static Truth probe(Compiler *compiler, const Expr *atom)
 {
-    Evaluation evaluation = {&compiler->scope, compiler->arena, &compiler->status, 0, 0};
+    Arena *arena = compiler->arena;
+    if (compiler->scratch != NULL) {
+        arena = compiler->scratch;
+        arena_reset(arena);
+    }
+    Evaluation evaluation = {&compiler->scope, arena, &compiler->status, 0, 0};
     const Value *value = evaluate(&evaluation, atom);
     if (value == NULL) {
         strings_add_once(compiler->arena, &compiler->unknown, "if");
         return TRUTH_UNKNOWN;
     }
+    Strings paths = {0};
     if (value_truth(value) == TRUTH_UNKNOWN) {
-        value_unknown_paths(compiler->arena, value, &compiler->unknown);
+        value_unknown_paths(arena, value, &paths);
+    }
+    EACH (path, paths) {
+        if (!strings_contain(&compiler->unknown, *path)) {
+            PUSH(compiler->arena, compiler->unknown, arena_strdup(compiler->arena, *path));
+        }
     }
     return value_truth(value);
 }
@@ -372,7 +384,9 @@ Condition condition_compile(const Expr *expr, const Strings *needs, Scope *scope
         compiler.status.need_results = compiler.need_results;
         compiler.scope.contexts = contexts_to_probe(&compiler, scope->contexts);
     }
+    compiler.scratch = compiler.needs->count > TABLE_INPUTS ? arena_create() : NULL;
     compile(&compiler, expr);
+    arena_destroy(compiler.scratch);
     scope->read_watched = compiler.scope.read_watched;
     return condition_of(compiler.steps.items, compiler.steps.count, compiler.unknown);
 }

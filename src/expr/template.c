@@ -91,6 +91,8 @@ static void add_text(Arena *arena, Expr *template, const char *start, size_t len
 const Expr *expr_parse_template(Arena *arena, const char *text, Place place, const ExprRules *rules,
                                 Diagnostics *diags)
 {
+    enum { MOST_FAULTS = 10 };
+    int faults = 0;
     const Origin *origin = new_origin(arena, text, place);
     Expr *template = expr_node(arena, EXPR_TEMPLATE, origin, text);
     for (const char *opening = NULL; (opening = strstr(text, "${{")) != NULL;) {
@@ -102,7 +104,8 @@ const Expr *expr_parse_template(Arena *arena, const char *text, Place place, con
             return NULL;
         }
         const Expr *part = expr_parse_span(arena, origin, opening + 3, closing, rules, diags);
-        if (part == NULL) {
+        faults += part == NULL;
+        if (faults == MOST_FAULTS) {
             return NULL;
         }
         if (opening > text) {
@@ -110,6 +113,9 @@ const Expr *expr_parse_template(Arena *arena, const char *text, Place place, con
         }
         PUSH(arena, template->operands, part);
         text = closing + 2;
+    }
+    if (faults > 0) {
+        return NULL;
     }
     if (*text != '\0' || template->operands.count == 0) {
         add_text(arena, template, text, strlen(text));
@@ -169,6 +175,25 @@ bool expr_reads_context(const Expr *expr, const char *context)
         reads = reads || expr_reads_context(*operand, context);
     }
     return reads;
+}
+
+void expr_list_properties(Arena *arena, const Expr *expr, ExprProperties *properties)
+{
+    if (expr->kind == EXPR_INDEX && expr->operands.items[0]->kind == EXPR_CONTEXT) {
+        const Expr *context = expr->operands.items[0];
+        const char *key = expr_literal_text(expr->operands.items[1]);
+        if (key != NULL) {
+            PUSH(arena, *properties, (ExprProperty){context->context, key, context});
+        }
+    }
+    EACH (operand, expr->operands) {
+        expr_list_properties(arena, *operand, properties);
+    }
+}
+
+Place expr_place(const Expr *expr)
+{
+    return origin_place(expr->origin, expr->at);
 }
 
 bool expr_calls(const Expr *expr, const char *function)

@@ -7,14 +7,12 @@
 #include <limits.h>
 #include <math.h>
 
-enum { MOST_MEBIBYTES = 128 };
-
 typedef struct {
     Arena *arena;
     Diagnostics *diags; /* all as errors at first; NULL if nobody listens */
     const Workflow *top;
     const Value *github, *vars, *supplied_needs;
-    size_t leg_count, bytes_at_start;
+    Effort effort;
     bool read_watched, too_large, stopped;
 } Expander;
 
@@ -114,12 +112,9 @@ static const Value *strategy_context(Arena *arena, const ExpandedJob *job, Field
 
 static bool may_add_leg(Expander *expander, const Job *job)
 {
-    bool too_many = ++expander->leg_count > WORKFLOW_MAX_JOBS;
-    size_t mebibytes = (arena_size(expander->arena) - expander->bytes_at_start) >> 20U;
-    if (!expander->stopped && (too_many || mebibytes >= MOST_MEBIBYTES)) {
-        diag_error(expander->diags, job->key->place, "limit",
-                   "%s expands to more than the limit of %d %s", expander->top->path,
-                   too_many ? WORKFLOW_MAX_JOBS : MOST_MEBIBYTES, too_many ? "jobs" : "MiB");
+    expander->effort.jobs++;
+    if (!expander->stopped && !effort_check(&expander->effort, expander->arena, expander->top->path,
+                                            job->key->place, expander->diags)) {
         expander->stopped = expander->too_large = true;
     }
     return !expander->stopped;
@@ -197,6 +192,7 @@ static Matrix expand_strategy(Expander *expander, Scope *scope, ExpandedJob *job
     }
     const Matrix *built = job->job->templates->matrix;
     matrix = built != NULL ? *built : matrix_build(scope, field);
+    expander->effort.comparisons += built != NULL ? 0 : matrix.comparisons;
     expander->too_large |= matrix.state == MATRIX_TOO_LARGE;
     job->matrix_unknown = matrix.state == MATRIX_UNKNOWN;
     if (job->matrix_unknown) {
@@ -272,7 +268,7 @@ static Expander expander_for(Arena *arena, const Workflow *workflow, const Value
                       .github = context_named(arena, contexts, "github"),
                       .vars = context_named(arena, contexts, "vars"),
                       .supplied_needs = value_get(contexts, "needs"),
-                      .bytes_at_start = arena_size(arena)};
+                      .effort.bytes_at_start = arena_size(arena)};
 }
 
 bool workflow_expand(Arena *arena, const Workflow *workflow, const Value *contexts,

@@ -1,5 +1,6 @@
 #include "ciplan/workflow/fates.h"
 
+#include "ciplan/base/file.h"
 #include "ciplan/workflow/compiled.h"
 
 /* Each way that the uncertain needs of a job can go is tried, up to this many of them. */
@@ -116,7 +117,8 @@ static const char *reason_for(const Judge *judge, const ExpandedJob *job, Truth 
             return "it runs only after a failure";
         }
         const Node *written = node_get(job->job->node, "if");
-        return arena_printf(arena, "its `if` is false (line %d)", written->place.line);
+        return arena_printf(arena, "its `if` is false (%s:%d)", path_basename(written->place.file),
+                            written->place.line);
     }
     if (runs == TRUTH_UNKNOWN && job->condition.unknown.count > 0) {
         return arena_printf(arena, "its `if` rests on %s",

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_GROUP = 400 };
+enum { LONGEST_GROUP = 400, MOST_KEYS_REPORTED = 20 };
 
 static const char WHOLLY_UNKNOWN[] = {UNKNOWN_PART, '\0'};
 
@@ -50,22 +50,22 @@ bool field_is_mapping_of(Scope *scope, Field field, const char *const *keys)
     if (field.value->kind != VALUE_OBJECT) {
         return field_refuse(scope, field, "a mapping");
     }
-    bool sound = true;
+    int faults = 0;
     EACH (key, field.value->keys) {
         size_t count = 0;
         while (keys[count] != NULL && !text_equal_nocase(keys[count], *key)) {
             count++;
         }
-        if (keys[count] == NULL) {
+        if (keys[count] == NULL && faults++ < MOST_KEYS_REPORTED) {
             const char *hint = suggestion(scope->arena, *key, keys, count);
             Strings all = {.items = (const char **)keys, .count = count};
-            sound = diag_error(scope->diags, node_of_key(field.node, *key)->place, "unknown-key",
-                               "%s has no key \"%s\"%s%s", field.name, *key,
-                               hint[0] != '\0' ? hint : "; it takes ",
-                               hint[0] != '\0' ? "" : strings_join(scope->arena, &all, ", "));
+            diag_error(scope->diags, node_of_key(field.node, *key)->place, "unknown-key",
+                       "%s has no key \"%s\"%s%s", field.name, *key,
+                       hint[0] != '\0' ? hint : "; it takes ",
+                       hint[0] != '\0' ? "" : strings_join(scope->arena, &all, ", "));
         }
     }
-    return sound;
+    return faults == 0;
 }
 
 Truth field_truth(Scope *scope, Field field, bool otherwise)

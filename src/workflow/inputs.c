@@ -1,6 +1,6 @@
 #include "ciplan/workflow/compiled.h"
 
-enum { MOST_INPUTS = 1000 };
+enum { MOST_INPUTS = 1000, MOST_FAULTS_OF_A_CALL = 20 };
 
 static bool read_kind(Scope *scope, const Node *key, const Node *type, bool is_call,
                       Parameter *input)
@@ -117,20 +117,23 @@ void inputs_check_call(Scope *scope, const Job *job)
 {
     const Parameters *inputs = &job->callee->templates->call_inputs;
     Field with = field_evaluate(job->templates->with, scope, "with");
-    Strings names = {0};
+    int faults = 0;
     EACH (input, *inputs) {
-        PUSH(scope->arena, names, input->name);
-        Field given = field_member(with, input->name);
-        convert(scope, given, input->kind);
-        if (input->required && with.value->kind != VALUE_UNKNOWN &&
-            value_get(with.value, input->name) == NULL) {
+        if (value_get(with.value, input->name) != NULL) {
+            convert(scope, field_member(with, input->name), input->kind);
+        } else if (input->required && with.value->kind != VALUE_UNKNOWN &&
+                   faults++ < MOST_FAULTS_OF_A_CALL) {
             diag_error(scope->diags, node_get(job->node, "uses")->place, "bad-input",
                        "%s requires the input \"%s\"", job->callee->path, input->name);
         }
     }
     for (size_t i = 0; i < with.value->keys.count && i <= MOST_INPUTS; i++) {
         const char *key = with.value->keys.items[i];
-        if (input_find(inputs, key) == NULL) {
+        if (input_find(inputs, key) == NULL && faults++ < MOST_FAULTS_OF_A_CALL) {
+            Strings names = {0};
+            EACH (input, *inputs) {
+                PUSH(scope->arena, names, input->name);
+            }
             diag_error(scope->diags, node_of_key(with.node, key)->place, "bad-input",
                        "%s has no input \"%s\"%s", job->callee->path, key,
                        suggestion(scope->arena, key, names.items, names.count));

@@ -143,6 +143,7 @@ static void read_strategy(Scope *scope, JobTemplates *templates)
     Field written = field_member(strategy, "matrix");
     if (written.value->kind != VALUE_NULL) {
         Matrix matrix = matrix_build(scope, written);
+        templates->matrix_comparisons = matrix.comparisons;
         Strings paths = {0};
         if (!value_unknown_paths(scope->arena, written.value, &paths)) {
             templates->matrix = arena_copy(scope->arena, &matrix, 1, sizeof matrix);

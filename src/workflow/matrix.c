@@ -2,9 +2,6 @@
 
 #include "ciplan/base/map.h"
 
-/* Bounds the search of a vast product whose excludes leave few legs. */
-enum { MOST_COMPARISONS = 4 * 1000 * 1000 };
-
 /* One entry of `include` or `exclude`. */
 typedef struct {
     const Value *entry;
@@ -80,8 +77,9 @@ static void too_large(Builder *builder, const char *what, int limit)
 
 static bool may_go_on(Builder *builder)
 {
-    if (builder->comparisons > MOST_COMPARISONS) {
-        too_large(builder, "comparisons with its include and exclude entries", MOST_COMPARISONS);
+    if (builder->comparisons > MATRIX_MAX_COMPARISONS) {
+        too_large(builder, "comparisons with its include and exclude entries",
+                  MATRIX_MAX_COMPARISONS);
     }
     return builder->matrix.state != MATRIX_TOO_LARGE && !builder->unknown;
 }
@@ -302,8 +300,10 @@ Matrix matrix_build(Scope *scope, Field matrix)
         choose(&builder, NEW_ARRAY(scope->arena, const Value *, axis_count), 0, TRUTH_TRUE);
     }
     apply_includes(&builder);
-    if (builder.matrix.state == MATRIX_TOO_LARGE) {
-        return (Matrix){.state = MATRIX_TOO_LARGE};
+    if (builder.matrix.state == MATRIX_TOO_LARGE || builder.unknown) {
+        bool refused = builder.matrix.state == MATRIX_TOO_LARGE;
+        builder.matrix = (Matrix){.state = refused ? MATRIX_TOO_LARGE : MATRIX_UNKNOWN};
     }
-    return builder.unknown ? (Matrix){.state = MATRIX_UNKNOWN} : builder.matrix;
+    builder.matrix.comparisons = builder.comparisons;
+    return builder.matrix;
 }

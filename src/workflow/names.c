@@ -91,6 +91,11 @@ const NameTemplate *name_compile(Scope *scope, const char *id, const Template *n
     return template;
 }
 
+const Template *name_expression(const NameTemplate *template)
+{
+    return template->computed;
+}
+
 const char *name_as_written(const NameTemplate *template)
 {
     return template->written;

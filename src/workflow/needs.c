@@ -105,6 +105,11 @@ void needs_link(Scope *scope, Workflow *workflow, JobTemplates *const *templates
         if (needs == NULL || needs->kind == NODE_NULL) {
             continue;
         }
+        if (needs->count > WORKFLOW_MAX_NEEDS) {
+            diag_error(scope->diags, needs->place, "limit",
+                       "this job needs more than the limit of %d others", WORKFLOW_MAX_NEEDS);
+            continue;
+        }
         for (size_t at = 0; at < (needs->kind == NODE_LIST ? needs->count : 1); at++) {
             link_need(&linker, i, node_of_item(needs, at), templates[i]);
         }

@@ -258,7 +258,7 @@ static const Workflow *link_calls(Loader *loader, const Workflow *workflow, bool
         Job *job = &linked->jobs.items[i];
         job->callee = callees[i].workflow;
         linked->has_inner_groups |= claims_a_group(job);
-        if (job->templates->target.path != NULL) {
+        if (job->templates->target.path != NULL && own.error_count < WORKFLOW_MAX_ERRORS) {
             check_call(loader, &scope, job, callees[i], home != NULL);
         }
     }

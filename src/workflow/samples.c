@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Trying a name costs as much as the whole filter. */
-enum { MOST_PATTERNS_TRIED = 16 };
+enum { MOST_PATTERNS_TRIED = 16, LONGEST_PATTERN_TRIED = 100 };
 
 /* A name that the pattern may take; the filter has the last word. */
 static const char *name_like(Arena *arena, const char *pattern, char filler)
@@ -39,11 +39,11 @@ static Strings names_passing(Arena *arena, const Filter *filter)
     for (size_t i = 0; i < filter->patterns.count && i < MOST_PATTERNS_TRIED; i++) {
         const char *pattern = filter->patterns.items[i];
         /* People list both so that a file fits any repository; only one of them exists. */
-        if (text_equal(pattern, "master") && strings_contain(&names, "main")) {
-            continue;
+        bool is_twin = text_equal(pattern, "master") && strings_contain(&names, "main");
+        if (!is_twin && strlen(pattern) <= LONGEST_PATTERN_TRIED) {
+            add_if_passes(arena, filter, name_like(arena, pattern, '1'), &names);
+            add_if_passes(arena, filter, name_like(arena, pattern, '2'), &names);
         }
-        add_if_passes(arena, filter, name_like(arena, pattern, '1'), &names);
-        add_if_passes(arena, filter, name_like(arena, pattern, '2'), &names);
     }
     add_if_passes(arena, filter, "other", &names);
     return names;

@@ -26,7 +26,8 @@ typedef struct {
 /* Gives what is held from here on. */
 static const Claim *claim(Survey *survey, Concurrency rule, const Claim *held)
 {
-    if (rule.group == NULL || strchr(rule.group, UNKNOWN_PART) != NULL) {
+    if (rule.group == NULL || strchr(rule.group, UNKNOWN_PART) != NULL ||
+        !traps_may_go_on(survey->arena, survey->diags)) {
         return held;
     }
     for (const Claim *outer = held; outer != NULL; outer = outer->outer) {
@@ -160,22 +161,21 @@ static const char *written_group(const Workflow *workflow)
     return node != NULL && node_is_scalar(node) ? node->text : NULL;
 }
 
-/* Only groups that are written alike are tried, as when one file began as a copy of another. */
-static bool may_share_group(const Workflow *one, const Workflow *other)
-{
-    const char *group = written_group(one);
-    return group != NULL && other != one && !other->broken &&
-           text_equal_nocase(group, written_group(other)) && strstr(group, "github.run_") == NULL &&
-           (strstr(group, "github.workflow") == NULL || text_equal_nocase(one->name, other->name));
-}
-
-/* Of two workflows that one event starts, one is cancelled. */
+/* Of two workflows that one event starts, one is cancelled. Only groups that are written alike are
+ * tried, as when one file began as a copy of another. */
 static void warn_of_neighbours(Arena *arena, const Project *project, const Workflow *workflow,
                                const Event *event, const Claim *own, Diagnostics *diags)
 {
+    const char *group = written_group(workflow);
+    bool has_name = group != NULL && strstr(group, "github.workflow") != NULL;
+    if (group == NULL || strstr(group, "github.run_") != NULL) {
+        return;
+    }
     EACH (entry, project->workflows) {
         const Workflow *other = *entry;
-        if (!may_share_group(workflow, other) ||
+        if (other == workflow || other->broken ||
+            (has_name && !text_equal_nocase(workflow->name, other->name)) ||
+            !text_equal_nocase(group, written_group(other)) ||
             triggers_fire(arena, &other->triggers, event).fires == TRUTH_FALSE) {
             continue;
         }
@@ -207,7 +207,8 @@ void traps_of_groups(Arena *arena, const Project *project, const Workflow *workf
     EACH (trigger, workflow->triggers) {
         /* To a group, the other events are much alike: one of them will do. */
         bool is_other = !comes_with_a_commit(trigger->event);
-        if (is_other && (tried_other || !workflow->has_inner_groups)) {
+        if ((is_other && (tried_other || !workflow->has_inner_groups)) ||
+            !traps_may_go_on(arena, diags)) {
             continue;
         }
         Samples samples = samples_of(arena, &workflow->triggers, trigger);

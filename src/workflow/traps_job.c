@@ -93,6 +93,9 @@ static void warn_of_own_names(Arena *arena, const Job *job, Diagnostics *diags)
             warn_of_name(job, names.pattern, diags);
             return;
         }
+        if (!traps_may_go_on(arena, diags)) {
+            return;
+        }
     }
 }
 
@@ -128,6 +131,9 @@ void traps_of_jobs(Arena *arena, const Workflow *workflow, Diagnostics *diags)
 {
     bool calls_from_matrix = false;
     EACH (job, workflow->jobs) {
+        if (!traps_may_go_on(arena, diags)) {
+            return;
+        }
         warn_of_text_in_condition(arena, job, diags);
         warn_of_always(arena, job, diags);
         if (job->templates->matrix != NULL && job->uses == NULL) {

@@ -22,7 +22,7 @@ static void warn_of_numbers(Scope *scope, const Node *node)
                   "YAML reads %s as the number %s; write '%s' to keep it as it is", node->text,
                   value_text(scope->arena, value_number(scope->arena, node->number)), node->text);
     }
-    for (size_t i = 0; i < node->count; i++) {
+    for (size_t i = 0; i < node->count && traps_may_go_on(scope->arena, scope->diags); i++) {
         warn_of_numbers(scope, node->items[i]);
     }
 }
@@ -45,12 +45,15 @@ static size_t entries_tried(Field list)
 
 static bool axis_may_have(const Value *axis, const Value *wanted)
 {
+    if (axis->kind != VALUE_ARRAY || axis->items.count > MATRIX_MAX_LEGS) {
+        return true;
+    }
     EACH (value, axis->items) {
         if (matrix_filter_fits(wanted, *value) != TRUTH_FALSE) {
             return true;
         }
     }
-    return axis->kind != VALUE_ARRAY;
+    return false;
 }
 
 static void warn_of_excludes(Scope *scope, Field matrix)
@@ -146,6 +149,9 @@ void traps_of_matrices(Arena *arena, const Workflow *workflow, Diagnostics *diag
 {
     Scope scope = {.arena = arena, .diags = diags};
     EACH (job, workflow->jobs) {
+        if (!traps_may_go_on(arena, diags)) {
+            return;
+        }
         warn_of_matrix(&scope, job->templates);
         if (job->callee != NULL) {
             warn_of_inputs(&scope, job);

@@ -14,6 +14,8 @@
 #define BRANCH_KEYS "branches branches-ignore"
 #define PATH_KEYS "paths paths-ignore"
 
+enum { MOST_EVENTS = 100 };
+
 /* Lists of words, with a space between. */
 typedef struct {
     const char *name;
@@ -274,6 +276,10 @@ bool triggers_read(Arena *arena, const Node *on, Triggers *triggers, Diagnostics
     Diagnostics own = {.arena = arena};
     diags = diags != NULL ? diags : &own;
     size_t error_count = diags->error_count;
+    if (on->count > MOST_EVENTS) {
+        return diag_error(diags, on->place, "limit", "`on` has more than the limit of %d events",
+                          MOST_EVENTS);
+    }
     if (on->kind == NODE_MAP) {
         for (size_t i = 0; i < on->count; i++) {
             read_trigger(arena, on->keys[i], on->items[i], triggers, diags);

@@ -67,6 +67,26 @@ void keys_check(Scope *scope, const Node *map, const KeyRule *rules, size_t coun
     }
 }
 
+bool effort_check(const Effort *effort, const Arena *arena, const char *path, Place place,
+                  Diagnostics *diags)
+{
+    const struct {
+        size_t used, most;
+        const char *unit;
+    } limits[] = {
+        {effort->jobs, WORKFLOW_MAX_JOBS, "jobs"},
+        {effort->comparisons, MATRIX_MAX_COMPARISONS, "comparisons with include and exclude"},
+        {(arena_size(arena) - effort->bytes_at_start) >> 20U, WORKFLOW_MAX_MEBIBYTES, "MiB"},
+    };
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        if (limits[i].used > limits[i].most) {
+            return diag_error(diags, place, "limit", "%s expands to more than the limit of %zu %s",
+                              path, limits[i].most, limits[i].unit);
+        }
+    }
+    return true;
+}
+
 static void read_jobs(Scope *scope, Workflow *workflow, WorkflowTemplates *whole)
 {
     const Node *jobs = node_get(workflow->root, "jobs");
@@ -81,20 +101,19 @@ static void read_jobs(Scope *scope, Workflow *workflow, WorkflowTemplates *whole
         return;
     }
     JobTemplates **templates = NEW_ARRAY(scope->arena, JobTemplates *, jobs->count);
-    size_t legs = 0;
+    Effort effort = {.bytes_at_start = arena_size(scope->arena)};
     for (size_t i = 0; i < jobs->count; i++) {
         Job job = {.id = jobs->keys[i]->text, .key = jobs->keys[i], .node = jobs->items[i]};
-        size_t errors = scope->diags->error_count;
         templates[i] = job_read(scope, &job);
         PUSH(scope->arena, workflow->jobs, job);
         workflow->has_inner_groups |= templates[i]->concurrency != NULL;
-        /* A matrix that was refused may have been built up to its limit first. */
-        bool refused = scope->diags->error_count > errors && templates[i]->strategy != NULL;
         const Matrix *matrix = templates[i]->matrix;
-        legs += refused ? MATRIX_MAX_LEGS : matrix != NULL ? matrix->combinations.count : 1;
-        if (legs > WORKFLOW_MAX_JOBS) {
-            diag_error(scope->diags, job.key->place, "limit",
-                       "this workflow makes more than the limit of %d jobs", WORKFLOW_MAX_JOBS);
+        effort.jobs += matrix != NULL ? matrix->combinations.count : 1;
+        effort.comparisons += templates[i]->matrix_comparisons;
+        /* A matrix that is past the limit by itself has said so. */
+        if (templates[i]->matrix_comparisons > MATRIX_MAX_COMPARISONS ||
+            scope->diags->error_count >= WORKFLOW_MAX_ERRORS ||
+            !effort_check(&effort, scope->arena, workflow->path, job.key->place, scope->diags)) {
             return;
         }
     }
@@ -135,9 +154,16 @@ static int by_place(const void *a, const void *b)
 {
     const Diagnostic *first = a;
     const Diagnostic *second = b;
-    int order = ORDER(first->place.line, second->place.line);
+    int order = strcmp(first->place.file != NULL ? first->place.file : "",
+                       second->place.file != NULL ? second->place.file : "");
+    order = order != 0 ? order : ORDER(first->place.line, second->place.line);
     order = order != 0 ? order : ORDER(first->place.column, second->place.column);
     return order != 0 ? order : strcmp(first->text, second->text);
+}
+
+void faults_sort(Diagnostics *diags)
+{
+    SORT(diags->list, by_place);
 }
 
 Workflow *workflow_read(Arena *arena, const Source *source, Diagnostics *diags)
@@ -153,7 +179,7 @@ Workflow *workflow_read(Arena *arena, const Source *source, Diagnostics *diags)
         read_root(&scope, workflow, whole);
     }
     workflow->broken = whole->has_errors = own.error_count > 0;
-    SORT(own.list, by_place);
+    faults_sort(&own);
     diag_merge(diags, &own);
     return workflow;
 }

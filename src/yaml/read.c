@@ -23,7 +23,8 @@ typedef struct {
     Arena *arena;
     Diagnostics *diags;
     const Source *source;
-    bool has_stand_ins, has_errors;
+    bool has_stand_ins;
+    size_t faults;
     size_t ascii_length; /* up to here a mark's index, in characters, is its offset */
     yaml_parser_t parser;
     yaml_event_t event;
@@ -72,11 +73,14 @@ static Place place_of(const Reader *reader, yaml_mark_t mark)
 PRINTF_LIKE(4, 5)
 static void fault(Reader *reader, Place place, const char *code, const char *format, ...)
 {
+    enum { MOST_REPORTED = 100 };
+    if (reader->faults++ >= MOST_REPORTED) {
+        return;
+    }
     va_list arguments;
     va_start(arguments, format);
     diag_error(reader->diags, place, code, "%s", arena_vprintf(reader->arena, format, arguments));
     va_end(arguments);
-    reader->has_errors = true;
 }
 
 static bool advance(Reader *reader)
@@ -444,7 +448,7 @@ static const Node *read_source(Arena *arena, const Source *source, Diagnostics *
     const Node *root = read_stream(&reader);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
-    *has_errors = reader.has_errors;
+    *has_errors = reader.faults > 0;
     return root;
 }
 

@@ -49,4 +49,16 @@ bool expr_reads_context(const Expr *expr, const char *context);
 /* Whether it calls this function anywhere. */
 bool expr_calls(const Expr *expr, const char *function);
 
+/* A context's property that an expression spells out, such as matrix.os. */
+typedef struct {
+    const char *context, *key;
+    const Expr *expr;
+} ExprProperty;
+
+typedef VEC(ExprProperty) ExprProperties;
+
+void expr_list_properties(Arena *arena, const Expr *expr, ExprProperties *properties);
+/* Takes as long as reading the file up to there. */
+Place expr_place(const Expr *expr);
+
 #endif

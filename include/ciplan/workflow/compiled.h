@@ -21,8 +21,9 @@ typedef struct JobTemplates {
     const NameTemplate *name;
     const Template *strategy, *runs_on, *timeout, *continue_on_error, *concurrency, *with;
     const Matrix *matrix; /* built already, if it holds no expression */
-    VEC(Output) outputs;  /* those that rest on no step */
-    VEC(size_t) needs;    /* indexes into the workflow's jobs */
+    size_t matrix_comparisons;
+    VEC(Output) outputs; /* those that rest on no step */
+    VEC(size_t) needs;   /* indexes into the workflow's jobs */
     bool reads_needs, reads_strategy;
     CallTarget target; /* `path` is NULL unless `uses` is well formed */
 } JobTemplates;
@@ -33,6 +34,15 @@ typedef struct WorkflowTemplates {
     bool has_errors;   /* of its own, whatever it calls */
     VEC(size_t) order; /* the jobs, each after those that it needs */
 } WorkflowTemplates;
+
+/* What reading or expanding one workflow has taken so far. */
+typedef struct {
+    size_t jobs, comparisons, bytes_at_start;
+} Effort;
+
+/* False after reporting the limit that it is past. */
+bool effort_check(const Effort *effort, const Arena *arena, const char *path, Place place,
+                  Diagnostics *diags);
 
 /* One file by itself: every `callee` is still NULL. */
 Workflow *workflow_read(Arena *arena, const Source *source, Diagnostics *diags);

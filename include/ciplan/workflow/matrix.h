@@ -4,7 +4,13 @@
 
 #include "ciplan/workflow/fields.h"
 
-enum { MATRIX_MAX_LEGS = 256, MATRIX_MAX_KEYS = 256 };
+enum {
+    MATRIX_MAX_LEGS = 256,
+    MATRIX_MAX_KEYS = 256,
+    /* Bounds the search of a vast product whose excludes leave few legs: for one matrix, and for
+     * all those of a workflow. */
+    MATRIX_MAX_COMPARISONS = 4 * 1000 * 1000
+};
 
 typedef struct {
     const Value *values; /* the `matrix` context */
@@ -21,6 +27,7 @@ typedef struct {
     MatrixState state;
     VEC(Combination) combinations; /* in GitHub's order */
     size_t product_count; /* the first so many come from the axes, the rest from `include` */
+    size_t comparisons;   /* what it took to build */
 } Matrix;
 
 Matrix matrix_build(Scope *scope, Field matrix);

@@ -17,6 +17,8 @@ const NameTemplate *name_compile(Scope *scope, const char *id, const Template *n
  * `unresolved`. */
 Names name_evaluate(const NameTemplate *template, Scope *scope, const Value *axes,
                     Strings *unresolved);
+/* NULL unless the name holds an expression. */
+const Template *name_expression(const NameTemplate *template);
 /* As it stands in the file, which is how a skipped job is listed. */
 const char *name_as_written(const NameTemplate *template);
 

@@ -5,10 +5,19 @@
 
 #include "ciplan/workflow/project.h"
 
+/* Warnings are advice: on a file made to be slow, the search for them ends early. */
+static inline bool traps_may_go_on(const Arena *arena, const Diagnostics *diags)
+{
+    enum { MOST_BYTES = 16 * 1024 * 1024, MOST_WARNINGS = 200 };
+    return arena_size(arena) < MOST_BYTES && diags->list.count < MOST_WARNINGS;
+}
+
 /* number-loses-zero, include-overwritten, exclude-matches-nothing */
 void traps_of_matrices(Arena *arena, const Workflow *workflow, Diagnostics *diags);
 /* duplicate-leg-name, always-defeats-cancel, if-always-true */
 void traps_of_jobs(Arena *arena, const Workflow *workflow, Diagnostics *diags);
+/* undefined-property */
+void traps_of_properties(Arena *arena, const Workflow *workflow, Diagnostics *diags);
 /* group-too-wide, group-deadlock */
 void traps_of_groups(Arena *arena, const Project *project, const Workflow *workflow,
                      Diagnostics *diags);

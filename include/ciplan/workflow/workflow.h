@@ -7,7 +7,10 @@
 enum {
     WORKFLOW_MAX_JOBS = 10000, /* with every leg and call expanded */
     WORKFLOW_MAX_LEVELS = 10,  /* of calls, the top file included */
-    WORKFLOW_MAX_CALLEES = 50
+    WORKFLOW_MAX_CALLEES = 50,
+    WORKFLOW_MAX_ERRORS = 500,  /* after so many, the other jobs are not checked */
+    WORKFLOW_MAX_NEEDS = 1000,  /* of one job */
+    WORKFLOW_MAX_MEBIBYTES = 64 /* to read its jobs, and again to expand them */
 };
 
 typedef struct Workflow Workflow;
@@ -33,5 +36,8 @@ struct Workflow {
     VEC(Job) jobs;
     const struct WorkflowTemplates *templates;
 };
+
+/* By file, line and column. */
+void faults_sort(Diagnostics *diags);
 
 #endif
