@@ -38,6 +38,13 @@ static const char *commit_of_branch(const Search *search, const char *branch)
     return commit_of(search, git_branch_revision(search->arena, search->root, branch));
 }
 
+const char *say_no_git(Arena *arena, const char *root)
+{
+    return file_exists(path_join(arena, root, ".git"))
+               ? "git cannot read this repository (\"git status\" should say why)"
+               : "git finds no repository here";
+}
+
 bool base_commit_named(Session *session, const char *revision, BaseCommit *found)
 {
     Search search = {session->cli->arena, session->root, &session->cli->diags, found};
@@ -50,7 +57,7 @@ bool base_commit_named(Session *session, const char *revision, BaseCommit *found
                                                 : "there is no such file or folder";
     if (!git_is_repository(search.arena, search.root)) {
         return diag_error(search.diags, NOWHERE, NO_BASE,
-                          "--base %s: %s, and git finds no repository here", revision, what);
+                          "--base %s: %s, and %s", revision, what, say_no_git(search.arena, search.root));
     }
     return diag_error(search.diags, NOWHERE, NO_BASE,
                       "--base %s: %s, and git knows no such revision%s", revision, what,
@@ -216,15 +223,18 @@ bool base_commit_by_default(Session *session, BaseCommit *found)
         return git_is_repository(search.arena, search.root) ||
                diag_error(
                    search.diags, NOWHERE, NO_BASE,
-                   "there is nothing to compare with: git finds no repository here. Name a "
-                   "file or folder with --base, or try an edit with an option such as --set");
+                   "there is nothing to compare with: %s. Name a file or folder with --base, or try an edit with an option such as --set", say_no_git(search.arena, search.root));
     }
     if (cli_has(cli, OPTION_STAGED)) {
         return take(&search, head, "HEAD");
     }
     const char *event = setting("GITHUB_EVENT_NAME");
     if (event_is_pull_request(event) || text_equal(event, "merge_group")) {
-        return find_target(&search, head, !event_is_pull_request(event));
+        return find_target(&search, head, !event_is_pull_request(event)) &&
+               (!text_equal(found->commit, head) || has_uncommitted_edits(&search, &session->named) ||
+                diag_error(search.diags, NOWHERE, NO_BASE,
+                           "this checkout is the target itself, so the change is not in it; run "
+                           "on the pull_request event, or check out the pull request's merge commit"));
     }
     return has_uncommitted_edits(&search, &session->named) ? take(&search, head, "HEAD")
                                                            : find_merge_base(&search, head);

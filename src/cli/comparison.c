@@ -13,7 +13,7 @@ bool session_read_after(Session *session, Snapshot *after)
         return true;
     }
     if (!git_is_repository(cli->arena, session->root)) {
-        cli_usage_error(cli, "--staged reads git's index, but git finds no repository here");
+        cli_usage_error(cli, "--staged reads git's index, but %s", say_no_git(cli->arena, session->root));
         return false;
     }
     return snapshot_of_git(cli->arena, session->root, NULL, &session->named, after, &cli->diags);
@@ -26,6 +26,11 @@ static bool read_settings(Arena *arena, const Source *source, Settings *settings
     settings_read(arena, source, settings, diags);
     budgets_of_settings(arena, settings->budgets, diags);
     return diags->error_count == errors;
+}
+
+static const Node *tree_of(Arena *arena, const Source *source)
+{
+    return source != NULL ? yaml_read(arena, source, NULL) : NULL;
 }
 
 /* Budgets and prices are the base's, so that a change cannot raise its own limit. `diff` has no
@@ -44,6 +49,12 @@ static bool choose_settings(Session *session, const Snapshot *after, const Base 
         !read_settings(arena, base->snapshot.settings, &old, &(Diagnostics){.arena = arena})) {
         return true;
     }
+    const Source *old_file = base->snapshot.settings;
+    if ((is_check || old_file != NULL) && !node_equal(tree_of(arena, old_file), tree_of(arena, after->settings))) {
+        diag_warn(&session->cli->diags, (Place){.file = SETTINGS_PATH}, "settings-from-base",
+                  "budgets and prices are those of %s; the edited ones count once they are there",
+                  base->label);
+    }
     if (!is_check) {
         EACH (runner, settings->runners) {
             PUSH(arena, old.runners, *runner);
@@ -51,12 +62,6 @@ static bool choose_settings(Session *session, const Snapshot *after, const Base 
         settings->runners = old.runners;
         settings->budgets = old.budgets != NULL ? old.budgets : settings->budgets;
         return true;
-    }
-    if (!node_equal(old.budgets, settings->budgets) ||
-        old.runners.count != settings->runners.count) {
-        diag_warn(&session->cli->diags, (Place){.file = SETTINGS_PATH}, "settings-from-base",
-                  "budgets and prices are those of %s; the edited ones count once they are there",
-                  base->label);
     }
     old.remotes = settings->remotes;
     old.shards = settings->shards;

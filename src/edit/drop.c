@@ -69,11 +69,34 @@ static const Source *mend_needs(const Editor *editor, const Source *source, cons
 }
 
 static bool remove_jobs(Editor *editor, const Source *source, const Workflow *file,
+                        const Strings *dropped);
+
+/* A workflow cannot be empty, so the file goes, and with it the jobs that call it. */
+static bool remove_file(Editor *editor, const char *path)
+{
+    const Project *project = editor->project;
+    EACH (listed, project->workflows) {
+        const Workflow *caller = project_find(editor->project, (*listed)->path);
+        Strings calls = {0};
+        for (size_t i = 0; caller != NULL && !caller->broken && i < caller->jobs.count; i++) {
+            const Job *job = &caller->jobs.items[i];
+            if (job->callee != NULL && text_equal(job->callee->path, path)) {
+                PUSH(editor->arena, calls, job->id);
+            }
+        }
+        if (calls.count > 0 && !remove_jobs(editor, caller->source, caller, &calls)) {
+            return false;
+        }
+    }
+    editor->project = project_without_file(editor->arena, editor->project, path);
+    return true;
+}
+
+static bool remove_jobs(Editor *editor, const Source *source, const Workflow *file,
                         const Strings *dropped)
 {
     if (dropped->count == file->jobs.count) {
-        editor->project = project_without_file(editor->arena, editor->project, file->path);
-        return true;
+        return remove_file(editor, file->path);
     }
     EACH (job, file->jobs) {
         source = strings_contain(dropped, job->id)

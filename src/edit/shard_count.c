@@ -43,9 +43,36 @@ const Source *edit_shard_count(Arena *arena, const Workflow *workflow, const Job
                           shard_values(arena, axis, count), diags);
 }
 
-static bool find_axis(const Editor *editor, const Job *job, ShardAxis *axis)
+typedef struct {
+    const Workflow *file;
+    const Job *job;
+    ShardAxis axis;
+} Sharded;
+
+/* In the job itself, else in the first job with shards of a workflow of this repository that it
+ * calls. */
+static bool find_shards(const Editor *editor, const char *path, const char *id, Sharded *found)
 {
-    return shard_axis_find(job, setting_lookup(&editor->scope->settings->shards, job->id), axis);
+    const Workflow *file = project_find(editor->project, path);
+    const Job *job = file != NULL ? editor_job(file, id) : NULL;
+    if (job == NULL) {
+        return false;
+    }
+    *found = (Sharded){file, .job = job};
+    if (shard_axis_find(job, setting_lookup(&editor->scope->settings->shards, id), &found->axis)) {
+        return true;
+    }
+    for (size_t i = 0; job->callee != NULL && i < job->callee->jobs.count; i++) {
+        if (find_shards(editor, job->callee->path, job->callee->jobs.items[i].id, found)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_target_shards(const Editor *editor, const Target *target, Sharded *found)
+{
+    return find_shards(editor, target->job->workflow->path, target->job->job->id, found);
 }
 
 int edit_present_shards(Arena *arena, const Project *project, const EditScope *scope,
@@ -54,10 +81,10 @@ int edit_present_shards(Arena *arena, const Project *project, const EditScope *s
     Editor editor = {arena, project, scope, .option = ""};
     name = edit_split_file(arena, name, &editor.file);
     Selection selection;
-    ShardAxis axis;
+    Sharded sharded;
     bool found = editor_select(&editor, name, &selection) && selection.targets.count == 1 &&
-                 find_axis(&editor, selection.targets.items[0].job->job, &axis);
-    return found ? axis.count : 0;
+                 find_target_shards(&editor, &selection.targets.items[0], &sharded);
+    return found ? sharded.axis.count : 0;
 }
 
 bool edit_shards(Editor *editor, const char *name, const char *count)
@@ -73,17 +100,15 @@ bool edit_shards(Editor *editor, const char *name, const char *count)
         return false;
     }
     EACH (target, selection.targets) {
-        const Workflow *file = project_find(editor->project, target->job->workflow->path);
-        const Job *job = editor_job(file, target->job->job->id);
-        ShardAxis axis;
-        if (job == NULL || !find_axis(editor, job, &axis)) {
+        Sharded found;
+        if (!find_target_shards(editor, target, &found)) {
             return editor_fail(editor, target->job->job->key->place,
                                "%s has no shard axis: a matrix key that counts 1..N or 0..N-1, or "
                                "reads i/N, and that its steps use. If it has one, name it under "
                                "`shards` in .github/ciplan.yml",
                                target->job->job->id);
         }
-        if (!editor_save(editor, edit_shard_count(editor->arena, file, job, &axis, (int)shards,
+        if (!editor_save(editor, edit_shard_count(editor->arena, found.file, found.job, &found.axis, (int)shards,
                                                   editor->diags))) {
             return false;
         }

@@ -122,7 +122,7 @@ static void add_waits(Comparison *rows, const Review *review)
 {
     const EventWait *headline = totals_headline(&review->before->totals);
     const char *first = headline != NULL ? headline->event : NULL;
-    const char *lead = review_lead_event(review);
+    const char *lead = review->lead_event;
     if (first != NULL) {
         add_wait(rows, review, first, true);
     }
@@ -233,7 +233,7 @@ static void page_shard_choices(Page *page, const Review *review)
 {
     Arena *arena = page->out.arena;
     Span span = say_span(arena, review->before);
-    const char *event = review->shard_event;
+    const char *event = review->lead_event;
     Table *table = table_create(arena);
     table_column(table, "shards", COLUMN_LEFT);
     table_column(table, span.monthly ? "cost a month" : "cost", COLUMN_RIGHT);

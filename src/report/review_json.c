@@ -55,6 +55,7 @@ static void add_effects(cJSON *document, const Review *review)
         document_range(row, "cost_usd", effect->cost_usd);
         document_range(row, "billed_minutes", effect->billed_minutes);
         document_range(row, "wait_p50_seconds", effect->wait_p50_seconds);
+        document_range(row, "wait_p90_seconds", effect->wait_p90_seconds);
     }
 }
 

@@ -58,35 +58,46 @@ static void page_effects(Page *page, const Review *review, Span span, size_t mos
     Arena *arena = page->out.arena;
     bool in_minutes = review->before->totals.metrics[METRIC_UNPRICED_MINUTES].mean > 0 ||
                       review->after->totals.metrics[METRIC_UNPRICED_MINUTES].mean > 0;
+    bool has_median = false;
+    bool has_p90 = false;
+    EACH (effect, review->effects) {
+        has_median |= fabs(effect->wait_p50_seconds.mean) >= 0.5;
+        has_p90 |= fabs(effect->wait_p90_seconds.mean - effect->wait_p50_seconds.mean) >= 0.5;
+    }
+    const struct {
+        bool is_shown;
+        const char *title;
+        const char *(*figure)(Arena *, double);
+    } columns[] = {{true, "cost", figure_usd_change},
+                   {in_minutes, "minutes", figure_count_change},
+                   {has_median, has_p90 ? "median" : "wait", figure_duration_change},
+                   {has_p90, "p90", figure_duration_change}};
     Table *table = table_create(arena);
     table_column(table, "why", COLUMN_LEFT);
     table_column(table, "", COLUMN_LEFT);
-    table_column(table, "cost", COLUMN_RIGHT);
-    if (in_minutes) {
-        table_column(table, "minutes", COLUMN_RIGHT);
-    }
-    table_column(table, "wait", COLUMN_RIGHT);
-    for (size_t i = 0; i < review->effects.count && i < most; i++) {
-        const EditEffect *effect = &review->effects.items[i];
-        table_row(table);
-        table_cell(table, "%s",
-                   effect->place.file != NULL ? say_place(arena, effect->place) : "supposed");
-        table_cell(table, "%s", effect->text);
-        table_cell(table, "%s",
-                   nonzero(arena, figure_usd_change, effect->cost_usd.mean * span.factor));
-        if (in_minutes) {
-            table_cell(
-                table, "%s",
-                nonzero(arena, figure_count_change, effect->billed_minutes.mean * span.factor));
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        if (columns[i].is_shown) {
+            table_column(table, columns[i].title, COLUMN_RIGHT);
         }
-        table_cell(table, "%s",
-                   nonzero(arena, figure_duration_change, effect->wait_p50_seconds.mean));
+    }
+    for (size_t row = 0; row < review->effects.count && row < most; row++) {
+        const EditEffect *effect = &review->effects.items[row];
+        const double changes[] = {effect->cost_usd.mean * span.factor,
+                                  effect->billed_minutes.mean * span.factor,
+                                  effect->wait_p50_seconds.mean, effect->wait_p90_seconds.mean};
+        table_row(table);
+        table_cell(table, "%s", effect->place.file != NULL ? say_place(arena, effect->place) : "supposed");
+        table_cell(table, "%s", effect->text);
+        for (size_t i = 0; i < COUNT_OF(columns); i++) {
+            if (columns[i].is_shown) {
+                table_cell(table, "%s", nonzero(arena, columns[i].figure, changes[i]));
+            }
+        }
     }
     if (review->effects.count > most) {
         table_row(table);
         table_cell(table, "and");
-        table_cell(table, "%s",
-                   figure_counted(arena, (double)(review->effects.count - most), "smaller edit"));
+        table_cell(table, "%s", figure_counted(arena, (double)(review->effects.count - most), "smaller edit"));
     }
     if (review->effects.count > 0) {
         page_gap(page);
@@ -188,26 +199,6 @@ static void page_structure(Page *page, const Review *review, size_t most)
     page_names(page, "Jobs removed", &jobs_removed, most);
 }
 
-static void page_runner_change(Page *page, const RunnerChange *change, Span span)
-{
-    Arena *arena = page->out.arena;
-    const char *runner = say_labels(change->to_labels);
-    const char *file = path_basename(change->workflow);
-    if (isnan(change->break_even_speed)) {
-        page_paragraph(page, TONE_WARN, "\"%s\" in %s is taken to be no faster or slower on %s.",
-                       change->job, file, runner);
-        return;
-    }
-    page_paragraph(
-        page, TONE_WARN,
-        "\"%s\" in %s is taken to be no faster on %s: %s instead of %s, or %s at twice the "
-        "speed. It breaks even at %s times the speed.",
-        change->job, file, runner, figure_usd(arena, change->cost_usd * span.factor),
-        figure_usd(arena, change->before_cost_usd * span.factor),
-        figure_usd(arena, change->cost_at_double_speed_usd * span.factor),
-        figure_plain(arena, change->break_even_speed, 2));
-}
-
 static void page_caveats(Page *page, const Review *review, Span span, size_t most)
 {
     Arena *arena = page->out.arena;
@@ -224,9 +215,7 @@ static void page_caveats(Page *page, const Review *review, Span span, size_t mos
         page_history_advice(page);
         return;
     }
-    for (size_t i = 0; i < review->after->runner_changes.count && i < most; i++) {
-        page_runner_change(page, &review->after->runner_changes.items[i], span);
-    }
+    page_runner_speeds(page, review->after, span, most);
     Strings unseen = file_names(arena, &review->edited_unseen);
     page_names(page, "Edited, but left out for lack of recorded runs", &unseen, most);
 }

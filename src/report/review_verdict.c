@@ -9,17 +9,6 @@ enum { MOST_FILES = 2 };
 
 static const double LEAST_USD = 0.0005;
 static const double LEAST_MINUTES = 0.5;
-static const double LEAST_WAIT_SHARE = 0.01;
-
-static bool is_clear(Range change, double least)
-{
-    return fabs(change.mean) >= least && change.low * change.high >= 0;
-}
-
-static bool wait_is_clear(Range change, Range before)
-{
-    return is_clear(change, fmax(1, before.mean * LEAST_WAIT_SHARE));
-}
 
 /* A side that is only a lower bound makes the change a bound too. */
 static const char *say_bound(const Review *review, Range change, bool rough)
@@ -42,7 +31,7 @@ static const char *say_priced_change(Arena *arena, const Review *review, Span sp
     if (fabs(change.mean) < LEAST_USD) {
         return NULL;
     }
-    if (!is_clear(change, LEAST_USD)) {
+    if (!change_is_clear(change, LEAST_USD)) {
         return arena_printf(arena, "No clear change in cost (%s to %s %s)",
                             figure_usd_change(arena, change.low * span.factor),
                             figure_usd_change(arena, change.high * span.factor), span.words);
@@ -85,29 +74,6 @@ static const char *say_cost_change(Arena *arena, const Review *review)
                         adds ? "less" : "more", span.words, bound, minutes, adds ? "more" : "less");
 }
 
-static bool event_changes(const Review *review, const char *event)
-{
-    const EventWait *change = totals_find_event(&review->delta, event);
-    const EventWait *before = totals_find_event(&review->before->totals, event);
-    return change != NULL && before != NULL &&
-           (wait_is_clear(change->wait_p50_seconds, before->wait_p50_seconds) ||
-            wait_is_clear(change->wait_p90_seconds, before->wait_p90_seconds));
-}
-
-const char *review_lead_event(const Review *review)
-{
-    const EventWait *headline = totals_headline(&review->before->totals);
-    if (headline != NULL && event_changes(review, headline->event)) {
-        return headline->event;
-    }
-    EACH (wait, review->delta.by_event) {
-        if (event_changes(review, wait->event)) {
-            return wait->event;
-        }
-    }
-    return headline != NULL ? headline->event : NULL;
-}
-
 static const char *say_longer(Arena *arena, const char *bound, double seconds)
 {
     return arena_printf(arena, "%s%s %s", bound, figure_duration(arena, fabs(seconds)),
@@ -117,7 +83,7 @@ static const char *say_longer(Arena *arena, const char *bound, double seconds)
 /* NULL if nothing changes. */
 static const char *say_wait_change(Arena *arena, const Review *review)
 {
-    const char *event = review_lead_event(review);
+    const char *event = review->lead_event;
     const EventWait *change = event != NULL ? totals_find_event(&review->delta, event) : NULL;
     if (change == NULL) {
         return NULL;
@@ -153,7 +119,7 @@ static void say_figures(Buffer *line, const Review *review)
     if (review->before->recorded_runs == 0) {
         say_next(line, "Only an estimate, for lack of recorded runs.");
     }
-    const char *event = review_lead_event(review);
+    const char *event = review->lead_event;
     if (wait == NULL && event != NULL && totals_find_event(&review->delta, event) != NULL) {
         wait = "The wait is the same.";
     }

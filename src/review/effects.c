@@ -7,6 +7,8 @@
 
 enum { MOST_STEPS = 12 };
 
+static const double LEAST_WAIT_SHARE = 0.01;
+
 typedef struct {
     const Project *project;
     const char *text;
@@ -101,18 +103,52 @@ static void add_option_steps(const Reviewer *reviewer, Steps *steps)
     }
 }
 
+bool change_is_clear(Range change, double least)
+{
+    return fabs(change.mean) >= least && change.low * change.high >= 0;
+}
+
+bool wait_is_clear(Range change, Range before)
+{
+    return change_is_clear(change, fmax(1, before.mean * LEAST_WAIT_SHARE));
+}
+
+static bool wait_changes(const Totals *before, const Totals *delta, const char *event)
+{
+    const EventWait *change = totals_find_event(delta, event);
+    const EventWait *old = totals_find_event(before, event);
+    return change != NULL && old != NULL &&
+           (wait_is_clear(change->wait_p50_seconds, old->wait_p50_seconds) ||
+            wait_is_clear(change->wait_p90_seconds, old->wait_p90_seconds));
+}
+
+const char *lead_event(const Totals *before, const Totals *delta)
+{
+    const EventWait *headline = totals_headline(before);
+    if (headline != NULL && wait_changes(before, delta, headline->event)) {
+        return headline->event;
+    }
+    EACH (wait, delta->by_event) {
+        if (wait_changes(before, delta, wait->event)) {
+            return wait->event;
+        }
+    }
+    return headline != NULL ? headline->event : NULL;
+}
+
 static void add_effect(Reviewer *reviewer, const Step *step, const Forecast *from,
                        const Forecast *to)
 {
     Review *review = reviewer->review;
     Totals delta = forecast_delta(reviewer->arena, from, to);
-    const EventWait *headline = totals_headline(&review->before->totals);
-    const EventWait *wait = headline != NULL ? totals_find_event(&delta, headline->event) : NULL;
+    const EventWait *wait = review->lead_event != NULL ? totals_find_event(&delta, review->lead_event) : NULL;
+    const Range unknown = {NAN, NAN, NAN};
     EditEffect effect = {step->place, step->text, delta.metrics[METRIC_COST_USD],
                          delta.metrics[METRIC_BILLED_MINUTES],
-                         wait != NULL ? wait->wait_p50_seconds : (Range){NAN, NAN, NAN}};
+                         wait != NULL ? wait->wait_p50_seconds : unknown,
+                         wait != NULL ? wait->wait_p90_seconds : unknown};
     if (fabs(effect.cost_usd.mean) >= 0.0005 || fabs(effect.billed_minutes.mean) >= 0.5 ||
-        fabs(effect.wait_p50_seconds.mean) >= 0.5) {
+        fabs(effect.wait_p50_seconds.mean) >= 0.5 || fabs(effect.wait_p90_seconds.mean) >= 0.5) {
         PUSH(reviewer->arena, review->effects, effect);
     }
 }

@@ -29,12 +29,14 @@ static Range percent_range(Range change, double before)
                    percent(change.high, before)};
 }
 
-static Place blame_effect(const Review *review, bool by_wait)
+static Place blame_effect(const Review *review, const Budget *budget)
 {
+    bool is_wait = budget->kind == BUDGET_WAIT || budget->kind == BUDGET_WAIT_INCREASE;
     Place place = review->first_edit;
     double largest = 0;
     EACH (effect, review->effects) {
-        double size = by_wait ? effect->wait_p50_seconds.mean : effect->cost_usd.mean;
+        Range wait = budget->is_p90 ? effect->wait_p90_seconds : effect->wait_p50_seconds;
+        double size = is_wait ? wait.mean : effect->cost_usd.mean;
         if (size > largest && effect->place.file != NULL) {
             largest = size;
             place = effect->place;
@@ -129,7 +131,7 @@ static void judge_cost(const Reviewer *reviewer, BudgetResult *result)
     }
     result->status = is_over(result->value.low, budget) ? BUDGET_EXCEEDED : BUDGET_MET;
     result->was_over = !is_increase(budget) && is_over(before * month, budget);
-    result->place = blame_effect(review, false);
+    result->place = blame_effect(review, budget);
     require_history(reviewer, result);
     if (!budget_is_undecided(result)) {
         require_prices(reviewer, result);
@@ -160,7 +162,7 @@ static void judge_wait(const Reviewer *reviewer, BudgetResult *result)
     result->value = budget->unit == UNIT_PERCENT ? percent_range(wait, before) : wait;
     result->status = is_over(result->value.low, budget) ? BUDGET_EXCEEDED : BUDGET_MET;
     result->was_over = !is_increase(budget) && is_over(before, budget);
-    result->place = blame_effect(review, true);
+    result->place = blame_effect(review, budget);
     require_history(reviewer, result);
 }
 

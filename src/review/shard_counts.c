@@ -6,36 +6,15 @@
 /* More shards are worth having only if they take this much off the wait. */
 static const double WORTHWHILE_SHARE = 0.05;
 
-static double median_wait(const ShardChoice *choice, const EventWait *headline)
+static double median_wait(const ShardChoice *choice, const char *event)
 {
-    const EventWait *wait =
-        headline != NULL ? totals_find_event(&choice->forecast->totals, headline->event) : NULL;
+    const EventWait *wait = event != NULL ? totals_find_event(&choice->forecast->totals, event) : NULL;
     return wait != NULL ? wait->wait_p50_seconds.mean : NAN;
 }
 
-/* The event whose wait the counts move most, but pull requests if they move theirs at all. */
-static const EventWait *event_to_judge_by(const Review *review)
+static size_t recommended(const Review *review)
 {
-    const EventWait *headline = totals_headline(&review->before->totals);
-    const EventWait *moved = headline;
-    double largest = 1;
-    EACH (choice, review->shard_choices) {
-        EACH (change, choice->delta.by_event) {
-            double size = fabs(change->wait_p50_seconds.mean);
-            if (size >= 1 && headline != NULL && text_equal(change->event, headline->event)) {
-                return headline;
-            }
-            if (size >= largest) {
-                largest = size;
-                moved = change;
-            }
-        }
-    }
-    return moved;
-}
-
-static size_t recommended(const Review *review, const EventWait *event)
-{
+    const char *event = review->lead_event;
     double shortest = INFINITY;
     EACH (choice, review->shard_choices) {
         shortest = fmin(shortest, median_wait(choice, event));
@@ -64,9 +43,10 @@ bool compare_shard_counts(Reviewer *reviewer, Diagnostics *diags)
              (ShardChoice){variant->count, variant->count == sides->present_shards, forecast,
                            .delta = forecast_delta(reviewer->arena, review->before, forecast)});
     }
-    const EventWait *event = event_to_judge_by(review);
-    size_t best = recommended(review, event);
-    review->shard_event = event != NULL ? event->event : NULL;
+    const ShardChoice *most = &review->shard_choices.items[review->shard_choices.count - 1];
+    Totals spread = forecast_delta(reviewer->arena, review->shard_choices.items[0].forecast, most->forecast);
+    review->lead_event = lead_event(&review->before->totals, &spread);
+    size_t best = recommended(review);
     review->best_shards = &review->shard_choices.items[best];
     review->after = review->best_shards->forecast;
     review->delta = review->best_shards->delta;

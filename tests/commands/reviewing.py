@@ -5,9 +5,10 @@ Its history is 30 pull requests in 30 days. Each runs lint for 2 minutes and bot
 """
 
 import json
-from datetime import datetime, timedelta, timezone
 
+import recordings
 from harness import CommandTest
+from recordings import DAY, MINUTE, stamp
 
 CI = ".github/workflows/ci.yml"
 SETTINGS = ".github/ciplan.yml"
@@ -31,7 +32,6 @@ jobs:
 LINUX_LEG, MAC_LEG = "test (ubuntu-latest)", "test (macos-latest)"
 NO_MAC = (", macos-latest]", "]")
 GATED = ("  test:\n", "  test:\n    needs: lint\n")
-START = datetime(2026, 3, 1, tzinfo=timezone.utc)
 
 
 def job(name, minutes, label="ubuntu-latest", conclusion="success", steps=None):
@@ -42,36 +42,20 @@ def usual_jobs(mac="success"):
     return [job("lint", 2), job(LINUX_LEG, 10), job(MAC_LEG, 10, "macos-latest", mac)]
 
 
-def stamp(start, minutes=0):
-    return (start + timedelta(minutes=minutes)).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
 def job_record(at, name, minutes, label, conclusion, steps):
-    record = {
-        "name": name, "status": "completed", "conclusion": conclusion, "labels": [label],
-        "runner_name": "runner", "created_at": stamp(at), "started_at": stamp(at),
-        "completed_at": stamp(at, minutes),
-    }
-    done = 0
+    record = recordings.job(name, at, minutes * MINUTE, label, conclusion)
     for step, length in (steps or {}).items():
-        record.setdefault("steps", []).append({
-            "name": step, "status": "completed", "conclusion": "success",
-            "started_at": stamp(at, done), "completed_at": stamp(at, done + length),
-        })
-        done += length
+        times = {"started_at": stamp(at), "completed_at": stamp(at + length * MINUTE)}
+        record.setdefault("steps", []).append({"name": step, "conclusion": "success", **times})
+        at += length * MINUTE
     return record
 
 
-def run(number, jobs, day=None, **fields):
-    """A run whose jobs all start at once, on day `number` unless another is given."""
-    at = START + timedelta(days=number if day is None else day)
-    failed = any(each["conclusion"] == "failure" for each in jobs)
-    return {
-        "id": 1000 + number, "name": "CI", "path": CI, "event": "pull_request",
-        "head_branch": f"topic-{number}", "head_sha": f"{number + 1:040x}", "status": "completed",
-        "conclusion": "failure" if failed else "success", "created_at": stamp(at),
-        "jobs": [job_record(at, **each) for each in jobs], **fields,
-    }
+def run(day, jobs, event="pull_request", **fields):
+    """A run whose jobs all start at once."""
+    at = round(day * DAY)
+    conclusion = "failure" if any(each["conclusion"] == "failure" for each in jobs) else "success"
+    return recordings.run(at, [job_record(at, **each) for each in jobs], event, conclusion, **fields)
 
 
 class ReviewTest(CommandTest):

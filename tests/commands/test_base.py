@@ -3,10 +3,12 @@
 import json
 import re
 import shlex
+import subprocess
 import unittest
 
-from reviewing import CI, GATED, MAC_LEG, NO_MAC, SETTINGS, START, WORKFLOW
-from reviewing import ReviewTest, run, stamp, usual_jobs
+from harness import CIPLAN
+from recordings import HOUR, stamp
+from reviewing import CI, GATED, MAC_LEG, NO_MAC, SETTINGS, WORKFLOW, ReviewTest, run, usual_jobs
 
 
 class GitTest(ReviewTest):
@@ -90,6 +92,19 @@ class GitStates(GitTest):
         self.assertSaves(self.json("diff", *self.recorded, "--drop", "lint"), 0.36)
         self.assertSaves(self.json("diff", *self.recorded, "--drop", "lint", "--base", "HEAD"), 18.96)
 
+    def test_as_a_hook_it_sees_what_commit_all_is_about_to_stage(self):
+        self.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {shlex.quote(CIPLAN)} check --staged\n").chmod(0o755)
+        self.edit(*GATED)
+        self.git("commit", "-qam", "Harmless")
+        self.edit(*NO_MAC)
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        done = subprocess.run(["git", *identity, "commit", "-qam", "Blocks"], cwd=self.folder, env=self.env, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("Blocks merges.", done.stderr)
+
+    def test_a_repository_without_git_says_so(self):
+        self.assertIn("git cannot read this repository", self.refused("diff", env={"PATH": "/nowhere"}))
+
     def test_the_first_commit(self):
         self.git("checkout", "-q", "--orphan", "fresh")
         self.assertEqual(self.json("check", "--staged")["workflows_added"], [CI])
@@ -107,7 +122,7 @@ class GitStates(GitTest):
         self.assertFalse((self.folder / "written").exists())
 
     def test_a_path_filter_is_judged_on_the_commits_that_git_has(self):
-        self.env["GIT_COMMITTER_DATE"] = stamp(START, -60)
+        self.env["GIT_COMMITTER_DATE"] = stamp(-HOUR)
         self.git("commit", "-q", "--amend", "--no-edit")
         runs = []
         for number, folder in enumerate(["src", "docs", "docs"]):
@@ -161,6 +176,10 @@ class PullRequests(GitTest):
         self.env["GITHUB_BASE_REF"] = "main"
         self.follow_advice(self.refused("check", cwd="work"), "work")
         self.assertCompares(self.target, 18.6, cwd="work")
+
+    def test_a_checkout_of_the_target_does_not_pass_as_unchanged(self):
+        self.checkout("main", "pull_request_target", self.request(self.target))
+        self.assertIn("the target itself", self.refused("check", cwd="work"))
 
     def test_a_merge_group(self):
         self.checkout("merge", "merge_group", {"merge_group": {"base_sha": self.main}})

@@ -36,6 +36,8 @@ jobs:
         steps:
         -   run: make deploy
 """
+CALLED = ".github/workflows/called.yml"
+CALL = f"    call:\n        uses: ./{CALLED}\n"
 
 
 class PatchTest(CommandTest):
@@ -120,6 +122,11 @@ class Drop(PatchTest):
         self.write(CI, COMMENTED)
         self.assertIn("+++ /dev/null", self.ciplan("diff", "--format", "patch", "--drop", "*").stdout)
 
+    def test_a_called_workflow_that_is_left_empty_takes_its_calls(self):
+        called = self.write(CALLED, "on: workflow_call\njobs:\n  only:\n    runs-on: x\n    steps: [{run: a}]\n")
+        self.assertEqual(self.patched(COMMENTED + CALL, "--drop", "called.yml:only"), COMMENTED)
+        self.assertFalse(called.exists())
+
     def test_exactly_the_named_legs_go_from_any_matrix(self):
         draw = random.Random(5)
         for _ in range(12):
@@ -145,6 +152,13 @@ class RunnersAndShards(PatchTest):
         self.patched(COMMENTED, "--runs-on", "test (macos*=self-hosted,mac")
         self.assertEqual(self.names(), names)
         self.assertEqual([leg["runs_on"] for leg in self.legs()[1:5]], [["ubuntu-latest"]] * 2 + [["self-hosted", "mac"]] * 2)
+
+    def test_shards_in_a_called_workflow(self):
+        text = "on: workflow_call\njobs:\n  e2e:\n    runs-on: x\n    strategy: {matrix: {shard: %s}}\n    steps:\n      - run: t ${{ matrix.shard }}\n"
+        for name in ("e2e", "call", "call/e2e"):
+            called = self.write(CALLED, text % [1, 2])
+            self.patched(COMMENTED + CALL, "--shards", f"{name}=3")
+            self.assertEqual(called.read_text(), text % [1, 2, 3])
 
     def test_every_copy_of_the_total_changes(self):
         text = "on: push\njobs:\n  e2e:\n    runs-on: x\n    timeout-minutes: 2\n    strategy:\n      matrix:\n%s\n    steps:\n      - run: %s\n"

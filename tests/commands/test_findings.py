@@ -169,7 +169,7 @@ class ReplayedRisks(ReviewTest):
         )
 
     def test_commits_left_without_a_result(self):
-        self.history([run(n, usual_jobs(), day=n // 2 + n % 2 / 1440) for n in range(30)])
+        self.history([run(n // 2 + n % 2 / 1440, usual_jobs()) for n in range(30)])
         cancel = ["--set", "concurrency.cancel-in-progress=true", "--set"]
         self.assertEqual(self.texts(*cancel, "concurrency.group=${{ github.ref }}"), {})
         self.assertRegex(self.texts(*cancel, "concurrency.group=all")["lost-results"], "^15 more of the 30 ")

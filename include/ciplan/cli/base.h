@@ -13,6 +13,8 @@ typedef struct {
 
 /* From --base, else as docs/diff.md lists. False after errors. */
 bool base_choose(Session *session, const Snapshot *after, Base *base);
+/* A clause for where git_is_repository is false. */
+const char *say_no_git(Arena *arena, const char *root);
 
 /* The rest is private to base.c and base_commit.c. */
 

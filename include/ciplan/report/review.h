@@ -29,8 +29,6 @@ void page_finding(Page *page, const Finding *finding, const char *prefix);
 void page_review_budgets(Page *page, const Review *review);
 /* Whether its money and times rest on anything. */
 bool review_has_figures(const Review *review);
-/* The event whose wait it leads with, or NULL. */
-const char *review_lead_event(const Review *review);
 /* Before, after and the change; with several shard counts, a row for each. */
 void page_review_figures(Page *page, const Review *review);
 cJSON *review_document(Arena *arena, const Review *review, const ReportView *view);

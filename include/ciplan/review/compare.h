@@ -67,6 +67,8 @@ void reviewer_find(Reviewer *reviewer, FindingLevel level, const char *code, Pla
 /* `"a", "b" and 3 more` */
 const char *quote_names(Arena *arena, const Strings *names);
 
+/* NULL if no event has a wait. */
+const char *lead_event(const Totals *before, const Totals *delta);
 void compare_files(Reviewer *reviewer);
 bool compare_shard_counts(Reviewer *reviewer, Diagnostics *diags);
 void find_risks_of_other_counts(Reviewer *reviewer);

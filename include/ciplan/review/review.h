@@ -26,7 +26,7 @@ typedef struct {
     Place place;      /* NOWHERE for a supposition */
     const char *text; /* a clause: "test now needs lint" */
     Range cost_usd, billed_minutes;
-    Range wait_p50_seconds; /* of the headline event; NAN if there is none */
+    Range wait_p50_seconds, wait_p90_seconds; /* of the lead event; NAN if there is none */
 } EditEffect;
 
 /* One leg on both sides. */
@@ -50,6 +50,7 @@ typedef struct {
     /* With `before->recorded_runs == 0` their money and times are made up: show jobs and checks. */
     const Forecast *before, *after;
     Totals delta;
+    const char *lead_event; /* whose wait to speak of: the headline, unless only another moves */
     bool unchanged; /* the two sides differ in comments and layout at most */
     /* The unedited replay's cost (billed minutes if nothing has a price) over the recorded one,
      * less 1. NAN if the record cannot say, as when most runs were listed without their jobs. */
@@ -74,7 +75,6 @@ typedef struct {
     const char *shard_job;
     VEC(ShardChoice) shard_choices; /* by count, the present one too */
     const ShardChoice *best_shards; /* the fewest that come near the shortest wait; else NULL */
-    const char *shard_event;        /* whose wait that is; may be NULL */
 
     bool is_check;
     bool warn_only;
@@ -82,6 +82,10 @@ typedef struct {
     VEC(BudgetResult) budgets;
     bool passed; /* of `check`, whatever `warn_only` says */
 } Review;
+
+/* At least `least`, with the whole range on one side of nothing. */
+bool change_is_clear(Range change, double least);
+bool wait_is_clear(Range change, Range before);
 
 /* Whether it blocks merges or leaves tests unrun. */
 static inline bool review_is_grave(const Review *review)
