@@ -56,8 +56,8 @@ bool base_commit_named(Session *session, const char *revision, BaseCommit *found
     const char *what = file_is_folder(revision) ? "that folder holds no workflows"
                                                 : "there is no such file or folder";
     if (!git_is_repository(search.arena, search.root)) {
-        return diag_error(search.diags, NOWHERE, NO_BASE,
-                          "--base %s: %s, and %s", revision, what, say_no_git(search.arena, search.root));
+        return diag_error(search.diags, NOWHERE, NO_BASE, "--base %s: %s, and %s", revision, what,
+                          say_no_git(search.arena, search.root));
     }
     return diag_error(search.diags, NOWHERE, NO_BASE,
                       "--base %s: %s, and git knows no such revision%s", revision, what,
@@ -221,9 +221,10 @@ bool base_commit_by_default(Session *session, BaseCommit *found)
     if (head == NULL) {
         *found = (BaseCommit){NULL, "a repository without commits"};
         return git_is_repository(search.arena, search.root) ||
-               diag_error(
-                   search.diags, NOWHERE, NO_BASE,
-                   "there is nothing to compare with: %s. Name a file or folder with --base, or try an edit with an option such as --set", say_no_git(search.arena, search.root));
+               diag_error(search.diags, NOWHERE, NO_BASE,
+                          "there is nothing to compare with: %s. Name a file or folder with "
+                          "--base, or try an edit with an option such as --set",
+                          say_no_git(search.arena, search.root));
     }
     if (cli_has(cli, OPTION_STAGED)) {
         return take(&search, head, "HEAD");
@@ -231,10 +232,12 @@ bool base_commit_by_default(Session *session, BaseCommit *found)
     const char *event = setting("GITHUB_EVENT_NAME");
     if (event_is_pull_request(event) || text_equal(event, "merge_group")) {
         return find_target(&search, head, !event_is_pull_request(event)) &&
-               (!text_equal(found->commit, head) || has_uncommitted_edits(&search, &session->named) ||
-                diag_error(search.diags, NOWHERE, NO_BASE,
-                           "this checkout is the target itself, so the change is not in it; run "
-                           "on the pull_request event, or check out the pull request's merge commit"));
+               (!text_equal(found->commit, head) ||
+                has_uncommitted_edits(&search, &session->named) ||
+                diag_error(
+                    search.diags, NOWHERE, NO_BASE,
+                    "this checkout is the target itself, so the change is not in it; run "
+                    "on the pull_request event, or check out the pull request's merge commit"));
     }
     return has_uncommitted_edits(&search, &session->named) ? take(&search, head, "HEAD")
                                                            : find_merge_base(&search, head);

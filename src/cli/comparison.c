@@ -13,7 +13,8 @@ bool session_read_after(Session *session, Snapshot *after)
         return true;
     }
     if (!git_is_repository(cli->arena, session->root)) {
-        cli_usage_error(cli, "--staged reads git's index, but %s", say_no_git(cli->arena, session->root));
+        cli_usage_error(cli, "--staged reads git's index, but %s",
+                        say_no_git(cli->arena, session->root));
         return false;
     }
     return snapshot_of_git(cli->arena, session->root, NULL, &session->named, after, &cli->diags);
@@ -50,7 +51,8 @@ static bool choose_settings(Session *session, const Snapshot *after, const Base 
         return true;
     }
     const Source *old_file = base->snapshot.settings;
-    if ((is_check || old_file != NULL) && !node_equal(tree_of(arena, old_file), tree_of(arena, after->settings))) {
+    if ((is_check || old_file != NULL) &&
+        !node_equal(tree_of(arena, old_file), tree_of(arena, after->settings))) {
         diag_warn(&session->cli->diags, (Place){.file = SETTINGS_PATH}, "settings-from-base",
                   "budgets and prices are those of %s; the edited ones count once they are there",
                   base->label);

@@ -108,8 +108,8 @@ bool edit_shards(Editor *editor, const char *name, const char *count)
                                "`shards` in .github/ciplan.yml",
                                target->job->job->id);
         }
-        if (!editor_save(editor, edit_shard_count(editor->arena, found.file, found.job, &found.axis, (int)shards,
-                                                  editor->diags))) {
+        if (!editor_save(editor, edit_shard_count(editor->arena, found.file, found.job, &found.axis,
+                                                  (int)shards, editor->diags))) {
             return false;
         }
     }

@@ -86,7 +86,8 @@ static void page_effects(Page *page, const Review *review, Span span, size_t mos
                                   effect->billed_minutes.mean * span.factor,
                                   effect->wait_p50_seconds.mean, effect->wait_p90_seconds.mean};
         table_row(table);
-        table_cell(table, "%s", effect->place.file != NULL ? say_place(arena, effect->place) : "supposed");
+        table_cell(table, "%s",
+                   effect->place.file != NULL ? say_place(arena, effect->place) : "supposed");
         table_cell(table, "%s", effect->text);
         for (size_t i = 0; i < COUNT_OF(columns); i++) {
             if (columns[i].is_shown) {
@@ -97,7 +98,8 @@ static void page_effects(Page *page, const Review *review, Span span, size_t mos
     if (review->effects.count > most) {
         table_row(table);
         table_cell(table, "and");
-        table_cell(table, "%s", figure_counted(arena, (double)(review->effects.count - most), "smaller edit"));
+        table_cell(table, "%s",
+                   figure_counted(arena, (double)(review->effects.count - most), "smaller edit"));
     }
     if (review->effects.count > 0) {
         page_gap(page);

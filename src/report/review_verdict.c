@@ -105,15 +105,34 @@ static const char *say_wait_change(Arena *arena, const Review *review)
     return fabs(median.mean) >= 1 || fabs(slow.mean) >= 1 ? "The wait is about the same." : NULL;
 }
 
+/* What the figures leave out. */
+static void say_omissions(Buffer *line, const Review *review, bool has_change)
+{
+    Arena *arena = line->arena;
+    if (review->after->not_modelled.count > 0) {
+        say_next(line, has_change ? "Changed steps are not counted."
+                                  : "Steps changed, and their effect is not modelled.");
+    }
+    if (review->after->unjudged_runs > 0) {
+        say_next(line, arena_printf(arena, "What the changed trigger does to %s is not known.",
+                                    figure_counted(arena, (double)review->after->unjudged_runs,
+                                                   "recorded run")));
+    }
+    if (review->guessed_jobs.count > 0) {
+        say_next(line, arena_printf(arena, "The time of %s is a guess.",
+                                    say_names(arena, &review->guessed_jobs, 1)));
+    }
+}
+
 static void say_figures(Buffer *line, const Review *review)
 {
     Arena *arena = line->arena;
     const char *cost = say_cost_change(arena, review);
     const char *wait = say_wait_change(arena, review);
-    bool steps_changed = review->after->not_modelled.count > 0;
     if (cost == NULL && wait == NULL) {
-        say_next(line, steps_changed ? "Steps changed, and their effect is not modelled."
-                                     : "No change in cost or wait.");
+        size_t length = line->length;
+        say_omissions(line, review, false);
+        say_next(line, line->length == length ? "No change in cost or wait." : NULL);
         return;
     }
     if (review->before->recorded_runs == 0) {
@@ -126,11 +145,7 @@ static void say_figures(Buffer *line, const Review *review)
     cost = cost != NULL ? cost : "Costs the same.";
     say_next(line, review->after->is_public ? wait : cost);
     say_next(line, review->after->is_public ? cost : wait);
-    if (review->guessed_jobs.count > 0) {
-        say_next(line, arena_printf(arena, "The time of %s is a guess.",
-                                    say_names(arena, &review->guessed_jobs, 1)));
-    }
-    say_next(line, steps_changed ? "Changed steps are not counted." : NULL);
+    say_omissions(line, review, true);
 }
 
 static void say_jobs_alone(Buffer *line, const Review *review)

@@ -141,9 +141,12 @@ static void add_effect(Reviewer *reviewer, const Step *step, const Forecast *fro
 {
     Review *review = reviewer->review;
     Totals delta = forecast_delta(reviewer->arena, from, to);
-    const EventWait *wait = review->lead_event != NULL ? totals_find_event(&delta, review->lead_event) : NULL;
+    const EventWait *wait =
+        review->lead_event != NULL ? totals_find_event(&delta, review->lead_event) : NULL;
     const Range unknown = {NAN, NAN, NAN};
-    EditEffect effect = {step->place, step->text, delta.metrics[METRIC_COST_USD],
+    EditEffect effect = {step->place,
+                         step->text,
+                         delta.metrics[METRIC_COST_USD],
                          delta.metrics[METRIC_BILLED_MINUTES],
                          wait != NULL ? wait->wait_p50_seconds : unknown,
                          wait != NULL ? wait->wait_p90_seconds : unknown};

@@ -8,7 +8,8 @@ static const double WORTHWHILE_SHARE = 0.05;
 
 static double median_wait(const ShardChoice *choice, const char *event)
 {
-    const EventWait *wait = event != NULL ? totals_find_event(&choice->forecast->totals, event) : NULL;
+    const EventWait *wait =
+        event != NULL ? totals_find_event(&choice->forecast->totals, event) : NULL;
     return wait != NULL ? wait->wait_p50_seconds.mean : NAN;
 }
 
@@ -44,7 +45,8 @@ bool compare_shard_counts(Reviewer *reviewer, Diagnostics *diags)
                            .delta = forecast_delta(reviewer->arena, review->before, forecast)});
     }
     const ShardChoice *most = &review->shard_choices.items[review->shard_choices.count - 1];
-    Totals spread = forecast_delta(reviewer->arena, review->shard_choices.items[0].forecast, most->forecast);
+    Totals spread =
+        forecast_delta(reviewer->arena, review->shard_choices.items[0].forecast, most->forecast);
     review->lead_event = lead_event(&review->before->totals, &spread);
     size_t best = recommended(review);
     review->best_shards = &review->shard_choices.items[best];

@@ -75,6 +75,10 @@ class DiffFigures(ReviewTest):
         self.assertEqual(self.diff()["verdict"], "Steps changed, and their effect is not modelled.")
         self.assertIn('Not modelled: the steps of "lint" changed', self.text("diff"))
 
+    def test_a_path_filter_that_cannot_be_judged_is_never_no_change(self):
+        verdict = self.diff("--set", "on.pull_request.paths=[src/**]")["verdict"]
+        self.assertRegex(verdict, "^What the changed trigger does to 30 recorded runs is not known.")
+
     def test_a_made_up_time_is_named_in_the_verdict(self):
         self.write(CI, WORKFLOW + "  docs:\n    runs-on: ubuntu-latest\n    steps: [{run: make docs}]\n")
         self.assertIn('The time of "docs" is a guess.', self.diff()["verdict"])

@@ -51,7 +51,7 @@ typedef struct {
     const Forecast *before, *after;
     Totals delta;
     const char *lead_event; /* whose wait to speak of: the headline, unless only another moves */
-    bool unchanged; /* the two sides differ in comments and layout at most */
+    bool unchanged;         /* the two sides differ in comments and layout at most */
     /* The unedited replay's cost (billed minutes if nothing has a price) over the recorded one,
      * less 1. NAN if the record cannot say, as when most runs were listed without their jobs. */
     double replay_error;
