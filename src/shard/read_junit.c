@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The newest expat prefers 64-bit positions, which older ones lack and no report here needs. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 enum { DEEPEST_SUITE = 64 };
 
 typedef struct {
