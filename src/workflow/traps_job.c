@@ -22,19 +22,33 @@ static void warn_of_text_in_condition(Arena *arena, const Job *job, Diagnostics 
 
 static bool survives_cancellation(Arena *arena, const Job *job)
 {
-    const Expr *expr = job->templates->condition;
-    if (expr == NULL || !expr_calls(expr, "always")) {
-        return false;
-    }
     Scope scope = {.arena = arena, .contexts = value_object(arena)};
-    Condition condition = condition_compile(expr, &job->needs, &scope);
+    Condition condition = condition_compile(job->templates->condition, &job->needs, &scope);
     JobStatus status = {.cancelled = true,
                         .need_results = NEW_ARRAY(arena, uint8_t, job->needs.count)};
     return condition_holds(&condition, &status) != TRUTH_FALSE;
 }
 
+static bool runs_tests(const Job *job)
+{
+    static const char *const commands[] = {
+        "make test", "make check", "npm test",   "npm run test", "yarn test", "pnpm test",
+        "pytest",    "go test",    "cargo test", "dotnet test",  "ctest",     "playwright test"};
+    const Node *steps = node_get(job->node, "steps");
+    for (size_t i = 0; steps != NULL && i < steps->count; i++) {
+        const Node *script = node_get(steps->items[i], "run");
+        for (size_t at = 0; script != NULL && script->text != NULL && at < COUNT_OF(commands);
+             at++) {
+            if (strstr(script->text, commands[at]) != NULL) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* The file does not say how long a job takes, but may hint at it. NULL if it does not. */
-static const char *sign_of_length(Arena *arena, const Job *job)
+static const char *sign_of_length(Arena *arena, const Workflow *workflow, const Job *job)
 {
     const Node *timeout = node_get(job->node, "timeout-minutes");
     if (timeout != NULL && timeout->kind == NODE_NUMBER) {
@@ -45,12 +59,19 @@ static const char *sign_of_length(Arena *arena, const Job *job)
     if (node_get(node_get(job->node, "strategy"), "matrix") != NULL) {
         return "it has a matrix";
     }
-    return NULL;
+    bool cancels = node_get(node_get(workflow->root, "concurrency"), "cancel-in-progress") != NULL;
+    return cancels && runs_tests(job) ? "it seems to run tests, which the next push waits for"
+                                      : NULL;
 }
 
-static void warn_of_always(Arena *arena, const Job *job, Diagnostics *diags)
+static void warn_of_always(Arena *arena, const Workflow *workflow, const Job *job,
+                           Diagnostics *diags)
 {
-    const char *sign = sign_of_length(arena, job);
+    const Expr *condition = job->templates->condition;
+    if (condition == NULL || !expr_calls(condition, "always")) {
+        return;
+    }
+    const char *sign = sign_of_length(arena, workflow, job);
     if (sign != NULL && survives_cancellation(arena, job)) {
         diag_warn(diags, node_get(job->node, "if")->place, "always-defeats-cancel",
                   "always() keeps \"%s\" going in a cancelled run, and %s; !cancelled() also runs "
@@ -135,7 +156,7 @@ void traps_of_jobs(Arena *arena, const Workflow *workflow, Diagnostics *diags)
             return;
         }
         warn_of_text_in_condition(arena, job, diags);
-        warn_of_always(arena, job, diags);
+        warn_of_always(arena, workflow, job, diags);
         if (job->templates->matrix != NULL && job->uses == NULL) {
             warn_of_own_names(arena, job, diags);
         }
