@@ -97,7 +97,7 @@ static bool is_alike(const Drawing *drawing, const Arrival *donor)
     }
     for (int i = 0; donor->failed && i < donor->fact_count; i++) {
         const Fact *theirs = &donor->facts[i];
-        if (theirs->state != FACT_FAILED || theirs->echoes) {
+        if (!fact_broke(theirs)) {
             continue;
         }
         const Fact *own = span_fact(arrival_facts(drawing->source, theirs->job), theirs->task);
@@ -113,9 +113,8 @@ static bool share_a_failure(const Arrival *a, const Arrival *b)
 {
     for (int i = 0; i < a->fact_count; i++) {
         const Fact *fact = &a->facts[i];
-        const Fact *other = fact->state == FACT_FAILED && !fact->echoes
-                                ? span_fact(arrival_facts(b, fact->job), fact->task)
-                                : NULL;
+        const Fact *other =
+            fact_broke(fact) ? span_fact(arrival_facts(b, fact->job), fact->task) : NULL;
         if (other != NULL && other->state == FACT_FAILED) {
             return true;
         }

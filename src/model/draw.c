@@ -134,7 +134,7 @@ static void draw_work(Drawing *drawing, FactSpan siblings, int role_index, Work 
     work->tolerated = failure_is_tolerated(work->leg, drawing->source);
     work->outlives = own != NULL && own->outlives;
     work->passed_on_record = own != NULL && own->state == FACT_PASSED && !drawing->source_is_drawn;
-    work->failed_on_record = own != NULL && own->state == FACT_FAILED && !own->echoes;
+    work->failed_on_record = own != NULL && fact_broke(own);
 }
 
 /* What no run has shown is true throughout the even trials and false throughout the odd ones. */

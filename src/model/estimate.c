@@ -160,10 +160,13 @@ static Estimate from_siblings(const Facts *facts, const AxisEffects *effects, co
     double predicted = effects->mean;
     double variance =
         least_spread * least_spread + 4 * effects->residual_spread * effects->residual_spread;
+    double shared_variance = 0;
+    uint64_t shared_key = 0;
     EACH (axis, *axes) {
         int level = index_get(&effects->by_value, level_key(axis));
+        shared_key += level == NONE ? level_key(axis) : 0;
         predicted += level != NONE ? effects->levels.items[level].effect
-                                   : unseen_effect(effects, axis->name, &variance);
+                                   : unseen_effect(effects, axis->name, &shared_variance);
     }
     const Task *nearest = NULL;
     size_t most = 0;
@@ -181,7 +184,9 @@ static Estimate from_siblings(const Facts *facts, const AxisEffects *effects, co
     return (Estimate){.origin = ORIGIN_SIBLINGS,
                       .task = nearest != NULL ? (int)(nearest - facts->tasks.items) : NONE,
                       .seconds = (float)exp(predicted),
-                      .spread = (float)sqrt(variance)};
+                      .spread = (float)sqrt(variance),
+                      .shared_spread = (float)sqrt(shared_variance),
+                      .shared_key = shared_key};
 }
 
 Estimate estimate_leg(const Facts *facts, const AxisEffects *effects, const char *workflow,

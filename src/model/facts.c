@@ -2,6 +2,7 @@
 #include "ciplan/model/facts.h"
 
 #include <ctype.h>
+#include <math.h>
 
 uint64_t key_in_flow(int flow, uint64_t key)
 {
@@ -100,4 +101,9 @@ const Gate *arrival_gate(const Arrival *arrival, int job)
         }
     }
     return NULL;
+}
+
+double fact_progress(const Facts *facts, const Fact *fact)
+{
+    return fmax(fact->seconds, 1) / fmax(facts->tasks.items[fact->task].estimate.seconds, 1);
 }

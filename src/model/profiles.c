@@ -20,7 +20,7 @@ static void note_runner(Facts *facts, Task *task, int runner)
 static void note_fact(Facts *facts, int arrival, const Fact *fact)
 {
     Task *task = &facts->tasks.items[fact->task];
-    bool broke = fact->state == FACT_FAILED && !fact->echoes;
+    bool broke = fact_broke(fact);
     facts->arrivals.items[arrival].failed = facts->arrivals.items[arrival].failed || broke;
     if (!fact->record->ran || fact->record->untimed) {
         return;
@@ -99,20 +99,25 @@ static void note_failures(Facts *facts, FactSpan legs)
     int passed = 0;
     double first_failure = INFINITY;
     double last_end = -INFINITY;
+    double sum = 0;
+    double squares = 0;
     for (const Fact *fact = legs.items; fact < legs.items + legs.count; fact++) {
-        float usual = facts->tasks.items[fact->task].estimate.seconds;
         passed += fact->state == FACT_PASSED;
         last_end = fmax(last_end, fact->record->completed_at);
-        if (fact->state == FACT_FAILED && !fact->echoes && fact->record->ran) {
+        if (fact_broke(fact) && fact->record->ran) {
             failed++;
             first_failure = fmin(first_failure, fact->record->completed_at);
-            PUSH(facts->arena, family->failure_points, fact->seconds / fmaxf(usual, 1));
+            double point = log(fact_progress(facts, fact));
+            sum += point;
+            squares += point * point;
         }
     }
     enum { RAN_ON_SECONDS = 60 };
     bool ran_on = !family->job->fail_fast || last_end > first_failure + RAN_ON_SECONDS;
     if (failed > 0 && legs.count > 1 && failed + passed == legs.count && ran_on) {
         PUSH(facts->arena, family->followed_shares, (failed - 1.0) / (legs.count - 1.0));
+        family->point_squares += fmax(squares - sum * sum / failed, 0);
+        family->point_freedom += failed - 1;
     }
 }
 

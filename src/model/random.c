@@ -40,7 +40,23 @@ double random_factor(Random *random, double spread)
 
 void numbers_sort(Numbers *numbers)
 {
-    gsl_sort(numbers->items, 1, numbers->count);
+    /* Moments are gathered nearly in order, where insertion beats a heap by far. */
+    enum { MOVES_PER_NUMBER = 48 };
+    double *items = numbers->items;
+    size_t moves = 0;
+    for (size_t i = 1; i < numbers->count; i++) {
+        double number = items[i];
+        size_t at = i;
+        for (; at > 0 && items[at - 1] > number; at--) {
+            items[at] = items[at - 1];
+        }
+        items[at] = number;
+        moves += i - at;
+        if (moves > MOVES_PER_NUMBER * (i + MOVES_PER_NUMBER)) {
+            gsl_sort(items, 1, numbers->count);
+            return;
+        }
+    }
 }
 
 double numbers_quantile(const Numbers *sorted, double share)

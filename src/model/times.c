@@ -8,7 +8,7 @@ enum { TRIES = 8 };
 static bool broke(FactSpan legs)
 {
     for (int i = 0; i < legs.count; i++) {
-        if (legs.items[i].state == FACT_FAILED && !legs.items[i].echoes) {
+        if (fact_broke(&legs.items[i])) {
             return true;
         }
     }
@@ -48,20 +48,46 @@ static double followed_share(Drawer *drawer, int family_index)
     return share->value;
 }
 
+/* How much the points at which one commit's legs fail differ; drawn where too few runs show it. */
+static double point_spread(const Drawer *drawer, const Family *family)
+{
+    enum { ENOUGH_FREEDOM = 5 };
+    const double least = 0.05;
+    const double most = 0.5;
+    if (family->point_freedom >= ENOUGH_FREEDOM) {
+        return sqrt(family->point_squares / family->point_freedom);
+    }
+    Random random = random_for(drawer->key, hash_text(0, family->job->path), PURPOSE_POINT);
+    return least * pow(most / least, random_uniform(&random));
+}
+
+/* Where a commit's legs fail. If the others were cancelled, the one that shows it was early. */
+static double failure_point(const Facts *facts, FactSpan legs, double spread)
+{
+    double sum = 0;
+    double failed = 0;
+    double cut = 0;
+    for (const Fact *fact = legs.items; fact < legs.items + legs.count; fact++) {
+        sum += fact_broke(fact) ? fact_progress(facts, fact) : 0;
+        failed += fact_broke(fact);
+        cut += fact->cause == CAUSE_FAIL_FAST;
+    }
+    return sum / failed * exp(spread * cut / (cut + failed + 2));
+}
+
 /* When it fails in a commit that broke a sibling, given that it lasted `bound`; NAN if it passes.
  */
-static double failure_seconds(Drawing *drawing, int job, double usual, double bound, Random *random)
+static double failure_seconds(Drawing *drawing, FactSpan broken, double usual, double bound,
+                              Random *random)
 {
-    enum { ENOUGH_FAILURES = 3 };
-    int family = drawing->facts->jobs.items[job].family;
-    const Numbers *points = &drawing->facts->families.items[family].failure_points;
+    int family = drawing->facts->jobs.items[broken.items[0].job].family;
     double share = followed_share(drawing->drawer, family);
+    double spread = point_spread(drawing->drawer, &drawing->facts->families.items[family]);
+    double point = failure_point(drawing->facts, broken, spread);
     for (int i = 0; i < TRIES && random_uniform(random) < share; i++) {
-        double point = points->count >= ENOUGH_FAILURES
-                           ? points->items[random_below(random, points->count)]
-                           : random_uniform(random);
-        if (point * usual > bound) {
-            return point * usual;
+        double seconds = usual * point * random_factor(random, spread);
+        if (seconds > bound) {
+            return seconds;
         }
     }
     return NAN;
@@ -99,7 +125,7 @@ static double pace(const Facts *facts, FactSpan legs, Random *random)
     int wanted = (int)random_below(random, (size_t)count_passed(legs));
     for (const Fact *fact = legs.items; fact < legs.items + legs.count; fact++) {
         if (is_timed_pass(fact) && wanted-- == 0) {
-            return fact->seconds / fmax(facts->tasks.items[fact->task].estimate.seconds, 1);
+            return fact_progress(facts, fact);
         }
     }
     return 1;
@@ -121,12 +147,17 @@ static double pass_seconds(Drawing *drawing, FactSpan guide, const Estimate *est
     return scale * longer_pass(drawing, task, bound > 0 ? bound / scale : -1, random);
 }
 
+static double error_factor(const Drawer *drawer, uint64_t key, double spread)
+{
+    Random random = random_for(drawer->key, key, PURPOSE_ERROR);
+    return spread > 0 ? random_factor(&random, spread) : 1;
+}
+
 /* An estimate is off by the same factor in every run of a trial. */
 static double usual_seconds(const Drawer *drawer, const Estimate *estimate, uint64_t key)
 {
-    Random random = random_for(drawer->key, key, PURPOSE_ERROR);
-    return estimate->seconds *
-           (estimate->spread > 0 ? random_factor(&random, estimate->spread) : 1);
+    return estimate->seconds * error_factor(drawer, key, estimate->spread) *
+           error_factor(drawer, estimate->shared_key, estimate->shared_spread);
 }
 
 static bool is_whole(const Fact *fact)
@@ -180,7 +211,7 @@ Time time_draw(Drawing *drawing, FactSpan siblings, int job, int task, const Est
     double usual = usual_seconds(drawing->drawer, estimate, key);
     Time time = {.seconds = NAN, .known_seconds = bound, .outcome = RESULT_FAILURE, .fact = own};
     if (may_fail && broke(guide)) {
-        time.seconds = (float)failure_seconds(drawing, job, usual, bound, &random);
+        time.seconds = (float)failure_seconds(drawing, guide, usual, bound, &random);
     }
     if (isnan(time.seconds)) {
         time.outcome =

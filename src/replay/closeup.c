@@ -61,7 +61,7 @@ static void count_missed(const Closeup *closeup, const Arrival *arrival)
     Strings catchers = {0};
     bool caught = index_get(&closeup->reached, (uintptr_t)arrival) != NONE;
     for (const Fact *fact = arrival->facts; fact < arrival->facts + arrival->fact_count; fact++) {
-        if (fact->state == FACT_FAILED && !fact->echoes && fact->job != NONE) {
+        if (fact_broke(fact) && fact->job != NONE) {
             PUSH(closeup->scratch, catchers, fact->record->name);
             uint64_t key = hash_mix(commit_key(arrival->run), (uint64_t)fact->task);
             caught = caught || index_get(&closeup->reached, key) != NONE;

@@ -60,12 +60,13 @@ def commits(seed, count):
         branch += not is_follow_up
         pace = draw.lognormvariate(0, 0.1)
         broken = draw.random() < 0.2
+        share, point = draw.choice([0.2, 0.6, 1]), draw.uniform(0.2, 1)
         jobs = {"lint": (round(70 * draw.lognormvariate(0, 0.2)), draw.random() < 0.1)}
         for system, usual in SYSTEMS.items():
             for version, factor in factors.items():
                 seconds = usual * factor * pace * draw.lognormvariate(0, 0.15)
-                fails = draw.random() < (0.5 if broken else 0.005)
-                part = draw.uniform(0.1, 1) if fails else 1
+                fails = draw.random() < (share if broken else 0.005)
+                part = point if fails else 1
                 jobs[f"test ({system}, {version})"] = (math.ceil(seconds * part), fails)
         made.append(Commit(at, branch, jobs))
     return made

@@ -16,7 +16,8 @@ typedef enum {
     PURPOSE_LEGS,
     PURPOSE_SHARE,
     PURPOSE_ERROR,
-    PURPOSE_SETUP
+    PURPOSE_SETUP,
+    PURPOSE_POINT
 } Purpose;
 
 static inline Random random_for(uint64_t key, uint64_t subject, Purpose purpose)

@@ -40,6 +40,9 @@ typedef struct {
     float seconds;       /* the mean */
     float spread;        /* of the logarithm of that mean */
     float failure_share; /* with ORIGIN_TYPICAL */
+    /* Legs with the same unseen axis values are off together, by this further spread. */
+    float shared_spread;
+    uint64_t shared_key;
 } Estimate;
 
 typedef struct {
@@ -78,8 +81,10 @@ typedef struct {
     Indexes tasks;
     Strings unknown;         /* what its condition rests on */
     bool reads_results;      /* its steps look at how its needs ended, as a roll-up job's do */
-    Numbers failure_points;  /* how far into a usual pass each failure came */
     Numbers followed_shares; /* in each run that went on after a leg failed: how many others did */
+    /* Legs fail at about the same point of a usual pass. Of the logarithm of that point within a
+     * run: */
+    double point_squares, point_freedom;
 } Family;
 
 typedef enum {
@@ -194,6 +199,15 @@ FactSpan arrival_facts(const Arrival *arrival, int job);
 /* Both are NULL if the arrival shows nothing. */
 const Fact *span_fact(FactSpan span, int task);
 const Gate *arrival_gate(const Arrival *arrival, int job);
+
+/* It failed by its own fault. */
+static inline bool fact_broke(const Fact *fact)
+{
+    return fact->state == FACT_FAILED && !fact->echoes;
+}
+
+/* How far into a usual pass it got. */
+double fact_progress(const Facts *facts, const Fact *fact);
 
 /* Keys of the indexes above. */
 uint64_t key_in_flow(int flow, uint64_t key);
