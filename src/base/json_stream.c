@@ -69,6 +69,14 @@ void json_stream_skip(JsonStream *stream, size_t count)
     stream->at += count;
 }
 
+size_t json_remark_length(const char *text, size_t length)
+{
+    bool is_remark = length >= 3 &&
+                     (text[0] == '#' || memcmp(text, "//", 2) == 0 || memcmp(text, "```", 3) == 0);
+    const char *end = is_remark ? memchr(text, '\n', length) : NULL;
+    return end != NULL ? (size_t)(end + 1 - text) : is_remark * length;
+}
+
 const char *json_stream_peek(JsonStream *stream)
 {
     while (true) {
@@ -79,6 +87,7 @@ const char *json_stream_peek(JsonStream *stream)
         /* Files that were joined keep their byte order marks. */
         size_t blanks =
             text_starts_with(text, "\uFEFF") ? strlen("\uFEFF") : strspn(text, " \t\r\n");
+        blanks = blanks > 0 ? blanks : json_remark_length(text, bytes_ahead(stream));
         if (blanks == 0) {
             return text;
         }
@@ -109,11 +118,30 @@ static const char *explain(const char *start, const char *stop, bool is_last_lin
                : NULL;
 }
 
+/* What other languages allow. cJSON stops at the fault or just after it. */
+static const char *explain_dialect(const char *start, const char *stop)
+{
+    if (text_starts_with(stop, "NaN") || text_starts_with(stop, "Infinity")) {
+        return "JSON has no NaN or Infinity: write null";
+    }
+    for (const char *at = stop > start ? stop - 1 : stop; at <= stop && *at != '\0'; at++) {
+        const char *before = at;
+        while (before > start && strchr(" \t\r\n", before[-1]) != NULL) {
+            before--;
+        }
+        if (before > start && before[-1] == ',' && (*at == '}' || *at == ']')) {
+            return "JSON allows no comma before a closing bracket";
+        }
+    }
+    return NULL;
+}
+
 static void report_failure(JsonStream *stream, const char *start, const char *stop)
 {
     const char *line_end = stop + strcspn(stop, "\n");
     bool is_last_line = stream->at_end && line_end[strspn(line_end, " \t\r\n")] == '\0';
-    const char *cause = explain(start, stop, is_last_line);
+    const char *cause = explain_dialect(start, stop);
+    cause = cause != NULL ? cause : explain(start, stop, is_last_line);
     Place place = place_after(stream->place, start, stop);
     if (cause != NULL) {
         diag_error(stream->diags, place, "bad-json", "%s", cause);

@@ -132,22 +132,28 @@ static void write_text(const Fetch *fetch, Page *page)
                        : "--since reaches further back, as in --since 90d.");
 }
 
+static void report_useless(Fetch *fetch)
+{
+    const char *what = fetch->listed_pages == 0 ? "runs" : "jobs";
+    const char *why = why_stopped(fetch);
+    if (why == NULL) {
+        diag_error(fetch->diags, NOWHERE, "fetch", "GitHub gave no %s: try again later", what);
+    } else {
+        diag_error(fetch->diags, NOWHERE, "fetch",
+                   "stopped %s, before any %s were fetched. `ciplan fetch --all` takes as long as "
+                   "it needs",
+                   why, what);
+    }
+}
+
 void fetch_conclude(Fetch *fetch, Page *page)
 {
-    bool is_useless =
-        fetch->listed_pages == 0 || (fetch->runs_with_jobs == 0 && runs_left(fetch) > 0);
     if (fetch->diags->error_count > 0) {
         if (fetch->listed_pages > 0) {
             progress_say(&fetch->progress, "What was fetched is kept; run it again to go on.");
         }
-    } else if (is_useless) {
-        const char *why = why_stopped(fetch);
-        diag_error(fetch->diags, NOWHERE, "fetch", "%s%s before any %s were fetched. %s",
-                   why != NULL ? "stopped " : "GitHub failed",
-                   why != NULL ? arena_printf(fetch->arena, "%s,", why) : "",
-                   fetch->listed_pages == 0 ? "runs" : "jobs",
-                   why != NULL ? "Try again later, or add --all, which waits as long as it takes"
-                               : "Try again later");
+    } else if (fetch->listed_pages == 0 || (fetch->runs_with_jobs == 0 && runs_left(fetch) > 0)) {
+        report_useless(fetch);
     } else if (page->format == FORMAT_JSON) {
         write_json(fetch, page);
     } else {

@@ -41,8 +41,7 @@ static bool is_actions_minutes(Arena *arena, const CsvRow *row, const int *colum
     const char *product = csv_cell(row, columns[PRODUCT]);
     const char *unit = csv_cell(row, columns[UNIT]);
     const char *sku = text_lower(arena, row->cells.items[columns[SKU]]);
-    return (product != NULL ? text_equal_nocase(product, "actions")
-                            : text_starts_with(sku, "actions")) &&
+    return (text_equal_nocase(product, "actions") || text_starts_with(sku, "actions")) &&
            (unit != NULL ? duration_unit_seconds(unit, strlen(unit)) == MINUTE_SECONDS
                          : strstr(sku, "storage") == NULL);
 }

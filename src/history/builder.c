@@ -132,6 +132,7 @@ static RunFacts combine(RunFacts best, const RunFacts *rest)
 
 int builder_add_run(Builder *builder, const RunFacts *facts)
 {
+    builder->records_read++;
     RunFacts copy = *facts;
     RunRecord *run = &copy.record;
     const char *ref = run->path != NULL ? strchr(run->path, '@') : NULL;
@@ -197,6 +198,7 @@ void builder_add_job(Builder *builder, int run, const JobFacts *facts)
 
 void builder_add_typical(Builder *builder, TypicalJob job)
 {
+    builder->records_read++;
     job.path = intern(builder, job.path);
     job.name = intern(builder, job.name);
     job.labels = intern(builder, job.labels);

@@ -1,5 +1,4 @@
-/* Finds the files, picks each one's reader, and works out the window that the runs cover. */
-#include "ciplan/base/clock.h"
+/* Finds the files and picks each one's reader. */
 #include "ciplan/base/file.h"
 #include "ciplan/history/readers.h"
 #include "ciplan/history/store.h"
@@ -9,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LARGEST_TABLE_BYTES = 256 * 1024 * 1024, QUIET_DAYS = 3, QUIET_GAPS = 5 };
+enum { LARGEST_TABLE_BYTES = 256 * 1024 * 1024 };
 
 static size_t skip_blanks(const char *text, size_t length, size_t at)
 {
@@ -23,6 +22,9 @@ static size_t skip_blanks(const char *text, size_t length, size_t at)
 static bool starts_like_json(const char *text, size_t length)
 {
     size_t first = skip_blanks(text, length, 0);
+    for (size_t remark = 0; (remark = json_remark_length(text + first, length - first)) > 0;) {
+        first = skip_blanks(text, length, first + remark);
+    }
     if (first == length || text[first] != '[') {
         return first < length && text[first] == '{';
     }
@@ -36,8 +38,6 @@ static ReadStatus read_text(Builder *builder, Input *input)
     const Source *source = input_rest(work, input, LARGEST_TABLE_BYTES);
     ReadStatus status = source != NULL ? READ_OTHER_FORMAT : READ_FAILED;
     if (source != NULL && skip_blanks(source->text, source->length, 0) == source->length) {
-        diag_warn(builder->diags, (Place){.file = source->path}, "empty-history",
-                  "this file is empty");
         status = READ_DONE;
     }
     ReadStatus (*const readers[])(Builder *, Arena *,
@@ -58,9 +58,13 @@ static bool read_file(Builder *builder, const char *path, bool was_named)
     const char *start = input_next(input, &length);
     bool is_json = start != NULL && starts_like_json(start, length);
     input_repeat(input);
+    size_t records_before = builder->records_read;
     ReadStatus status = is_json ? read_json_file(builder, input, shown) : read_text(builder, input);
     input_close(input);
-    if (status == READ_OTHER_FORMAT && !was_named) {
+    if (status == READ_DONE && builder->records_read == records_before) {
+        diag_warn(builder->diags, (Place){.file = shown}, "empty-history",
+                  "this file holds no runs or jobs");
+    } else if (status == READ_OTHER_FORMAT && !was_named) {
         diag_warn(builder->diags, (Place){.file = shown}, "not-history",
                   "this file holds no history that ciplan knows, and is left out");
     } else if (status == READ_OTHER_FORMAT) {
@@ -146,51 +150,6 @@ bool read_path(Builder *builder, const char *path)
     return is_read;
 }
 
-/* Days that were never fetched would count as days without runs. */
-static Period avoid_gap(const Builder *builder, Period asked)
-{
-    for (size_t i = builder->listed.count; i > 1; i--) {
-        Period gap = {builder->listed.items[i - 2].until, builder->listed.items[i - 1].from};
-        if (gap.until <= asked.from || gap.from >= asked.until) {
-            continue;
-        }
-        bool starts_after = isnan(asked.from) && !(asked.until <= gap.until);
-        diag_warn(builder->diags, NOWHERE, "history-gap",
-                  "no runs were fetched from %.10s to %.10s, so %s; `ciplan fetch --since %.10s` "
-                  "fills the gap",
-                  moment_format(builder->scratch, gap.from),
-                  moment_format(builder->scratch, gap.until),
-                  starts_after ? "the runs before it are left out" : "monthly figures are too low",
-                  moment_format(builder->scratch, gap.from));
-        asked.from = starts_after ? gap.until : asked.from;
-        break;
-    }
-    return asked;
-}
-
-/* A file does not say when its record begins. A bound a little outside its runs is believed; one
- * far outside would spread them over days that were never recorded. */
-static void set_window(const Builder *builder, Period asked, History *history)
-{
-    Period known = {history->from, history->until};
-    double slack = 0;
-    if (builder->listed.count > 0) {
-        /* A long silence before the first run means that there was no CI yet, or that GitHub had
-         * expired its runs. */
-        double usual_gap = (known.until - known.from) / ((double)builder->runs.count - 1);
-        double quiet = fmax(QUIET_DAYS * DAY_SECONDS, QUIET_GAPS * usual_gap);
-        double from = builder->listed.items[0].from;
-        bool is_silent = builder->runs.count > QUIET_GAPS && known.from - from > quiet;
-        known.from = is_silent ? known.from : fmin(known.from, from);
-        known.until = fmax(known.until, builder->listed.items[builder->listed.count - 1].until);
-    } else {
-        slack = QUIET_DAYS * DAY_SECONDS;
-    }
-    history->from = asked.from >= known.from - slack ? asked.from : known.from;
-    history->until = asked.until <= known.until + slack ? asked.until : known.until;
-    history->until = history->until < history->from ? history->from : history->until;
-}
-
 bool history_load(Arena *arena, const HistoryRequest *request, History *history, Diagnostics *diags)
 {
     Builder builder = builder_open(arena, diags);
@@ -204,14 +163,7 @@ bool history_load(Arena *arena, const HistoryRequest *request, History *history,
     }
     *history = (History){.from = NAN, .until = NAN};
     if (is_read) {
-        Period asked = avoid_gap(&builder, (Period){request->since, request->until});
-        *history = builder_finish(&builder, asked);
-        set_window(&builder, asked, history);
-        EACH (run, builder.unfinished) {
-            history->unfinished_runs += run->created_at >= history->from &&
-                                        run->created_at <= history->until &&
-                                        index_get(&builder.run_by_id, (uint64_t)run->id) == NONE;
-        }
+        *history = builder_finish_window(&builder, (Period){request->since, request->until});
     }
     builder_close(&builder);
     return is_read;

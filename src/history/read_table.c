@@ -18,6 +18,7 @@ enum {
     RUNNER_NAME,
     JOB_ID,
     RUN_ID,
+    RUN_DATE,
     ATTEMPT,
     WORKFLOW,
     PATH,
@@ -42,6 +43,7 @@ static const char *const NAMES[COLUMNS][16] = {
     [RUNNER_NAME] = {"runner name"},
     [JOB_ID] = {"job id", "id"},
     [RUN_ID] = {"run id", "workflow run id", "run", "run number"},
+    [RUN_DATE] = {"run created at", "run date", "date", "timestamp"},
     [ATTEMPT] = {"run attempt", "attempt"},
     [WORKFLOW] = {"workflow name", "workflow"},
     [PATH] = {"workflow path", "path"},
@@ -56,6 +58,7 @@ typedef struct {
     CsvTable table;
     int columns[COLUMNS];
     Index run_by_workflow; /* for rows without a run id */
+    double seconds_so_far;
     const CsvRow *row;
 } Reader;
 
@@ -168,11 +171,12 @@ static bool read_job(const Reader *reader, JobFacts *facts)
     return true;
 }
 
-static int add_run(Reader *reader)
+static int add_run(Reader *reader, double created_at)
 {
     RunFacts facts = run_facts_blank();
     RunRecord *run = &facts.record;
     facts.is_hearsay = true;
+    run->created_at = created_at;
     run->has_id = cell(reader, RUN_ID) != NULL;
     run->id = run->has_id ? id_of_text(cell(reader, RUN_ID)) : 0;
     run->workflow_name = cell(reader, WORKFLOW);
@@ -210,8 +214,26 @@ static bool read_row(Reader *reader)
     if (!read_job(reader, &job)) {
         return false;
     }
-    builder_add_job(reader->builder, add_run(reader), &job);
+    /* A job's own times date its run better than a day does. */
+    double run_date = NAN;
+    if (id != NULL && isnan(job.record.created_at) && isnan(job.record.started_at) &&
+        !read_moment(reader, RUN_DATE, &run_date)) {
+        return false;
+    }
+    reader->seconds_so_far += job.record.seconds;
+    builder_add_job(reader->builder, add_run(reader, run_date), &job);
     return true;
+}
+
+/* A Usage page that went through a spreadsheet ends with its total, which has no name. */
+static bool is_bare_total(const Reader *reader)
+{
+    const CsvTable *table = &reader->table;
+    double seconds = 0;
+    return reader->row == &table->rows.items[table->rows.count - 1] && cell(reader, NAME) == NULL &&
+           cell(reader, DURATION) != NULL &&
+           csv_seconds(table, reader->row, reader->columns[DURATION], &seconds, NULL) &&
+           fabs(seconds - reader->seconds_so_far) < (double)table->rows.count;
 }
 
 ReadStatus read_job_table(Builder *builder, Arena *arena, const Source *source)
@@ -244,7 +266,7 @@ ReadStatus read_job_table(Builder *builder, Arena *arena, const Source *source)
     }
     for (size_t i = 0; status == CSV_READ && i < reader.table.rows.count; i++) {
         reader.row = &reader.table.rows.items[i];
-        status = read_row(&reader) ? CSV_READ : CSV_BROKEN;
+        status = is_bare_total(&reader) || read_row(&reader) ? CSV_READ : CSV_BROKEN;
     }
     return status == CSV_READ ? READ_DONE : READ_FAILED;
 }

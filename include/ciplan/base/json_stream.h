@@ -11,6 +11,9 @@ typedef struct JsonStream JsonStream;
 JsonStream *json_stream_open(Input *input, const char *shown, Diagnostics *diags);
 void json_stream_close(JsonStream *stream);
 
+/* The length of a comment or of Markdown's fence that starts here, with its line's end; else 0. */
+size_t json_remark_length(const char *text, size_t length);
+
 /* The text from the next token on: a few kilobytes at least, unless it ends sooner. */
 const char *json_stream_peek(JsonStream *stream);
 /* Steps over bytes that json_stream_peek showed. */

@@ -82,8 +82,9 @@ typedef struct {
     VEC(StepRecord) steps;
     Index run_by_id, typical_by_job;
     Map strings, step_numbers, json_fields;
-    uint32_t file;    /* counts the files read */
-    uint32_t listing; /* counts lists of jobs: within one, like jobs without ids are distinct */
+    size_t records_read; /* runs and typical jobs, repeats too */
+    uint32_t file;       /* counts the files read */
+    uint32_t listing;    /* counts lists of jobs: within one, like jobs without ids are distinct */
 } Builder;
 
 Builder builder_open(Arena *arena, Diagnostics *diags);
@@ -100,6 +101,8 @@ uint32_t builder_step_name(Builder *builder, const char *name);
 /* The finished runs created within `asked`. The History's window is the first to the last creation
  * of all runs, whether asked for or not. Call it once. */
 History builder_finish(Builder *builder, Period asked);
+/* Instead of that: the same, with the window that monthly figures may be scaled by. */
+History builder_finish_window(Builder *builder, Period asked);
 
 /* Drops repeats and a re-run's copies from a run's jobs and orders the rest, in place. Sets the
  * run's jobs and attempts, and whether it is unfinished. */
