@@ -103,7 +103,13 @@ static void write_repository(const Fetch *fetch, Page *page)
 {
     Arena *arena = fetch->arena;
     const Store *store = &fetch->store;
-    if (store->default_branch != NULL) {
+    if (store->default_branch != NULL && !fetch->checks_were_read &&
+        store->required_checks.count == 0) {
+        page_item(page,
+                  "The repository is %s. The checks that %s requires could not be read; "
+                  "name them with --require.",
+                  store->is_public ? "public" : "private", store->default_branch);
+    } else if (store->default_branch != NULL) {
         page_item(page, "The repository is %s. Its default branch %s has %s%s.",
                   store->is_public ? "public" : "private", store->default_branch,
                   figure_counted(arena, (double)store->required_checks.count, "required check"),

@@ -46,12 +46,16 @@ static void forget_unfinished(Store *store, Period period)
     store->unfinished.count = count;
 }
 
-/* Where GitHub may have expired the runs, a stretch without any proves nothing. */
+static double surely_kept_since(void)
+{
+    return (double)time(NULL) - (double)USUAL_RETENTION_DAYS * DAY_SECONDS;
+}
+
+/* Where GitHub may have expired the runs, a long stretch without any proves nothing. */
 static void mark_listed(Fetch *fetch, const Query *query, double from)
 {
-    double kept_since = (double)time(NULL) - (double)USUAL_RETENTION_DAYS * DAY_SECONDS;
     forget_unfinished(&fetch->store, (Period){from, query->period.until});
-    from = fmax(from, fmin(query->oldest, kept_since));
+    from = fmax(from, fmin(query->oldest - (double)QUIET_DAYS * DAY_SECONDS, surely_kept_since()));
     if (from <= query->period.until) {
         periods_add(fetch->arena, &fetch->store.listed, (Period){from, query->period.until});
     }
@@ -248,9 +252,8 @@ static Periods periods_to_list(const Lister *lister)
     Periods periods = gaps_in(fetch->arena, window, &fetch->store.listed);
     size_t count = lister->stored.runs.count;
     /* While older days are missing, they are worth more than a few re-runs. */
-    bool lacks_older =
-        periods.count > 0 && periods.items[0].until < window.until &&
-        periods.items[0].until > (double)time(NULL) - (double)USUAL_RETENTION_DAYS * DAY_SECONDS;
+    bool lacks_older = periods.count > 0 && periods.items[0].until < window.until &&
+                       periods.items[0].until > surely_kept_since();
     if (fetch->takes_all || (!lacks_older && count <= RUNS_LISTED_AGAIN)) {
         periods_add(fetch->arena, &periods, window);
     } else if (!lacks_older) {

@@ -1,7 +1,7 @@
-/* Takes jobs in an order that makes every beginning of it a fair sample. Within one workflow and
- * event, runs are ranked by a hash of their id, which knows nothing of their date, length or
- * outcome. Each such group gives one run first, so that the model has seen it; from then on the
- * groups give in proportion to their size. */
+/* Takes jobs in an order that makes every beginning of it a fair sample: that of a hash, which
+ * knows nothing of a run's date, length or outcome. The runs of one commit share theirs, since a
+ * commit's wait needs them all. Ahead of that, each workflow and event gives one run, so that the
+ * model has seen them all. */
 #include "ciplan/base/hash.h"
 #include "ciplan/fetch/fetch.h"
 #include "ciplan/report/figures.h"
@@ -10,52 +10,48 @@
 
 typedef struct {
     const RunRecord *run;
-    uint64_t group, lot;
-    size_t group_size;
-    double turn; /* its rank in the group, from 0 to 1 */
+    uint64_t lot;
+    bool is_first_of_kind;
 } Candidate;
 
 typedef VEC(Candidate) Candidates;
 
-static int by_group_and_lot(const void *a, const void *b)
+/* Other events, such as a schedule, fire again and again on one commit. */
+static uint64_t lot_of(const RunRecord *run)
 {
-    const Candidate *x = a;
-    const Candidate *y = b;
-    return x->group != y->group ? ORDER(x->group, y->group) : ORDER(x->lot, y->lot);
+    bool is_of_commit =
+        run->head_sha != NULL && run->event != NULL &&
+        (text_equal(run->event, "push") || text_equal(run->event, "merge_group") ||
+         text_equal(run->event, "pull_request") || text_equal(run->event, "pull_request_target"));
+    return is_of_commit ? hash_text(0, run->head_sha) : hash_mix(0, (uint64_t)run->id);
 }
 
 static int by_turn(const void *a, const void *b)
 {
     const Candidate *x = a;
     const Candidate *y = b;
-    if (x->turn != y->turn) {
-        return ORDER(x->turn, y->turn);
+    if (x->is_first_of_kind != y->is_first_of_kind) {
+        return x->is_first_of_kind ? -1 : 1;
     }
-    return x->group_size != y->group_size ? ORDER(y->group_size, x->group_size)
-                                          : ORDER(x->lot, y->lot);
+    return x->lot != y->lot ? ORDER(x->lot, y->lot) : ORDER(x->run->id, y->run->id);
 }
 
 static Candidates in_sampling_order(Arena *arena, const History *history)
 {
     Candidates all = {0};
     EACH (run, history->runs) {
-        const char *workflow = run->path != NULL ? run->path : run->workflow_name;
         if (run->has_id && !isnan(run->created_at)) {
-            PUSH(arena, all,
-                 (Candidate){.run = run,
-                             .group = hash_text(hash_text(0, workflow), run->event),
-                             .lot = hash_mix(0, (uint64_t)run->id)});
+            PUSH(arena, all, (Candidate){.run = run, .lot = lot_of(run)});
         }
     }
-    SORT(all, by_group_and_lot);
-    for (size_t first = 0, end = 0; first < all.count; first = end) {
-        while (end < all.count && all.items[end].group == all.items[first].group) {
-            end++;
-        }
-        for (size_t i = first; i < end; i++) {
-            all.items[i].group_size = end - first;
-            all.items[i].turn = (double)(i - first) / (double)(end - first);
-        }
+    SORT(all, by_turn);
+    Index kinds = {0};
+    EACH (candidate, all) {
+        const RunRecord *run = candidate->run;
+        const char *workflow = run->path != NULL ? run->path : run->workflow_name;
+        size_t known = kinds.count;
+        index_number(arena, &kinds, hash_text(hash_text(0, workflow), run->event));
+        candidate->is_first_of_kind = kinds.count > known;
     }
     SORT(all, by_turn);
     return all;

@@ -5,27 +5,56 @@
 
 #include <math.h>
 
-/* A pause is plausible up to so many days, or so many times the usual one between runs. */
-enum { QUIET_DAYS = 3, QUIET_GAPS = 5, HOLIDAY_DAYS = 21, HOLIDAY_GAPS = 20 };
+/* Pauses are measured in days, and in usual gaps between runs. */
+enum { QUIET_GAPS = 5, HOLIDAY_DAYS = 21, HOLIDAY_GAPS = 20, WEEK_SECONDS = 7 * DAY_SECONDS };
 
-/* Starts after the last gap between fetches, unless the user chose the start. */
-static Period avoid_gap(const Builder *builder, Period asked)
+static void warn_of_gap(const Builder *builder, const Period *after, const char *effect)
 {
-    for (size_t i = builder->listed.count; i > 1; i--) {
-        Period gap = {builder->listed.items[i - 2].until, builder->listed.items[i - 1].from};
-        if (gap.until <= asked.from || gap.from >= asked.until) {
-            continue;
+    const char *from = moment_format(builder->scratch, after[-1].until);
+    diag_warn(builder->diags, NOWHERE, "history-gap",
+              "no runs were fetched from %.10s to %.10s, so %s; `ciplan fetch --since %.10s` fills "
+              "the gap",
+              from, moment_format(builder->scratch, after->from), effect, from);
+}
+
+/* The newest that is a week long, else the longest: a fetch that was stopped early must not hide
+ * all that came before it. */
+static const Period *choose_period(const Period *first, const Period *end)
+{
+    const Period *chosen = first;
+    for (const Period *period = first; period < end; period++) {
+        double enough = fmin(chosen->until - chosen->from, WEEK_SECONDS);
+        chosen = period->until - period->from >= enough ? period : chosen;
+    }
+    return chosen;
+}
+
+/* Keeps to one period that was fetched whole, unless the user chose the start. */
+static Period avoid_gaps(const Builder *builder, Period asked)
+{
+    const Period *first = NULL;
+    const Period *end = NULL;
+    EACH (period, builder->listed) {
+        if (!(period->until < asked.from || period->from > asked.until)) {
+            first = first != NULL ? first : period;
+            end = period + 1;
         }
-        bool starts_after = isnan(asked.from) && !(asked.until <= gap.until);
-        diag_warn(builder->diags, NOWHERE, "history-gap",
-                  "no runs were fetched from %.10s to %.10s, so %s; `ciplan fetch --since %.10s` "
-                  "fills the gap",
-                  moment_format(builder->scratch, gap.from),
-                  moment_format(builder->scratch, gap.until),
-                  starts_after ? "the runs before it are left out" : "monthly figures are too low",
-                  moment_format(builder->scratch, gap.from));
-        asked.from = starts_after ? gap.until : asked.from;
-        break;
+    }
+    if (first == NULL || first + 1 == end) {
+        return asked;
+    }
+    if (!isnan(asked.from)) {
+        warn_of_gap(builder, end - 1, "monthly figures are too low");
+        return asked;
+    }
+    const Period *chosen = choose_period(first, end);
+    if (chosen > first) {
+        warn_of_gap(builder, chosen, "the runs before it are left out");
+        asked.from = chosen->from;
+    }
+    if (chosen + 1 < end) {
+        warn_of_gap(builder, chosen + 1, "the runs after it are left out");
+        asked.until = chosen->until;
     }
     return asked;
 }
@@ -86,7 +115,7 @@ static void warn_of_long_pause(const Builder *builder, const History *history)
 
 History builder_finish_window(Builder *builder, Period asked)
 {
-    asked = avoid_gap(builder, asked);
+    asked = avoid_gaps(builder, asked);
     History history = builder_finish(builder, asked);
     set_window(builder, asked, &history);
     warn_of_long_pause(builder, &history);

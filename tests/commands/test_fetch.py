@@ -10,6 +10,7 @@ import subprocess
 import threading
 import time
 import unittest
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -172,6 +173,16 @@ class Sample(FetchTest):
         self.assertAlmostEqual(older / len(sample), 0.5, delta=0.1)
         self.assertAlmostEqual(failed / len(sample), 0.5, delta=0.1)
 
+    def test_takes_the_runs_of_a_commit_together(self):
+        for number in range(300):
+            path = f".github/workflows/{number % 3}.yml"
+            self.github.add_run(number * 2500 + 9, path=path, head_sha=f"{number // 3:040x}")
+        self.github.remaining = 200
+        self.fetch()
+        sample = Counter(self.github.runs[id_]["head_sha"] for id_ in self.with_jobs())
+        self.assertGreater(len(sample), 25)
+        self.assertLessEqual(sum(count < 3 for count in sample.values()), 1)
+
     def test_a_listing_that_is_cut_off_shortens_the_window_and_goes_on_later(self):
         ids = self.add_runs(1500, days=30 - 2 / 24, jobs=2)
         self.github.remaining = 30
@@ -263,6 +274,19 @@ class Again(FetchTest):
         self.assertEqual(result["totals"]["runs"], 2)
         self.fetch("--since", "75d")
         self.assertEqual(self.totals()["runs"], 3)
+
+    def test_a_fetch_that_was_cut_short_does_not_hide_the_earlier_ones(self):
+        for days in (0.5, 5, 6, 7):
+            self.github.add_run(days * DAY)
+        self.fetch("--until", "3d")
+        self.fetch("--since", "1d")
+        self.assertEqual(self.totals()["runs"], 3)
+        self.assertIn("too low", self.ciplan("simulate", "--since", "10d").stderr)
+
+    def test_days_that_github_may_have_expired_do_not_count_as_quiet(self):
+        self.add_runs(3, days=90)
+        self.fetch("--since", "360d")
+        self.assertAlmostEqual(self.json("simulate")["per_month"]["runs"], 1, places=2)
 
 
 class Faults(FetchTest):

@@ -59,6 +59,9 @@ typedef struct {
 
 typedef VEC(Period) Periods;
 
+/* So long a time without runs needs no explanation. */
+enum { QUIET_DAYS = 3 };
+
 typedef struct {
     int64_t id;
     double created_at;

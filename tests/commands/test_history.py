@@ -1,0 +1,330 @@
+"""The readers of history, the store and ciplan import, on synthetic runs."""
+
+import fcntl
+import gzip
+import json
+import resource
+import shutil
+import subprocess
+import unittest
+from typing import Any
+
+from fake_github import DAY, stamp
+from harness import CIPLAN, ROOT, SHARED, CommandTest, needs_shared
+
+START = 1789380000  # 2026-09-14T10:00:00Z
+WORKFLOW = """name: CI
+on: [push, pull_request]
+jobs:
+  build: {runs-on: ubuntu-latest, steps: [{run: make}]}
+  tests: {name: 'café, "b"', runs-on: ubuntu-latest, steps: [{run: make test}]}
+"""
+SECOND = 'café, "b"'
+
+
+def job(id_: int, name: str, start: int, end: int, **fields: Any) -> dict[str, Any]:
+    return {
+        "id": id_,
+        "run_id": 7,
+        "name": name,
+        "status": "completed",
+        "conclusion": "success",
+        "started_at": stamp(START + start),
+        "completed_at": stamp(START + end),
+        "runner_name": "a runner",
+        **fields,
+    }
+
+
+def run(*jobs: dict[str, Any], day: int = 0, **fields: Any) -> dict[str, Any]:
+    head = {"id": 7 + day, "name": "CI", "event": "push", "status": "completed"}
+    return {**head, "created_at": stamp(START + day * DAY), "jobs": list(jobs), **fields}
+
+
+def lines(*values: Any) -> str:
+    return "".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values)
+
+
+JOBS = [job(1, "build", 0, 61), job(2, SECOND, 0, 190)]
+RUN = run(*JOBS)
+BARE_RUN = {key: value for key, value in RUN.items() if key != "jobs"}
+JOB_PAGES = [{"total_count": 2, "jobs": [one]} for one in JOBS]
+RUN_PAGE = {"total_count": 1, "workflow_runs": [BARE_RUN]}
+GH_RUN = {"databaseId": 7, "workflowName": "CI", "event": "push", "createdAt": RUN["created_at"]}
+GH_JOBS = [
+    {"name": one["name"], "startedAt": one["started_at"], "completedAt": one["completed_at"]}
+    for one in JOBS
+]
+QUOTED = '"café, ""b"""'
+FORMATS = {
+    "native": lines(RUN),
+    "array": json.dumps([RUN], indent=2),
+    "concatenated pages": "".join(map(json.dumps, [*JOB_PAGES, RUN_PAGE])),
+    "slurped pages": json.dumps([[RUN_PAGE], JOB_PAGES]),
+    "a job a line": lines(*JOBS),
+    "gh run view": json.dumps({**GH_RUN, "jobs": GH_JOBS}),
+    "in a fence": "# exported today\n```json\n" + lines(RUN) + "```\n",
+    "usage page": f"Usage\nJob\nRun time\nbuild\n1m 1s\n{SECOND}\n3m 10s\n4m 11s\n",
+    "billable usage": f"Job\tRun time\tBillable\nbuild\t1m 1s\t2m\n{SECOND}\t3m 10s\t4m\n",
+    "usage by spreadsheet": f"Job,Run time\nbuild,1m 1s\n{QUOTED},3m 10s\n,4m 11s\n",
+    "table": f"job,seconds\nbuild,61\n{QUOTED},190\n",
+    "titled table": f"CI times;\n;\nJOB;Duration (ms)\nbuild;61000,0\n;\n{QUOTED};190.000\n",
+    "table with times": "Run ID\tJob\tStart\tEnd\n7\tbuild\t14.09.2026 10:00\t14.09.2026 10:01:01\n"
+    f"7\t{QUOTED}\t9/14/2026 1:00:00 PM\tSep 14, 2026 13:03:10\n",
+}
+
+
+class HistoryTest(CommandTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.write(".github/workflows/ci.yml", WORKFLOW)
+
+    def report(self, *contents: str | bytes) -> Any:
+        paths = [self.write(f"h{number}", content) for number, content in enumerate(contents)]
+        return self.json("report", *(f"--history={path.name}" for path in paths))
+
+    def sums(self, *contents: str | bytes) -> tuple[int, int, int]:
+        totals = self.report(*contents)["totals"]
+        return totals["runs"], totals["runner_seconds"], totals["billed_minutes"]
+
+    def warnings(self, *contents: str) -> list[str]:
+        return [warning["code"] for warning in self.report(*contents)["warnings"]]
+
+
+class Readers(HistoryTest):
+    def test_every_format_gives_the_same_run(self):
+        for name, text in FORMATS.items():
+            with self.subTest(name):
+                self.assertEqual(self.sums(text), (1, 251, 6))
+
+    def test_however_it_was_saved(self):
+        for name in ("native", "usage page", "table"):
+            windows = FORMATS[name].replace("\n", "\r\n")
+            saved = [windows.encode(code) for code in ("utf-8-sig", "utf-16", "cp1252")]
+            for content in (*saved, gzip.compress(saved[1])):
+                with self.subTest(name, start=content[:4]):
+                    self.write("h", content)
+                    result = self.json("simulate", "--history", "h")
+                    self.assertEqual(result["totals"]["runner_seconds"], 251)
+                    self.assertEqual(result["unmatched"], [])
+
+    def test_folders_and_standard_input(self):
+        self.write("all/runs.json", json.dumps(RUN_PAGE))
+        self.write("all/7/jobs.json", json.dumps(JOB_PAGES))
+        self.write("all/notes.txt", "to do")
+        result = self.json("report", "--history", "all")
+        self.assertEqual(result["totals"]["runner_seconds"], 251)
+        self.assertIn("all/notes.txt", [warning["file"] for warning in result["warnings"]])
+        piped = self.json("report", "--history", "-", stdin=lines(RUN))
+        self.assertEqual(piped["totals"], result["totals"])
+
+    def test_runs_of_gh_run_list_take_their_jobs_from_like_runs(self):
+        listed = [{**GH_RUN, "databaseId": id_, "conclusion": "success"} for id_ in (7, 8, 9)]
+        self.write("list.json", json.dumps(listed))
+        self.write("view.json", FORMATS["gh run view"])
+        totals = self.json("simulate", "--history=list.json", "--history=view.json")["totals"]
+        self.assertEqual((totals["runs"], totals["billed_minutes"]), (3, 18))
+
+    def test_metrics_give_typical_times_and_no_runs(self):
+        exports = {
+            '"""\'Job""","""\'Workflow""","""\'Avg run time""","""\'Job runs"""\n'
+            '"""\'build""","""\'.github/workflows/ci.yml""",150000,10\n',
+            "Job,Workflow,Total minutes,Job runs\nbuild,.github/workflows/ci.yml,30,10\n",
+        }
+        for export in exports:
+            self.write("m.csv", export)
+            build = self.json("simulate", "--history", "m.csv")["jobs"]
+            build = next(row for row in build if row["name"] == "build")
+            self.assertEqual(build["basis"], "estimated")
+            self.assertAlmostEqual(build["billed_minutes"], 3, delta=0.5)
+
+    def test_a_date_for_each_run_gives_monthly_figures(self):
+        rows = "".join(f"{day},2026-09-{day:02},build,60\n" for day in range(1, 17))
+        self.assertAlmostEqual(self.report("run,date,job,seconds\n" + rows)["per_month"]["runs"], 32)
+
+
+class DirtyRecords(HistoryTest):
+    def test_jobs_that_never_ran_cost_nothing(self):
+        unrun = [
+            job(3, "a", 0, 450, conclusion="cancelled", runner_name=""),
+            job(4, "b", 0, 5, conclusion="failure", runner_name=None),
+            job(5, "c", 0, -22 * DAY, conclusion="skipped"),
+            job(6, "d", 9, 2, conclusion="cancelled"),
+            job(7, "e", 0, 450, conclusion="cancelled", steps=[]),
+        ]
+        del unrun[-1]["runner_name"]
+        self.assertEqual(self.sums(lines(run(*JOBS, *unrun)))[1], 251)
+
+    def test_a_re_run_s_copies_count_once_but_twin_legs_twice(self):
+        twins = [job(1, "build", 0, 61, run_attempt=1), job(2, "build", 0, 61, run_attempt=1)]
+        again = {"run_attempt": 2, "created_at": stamp(START + 900)}
+        copies = [{**twin, **again, "id": twin["id"] + 10} for twin in twins]
+        tries = [job(3, SECOND, 0, 30, run_attempt=1), job(13, SECOND, 900, 1090, **again)]
+        self.assertEqual(self.sums(lines(run(*twins, *copies, *tries, run_attempt=2)))[1], 342)
+
+    def test_one_run_in_several_forms_counts_once(self):
+        names = ("native", "gh run view", "slurped pages", "a job a line")
+        self.assertEqual(self.sums(*(FORMATS[name] for name in names)), (1, 251, 6))
+
+    def test_a_finished_record_beats_an_unfinished_one_in_any_order(self):
+        going = job(2, SECOND, 0, 0, status="in_progress", conclusion=None, completed_at=None)
+        early = lines(run(JOBS[0], going, status="in_progress"))
+        self.assertEqual(self.sums(early, lines(RUN)), (1, 251, 6))
+        self.assertEqual(self.sums(lines(RUN), early), (1, 251, 6))
+
+    def test_what_makes_figures_too_low_is_said(self):
+        self.assertIn("missing-pages", self.warnings(json.dumps(JOB_PAGES[0])))
+        self.assertIn("usage-total", self.warnings("Job\tRun time\nbuild\t1m 1s\n9m 0s\n"))
+        self.assertIn("empty-history", self.warnings(lines(RUN), "job,seconds\n"))
+        days = [*range(10), *range(100, 110)]
+        self.assertIn("history-pause", self.warnings(lines(*(run(*JOBS, day=n) for n in days))))
+        weekly = lines(*(run(*JOBS, day=7 * n) for n in range(20)))
+        self.assertNotIn("history-pause", self.warnings(weekly))
+
+    def test_bad_input_names_file_line_and_cause(self):
+        cases = [
+            (lines(RUN) + lines(RUN)[:90], r"h:2: .*cut short"),
+            (lines(RUN, run(job(1, "a", 0, 1, completed_at="soon"))), r'h:2: completed_at .*"soon"'),
+            ('{\n"id": 1,\n"jobs": 5\n}', r"h:3: jobs must be a list"),
+            ('{"id": 1, "jobs": [],}', r"h:1: .*no comma"),
+            ('{"id": NaN}', r"h:1: .*no NaN"),
+            ('{"message": "Not Found"}', r"h:1: .*error from GitHub.*Not Found"),
+            ('{"a":' * 5000, r"h:1: .*nested too deeply"),
+            ("job,time\nbuild,61\n", r"h:2: .*no unit"),
+            ("job,start,end\na,01/02/2026 10:00,01/02/2026 10:05\n", r"h:2: .*ambiguous"),
+            ("run id,job,seconds\n1.7E+10,a,5\n", r"h:2: .*lost digits"),
+            ("job,seconds\na,5\n,77\n", r"h:3: .*names no job"),
+            ("Job\tRun time\nbuild\t1m 1s\nlint\n", r'h:3: .*run time.*"lint"'),
+            ("hello", r"h:1: .*no history that ciplan knows"),
+            (b"PK\3\4\0\0", r"h: .*workbook"),
+            (gzip.compress(lines(RUN).encode())[:-12], r"h: .*gzip data is cut short"),
+        ]
+        for content, message in cases:
+            with self.subTest(message):
+                self.write("h", content)
+                self.assertRegex(self.refused("report", "--history", "h"), message)
+
+
+class Store(HistoryTest):
+    def load(self, content: str) -> Any:
+        return self.json("import", "-", stdin=content)
+
+    def saved(self) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for path in (self.folder / ".ciplan").iterdir()}
+
+    def test_gives_what_the_file_gives_and_takes_it_once(self):
+        for name, text in FORMATS.items():
+            with self.subTest(name):
+                shutil.rmtree(self.folder / ".ciplan", ignore_errors=True)
+                self.assertEqual(self.load(text)["new_jobs"], 2)
+                self.assertEqual(self.json("report")["totals"], self.report(text)["totals"])
+                before = self.saved()
+                self.assertIn("nothing new", self.ciplan("import", "h0").stdout)
+                self.assertEqual(self.saved(), before)
+
+    @needs_shared
+    def test_real_histories_replay_alike_from_the_store(self):
+        for file in sorted(SHARED.glob("data/histories/*/history.jsonl")):
+            with self.subTest(file.parent.name):
+                here = ("-C", file.parent.name)
+                shutil.copytree(file.parent / ".github", self.folder / here[1] / ".github")
+                self.ciplan(*here, "import", file)
+                simulate = (*here, "simulate", "--trials", "2")
+                self.assertEqual(self.json(*simulate), self.json(*simulate, "--history", file))
+
+    def test_runs_and_their_jobs_may_come_apart(self):
+        self.assertEqual(self.load(json.dumps(RUN_PAGE))["new_runs"], 1)
+        result = self.load(json.dumps(JOB_PAGES) + lines(run(day=1, status="queued")))
+        counts = [result[key] for key in ("updated_runs", "unfinished_runs", "stored_runs")]
+        self.assertEqual(counts, [1, 1, 1])
+        self.assertEqual(self.json("report")["totals"]["runner_seconds"], 251)
+
+    def test_is_ignored_by_git_and_holds_nothing_personal(self):
+        title = "Fix the secret plan"
+        steps = [{"name": "Run git config user.email ci@example.invalid"}]
+        steps += [{"name": "Run acme/tool@release.next"}, {"name": "Run npm i x@1.2.3"}]
+        commit = {"message": title, "author": {"email": "author@example.invalid"}}
+        self.git("init")
+        one = job(1, "build", 0, 61, steps=steps, runner_name="laptop-of-someone")
+        self.load(lines(run(one, name=title, display_title=title, head_commit=commit)))
+        self.assertNotRegex(self.saved()["runs.jsonl"], rb"secret|example|laptop")
+        self.assertRegex(self.saved()["runs.jsonl"], rb"tool@release.next.*x@1.2.3")
+        self.assertNotIn(".ciplan", self.git("status", "--porcelain"))
+
+    def test_one_bad_file_adds_nothing(self):
+        self.load(lines(RUN))
+        before = self.saved()
+        good, bad = self.write("good", lines(run(*JOBS, day=1))), self.write("bad", "{")
+        self.assertIn("bad:1:", self.refused("import", good, bad))
+        self.assertEqual(self.saved(), before)
+
+    def test_a_write_that_fails_halfway_is_not_seen_and_not_in_the_way(self):
+        self.load(lines(RUN))
+        more = self.write("more", lines(*(run(*JOBS, day=day) for day in range(1, 20))))
+        done = subprocess.run(
+            [CIPLAN, "import", more],
+            cwd=self.folder,
+            capture_output=True,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+        )
+        self.assertEqual((done.returncode, len(self.saved()["runs.jsonl"])), (2, 2000))
+        self.assertIn(b"cannot write .ciplan/runs.jsonl", done.stderr)
+        self.assertEqual(self.json("report")["totals"]["runs"], 1)
+        self.write(".ciplan/.store.json.123.tmp", "{")
+        self.assertEqual(self.json("import", more)["stored_runs"], 20)
+        self.assertEqual(self.json("report")["totals"]["runs"], 20)
+        self.assertEqual(set(self.saved()), {".gitignore", "lock", "runs.jsonl", "store.json"})
+
+    def test_writers_take_turns_and_readers_do_not_wait(self):
+        self.load(lines(RUN))
+        files = [self.write(f"day{day}", lines(run(*JOBS, day=day))) for day in range(1, 7)]
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "cwd": self.folder}
+        with open(self.folder / ".ciplan/lock", "w") as lock:
+            fcntl.lockf(lock, fcntl.LOCK_EX)
+            writers = [subprocess.Popen([CIPLAN, "import", file], **pipes) for file in files]
+            for writer in writers:
+                self.assertIn(b"Waiting for another", writer.stderr.readline())
+            self.assertEqual(self.json("report")["totals"]["runs"], 1)
+        for writer in writers:
+            with writer:
+                self.assertEqual(writer.wait(), 0)
+        self.assertEqual(self.json("report")["totals"]["runs"], 7)
+
+    def test_a_newer_or_damaged_store_is_refused_and_left_alone(self):
+        self.load(lines(RUN))
+        whole = self.saved()
+        cases = [
+            ("store.json", b'{"format": 2}', "install a newer ciplan"),
+            ("store.json", b"", "damaged"),
+            ("runs.jsonl", whole["runs.jsonl"][:-9], "lost its end"),
+        ]
+        for name, content, message in cases:
+            with self.subTest(message):
+                self.write(f".ciplan/{name}", content)
+                self.assertIn(message, self.refused("report"))
+                self.assertIn(message, self.refused("import", "-", stdin=lines(RUN)))
+                self.assertEqual(self.saved(), {**whole, name: content})
+                self.write(f".ciplan/{name}", whole[name])
+
+    def test_format_1_still_opens(self):
+        """Never write this store anew: people have ones like it, with runs that GitHub has lost."""
+        shutil.copytree(ROOT / "tests/history/store-v1", self.folder / ".ciplan")
+        self.write(
+            ".github/workflows/ci.yml",
+            "name: CI\non: [push, pull_request]\njobs:\n  test:\n    runs-on: ubuntu-latest\n"
+            "    strategy: {matrix: {n: [0, 1]}}\n    steps: [{run: make}]\n",
+        )
+        totals = self.json("report")["totals"]
+        self.assertEqual((totals["runner_seconds"], totals["billed_minutes"]), (560, 12))
+        result = self.json("simulate")
+        self.assertEqual(result["totals"]["runs"], 3)
+        history = result["history"]
+        self.assertEqual((history["public"], history["unfinished_runs"]), (True, 1))
+        self.assertEqual(history["until"], "2026-09-10T23:59:59Z")
+        self.assertIn("test (1)", self.ciplan("check", "--drop", "test (1)", status=1).stdout)
+        self.assertEqual(self.load(lines(RUN))["stored_runs"], 4)
+        self.assertIn(b"typical_job", self.saved()["runs.jsonl"])
+
+
+if __name__ == "__main__":
+    unittest.main()
