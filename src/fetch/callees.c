@@ -34,19 +34,16 @@ static void download(Fetch *fetch, const char *repository, const char *path, con
     if (reply.kind == REPLY_STOPPED) {
         return;
     }
-    const char *bytes = buffer_text(&reply.body);
-    const Source *source =
-        source_decode(arena, bytes, reply.body.length, name, WORKFLOW_MAX_BYTES, NULL);
+    const Source *source = source_decode(arena, buffer_text(&reply.body), reply.body.length, name,
+                                         WORKFLOW_MAX_BYTES, NULL);
     if (reply.kind != REPLY_OK || source == NULL ||
         node_get(yaml_read(arena, source, &(Diagnostics){.arena = arena}), "jobs") == NULL) {
         diag_warn(fetch->diags, NOWHERE, "missing-callee", "cannot get the called workflow %s: %s",
                   name, reply.kind != REPLY_OK ? reply.problem : "the answer is no workflow");
         return;
     }
-    const char *file = arena_printf(arena, "%s/remotes/%s/%s", fetch->store.folder,
-                                    text_lower(arena, repository), path);
-    if (folder_make(path_dirname(arena, file), fetch->diags) &&
-        file_write_atomic(file, bytes, reply.body.length, fetch->diags)) {
+    const char *file = arena_printf(arena, "remotes/%s/%s", text_lower(arena, repository), path);
+    if (store_write_file(&fetch->store, file, &reply.body)) {
         PUSH(arena, fetch->callees, name);
     } else {
         fetch->api.stop = STOP_ERROR;

@@ -16,6 +16,8 @@
 #define RUNS "runs.jsonl"
 
 enum { LARGEST_MANIFEST_BYTES = 16 * 1024 * 1024 };
+/* A clone may bring a .ciplan of its own, with links that point anywhere. */
+enum { CREATE = O_CREAT | O_NOFOLLOW | O_CLOEXEC };
 
 static int by_start(const void *a, const void *b)
 {
@@ -170,7 +172,7 @@ static bool refuse_write(const Store *store, const char *name, int cause)
 /* The system drops the lock when its holder ends, in whatever way. */
 static bool take_lock(Store *store, void (*on_wait)(void *state), void *state)
 {
-    store->lock = open(path_in(store, "lock"), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    store->lock = open(path_in(store, "lock"), O_RDWR | CREATE, 0666);
     if (store->lock < 0) {
         return refuse_write(store, "lock", errno);
     }
@@ -235,7 +237,7 @@ void store_unlock(Store *store)
 /* First cuts off what a writer that was killed left behind. */
 static bool append_lines(const Store *store, const Buffer *lines)
 {
-    int file = open(path_in(store, RUNS), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int file = open(path_in(store, RUNS), O_WRONLY | O_APPEND | CREATE, 0666);
     bool is_written = file >= 0 && ftruncate(file, (off_t)store->runs_bytes) == 0 &&
                       file_write_all(file, lines->data, lines->length) && fsync(file) == 0;
     int cause = errno;
@@ -297,4 +299,19 @@ bool store_commit(Store *store, const Buffer *lines)
     arena_destroy(work);
     store->runs_bytes += is_saved ? lines->length : 0;
     return is_saved;
+}
+
+bool store_write_file(const Store *store, const char *name, const Buffer *content)
+{
+    Arena *arena = store->arena;
+    for (const char *part = name; !text_equal(part, "."); part = path_dirname(arena, part)) {
+        struct stat status;
+        if (lstat(path_in(store, part), &status) == 0 && S_ISLNK(status.st_mode)) {
+            return diag_error(store->diags, NOWHERE, "cannot-write",
+                              "cannot write through the link %s", path_in(store, part));
+        }
+    }
+    const char *path = path_in(store, name);
+    return folder_make(path_dirname(arena, path), store->diags) &&
+           file_write_atomic(path, buffer_text(content), content->length, store->diags);
 }

@@ -1,5 +1,6 @@
 """ciplan fetch, only ever against the loopback server of fake_github.py and with a fake gh."""
 
+import contextlib
 import json
 import os
 import pty
@@ -481,18 +482,35 @@ class Repository(FetchTest):
         jobs = self.json("expand", ".github/workflows/ci.yml")["workflows"][0]["jobs"]
         self.assertEqual([job["name"] for job in jobs], ["a / b / test (0)", "a / b / test (1)"])
 
+    def test_writes_through_no_link_that_a_clone_brought(self):
+        called = "acme/shared/.github/workflows/a.yml"
+        self.write(".github/workflows/ci.yml", f"on: push\njobs:\n  a:\n    uses: {called}@v1\n")
+        contents = "/repos/acme/shared/contents/.github/workflows/a.yml?ref=v1"
+        self.github.documents = {contents: WORKFLOW.encode()}
+        self.fetch()
+        own = self.write("own.txt", "mine")
+        for name in (f"remotes/{called}", "runs.jsonl"):
+            link = self.folder / ".ciplan" / name
+            link.unlink(missing_ok=True)
+            link.symlink_to(own)
+            self.assertIn(name, self.refused("fetch", "acme/app"))
+            self.assertEqual(own.read_text(), "mine")
+            self.github.add_run(0)
+
 
 class Program(FetchTest):
     def test_draws_a_bar_only_on_a_terminal(self):
         self.add_runs(3)
         screen, terminal = pty.openpty()
         self.addCleanup(os.close, screen)
-        self.addCleanup(os.close, terminal)
-        self.assertEqual(self.start("fetch", "acme/app", stderr=terminal).wait(), 0)
+        process = self.start("fetch", "acme/app", stderr=terminal)
+        os.close(terminal)
         shown = b""
-        while b"jobs of 2 of 3 runs\r\033[K" not in shown:
-            shown += os.read(screen, 4096)
-        self.assertRegex(shown, rb"\[#+-+\] jobs of 1 of 3 runs")
+        with contextlib.suppress(OSError):  # how Linux says that the other end has closed
+            while piece := os.read(screen, 4096):
+                shown += piece
+        self.assertEqual(process.wait(), 0)
+        self.assertRegex(shown, rb"\[#+-+\] jobs of 1 of 3 runs.*\r\033\[K$")
         self.github.add_run(0)
         self.assertEqual(self.ciplan("fetch", "acme/app").stderr, "")
 

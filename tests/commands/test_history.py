@@ -319,7 +319,7 @@ class Store(HistoryTest):
         result = self.json("simulate")
         self.assertEqual(result["totals"]["runs"], 3)
         history = result["history"]
-        self.assertEqual((history["public"], history["unfinished_runs"]), (True, 1))
+        self.assertEqual((history["public"], self.json("report")["unfinished_runs"]), (True, 1))
         self.assertEqual(history["until"], "2026-09-10T23:59:59Z")
         self.assertIn("test (1)", self.ciplan("check", "--drop", "test (1)", status=1).stdout)
         self.assertEqual(self.load(lines(RUN))["stored_runs"], 4)

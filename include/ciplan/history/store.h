@@ -36,6 +36,8 @@ bool store_lock(Arena *arena, const char *folder, Store *store, void (*on_wait)(
 void store_unlock(Store *store);
 /* Appends the lines and saves the store's fields, as one change. */
 bool store_commit(Store *store, const Buffer *lines);
+/* Another file, by its relative path in the locked store. Never through a link. */
+bool store_write_file(const Store *store, const char *name, const Buffer *content);
 
 void store_format_run(Buffer *lines, const History *history, const RunRecord *run);
 void store_format_typical(Buffer *lines, const TypicalJob *job);
