@@ -1,23 +1,35 @@
 #include "ciplan/optimize/lever.h"
 
-const Lever *const LEVERS[] = {&LEVER_DUPLICATE_TRIGGERS,
-                               &LEVER_CANCEL_SUPERSEDED,
-                               &LEVER_TIMEOUT,
-                               &LEVER_ALWAYS,
-                               &LEVER_REMOVE_GATE,
-                               &LEVER_ADD_GATE,
-                               &LEVER_SHARDS,
-                               &LEVER_FAIL_FAST,
-                               &LEVER_PAIRWISE,
-                               &LEVER_DEAR_LEGS,
-                               NULL};
+#include "ciplan/edit/tree.h"
+
+const Lever *const LEVERS[] = {
+    &LEVER_DUPLICATE_TRIGGERS, &LEVER_CANCEL_SUPERSEDED, &LEVER_TIMEOUT,  &LEVER_ALWAYS,
+    &LEVER_REMOVE_GATE,        &LEVER_ADD_GATE,          &LEVER_SHARDS,   &LEVER_FAIL_FAST,
+    &LEVER_PAIRWISE,           &LEVER_DEAR_LEGS,         &LEVER_DEAR_JOB, NULL};
+
+static void ask(const Lever *lever, const Survey *survey, Proposals *proposals)
+{
+    if (lever->for_workflow != NULL) {
+        EACH (use, survey->workflows) {
+            lever->for_workflow(survey, use, proposals);
+        }
+    } else if (lever->for_file != NULL) {
+        EACH (file, survey->request->project->workflows) {
+            lever->for_file(survey, *file, proposals);
+        }
+    } else {
+        EACH (use, survey->jobs) {
+            lever->for_job(survey, *use, proposals);
+        }
+    }
+}
 
 Proposals levers_propose(const Survey *survey)
 {
     Proposals proposals = {0};
     for (const Lever *const *lever = LEVERS; *lever != NULL; lever++) {
         size_t first = proposals.count;
-        (*lever)->propose(survey, &proposals);
+        ask(*lever, survey, &proposals);
         for (size_t i = first; i < proposals.count; i++) {
             proposals.items[i].lever = *lever;
         }
@@ -69,6 +81,22 @@ const Project *proposal_apply(const Survey *survey, const Project *project,
         }
     }
     return result;
+}
+
+const Source *set_job_key(Arena *arena, const Source *source, const char *id, const char *key,
+                          const char *yaml, const char *after)
+{
+    KeyPath path = KEY_PATH(arena, "jobs", id);
+    const Node *job = source != NULL ? key_path_find(yaml_read(arena, source, NULL), path) : NULL;
+    if (job == NULL || node_get(job, key) != NULL) {
+        return patch_set(arena, source, key_path_child(arena, path, key), yaml, NULL);
+    }
+    size_t index = node_index(job, after);
+    const Node *value = yaml_read(arena, source_of_text(arena, key, yaml), NULL);
+    return patch_set_node(arena, source, path,
+                          node_with_inserted(arena, job, index != NO_ENTRY ? index + 1 : 0,
+                                             node_of_string(arena, key), value),
+                          NULL);
 }
 
 const Source *rewrite_keys(const Survey *survey, const Project *project, const Workflow *file,

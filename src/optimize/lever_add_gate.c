@@ -29,7 +29,7 @@ static const Source *add_needs(const Survey *survey, const Project *project, con
         KeyPath path = KEY_PATH(arena, "jobs", *id, "needs");
         const char *gate = yaml_of_string(arena, gating->id);
         if (job->needs.count == 0) {
-            source = patch_set(arena, source, path, gate, NULL);
+            source = set_job_key(arena, source, *id, "needs", gate, "name");
         } else if (!job_descends_from(arena, file, job, gating->id)) {
             source = patch_insert(arena, source, path, PATCH_LAST, gate, NULL);
         }
@@ -174,11 +174,4 @@ static void propose_for(const Survey *survey, const Workflow *file, Proposals *p
     }
 }
 
-static void propose_all(const Survey *survey, Proposals *proposals)
-{
-    EACH (file, survey->request->project->workflows) {
-        propose_for(survey, *file, proposals);
-    }
-}
-
-const Lever LEVER_ADD_GATE = {.name = "add-gate", .propose = propose_all};
+const Lever LEVER_ADD_GATE = {.name = "add-gate", .for_file = propose_for};

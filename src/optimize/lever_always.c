@@ -67,25 +67,21 @@ static bool must_outlive_cancellation(const Survey *survey, const JobUse *use)
            survey_is_required(survey, use->file, job);
 }
 
-static void propose_all(const Survey *survey, Proposals *proposals)
+static void propose_for(const Survey *survey, const JobUse *use, Proposals *proposals)
 {
     Arena *arena = survey->arena;
-    EACH (each, survey->jobs) {
-        const JobUse *use = *each;
-        const Node *condition = node_get(use->job->node, "if");
-        if (!node_mentions(arena, condition, ALWAYS) || !survey_is_notable(survey, use->spend) ||
-            must_outlive_cancellation(survey, use)) {
-            continue;
-        }
-        Variant variant = {
-            .title = arena_printf(arena, "Change always() to !cancelled() in \"%s\"", use->job->id),
-            .rewrite = rewrite_condition,
-            .state = use->job->id};
-        add_note(arena, &variant.notes,
-                 "It still runs after a failure, but not in a cancelled run.");
-        propose(survey, proposals, use->file, condition->place, variant);
+    const Node *condition = node_get(use->job->node, "if");
+    if (!node_mentions(arena, condition, ALWAYS) || !survey_is_notable(survey, use->spend) ||
+        must_outlive_cancellation(survey, use)) {
+        return;
     }
+    Variant variant = {
+        .title = arena_printf(arena, "Change always() to !cancelled() in \"%s\"", use->job->id),
+        .rewrite = rewrite_condition,
+        .state = use->job->id};
+    add_note(arena, &variant.notes, "It still runs after a failure, but not in a cancelled run.");
+    propose(survey, proposals, use->file, condition->place, variant);
 }
 
 const Lever LEVER_ALWAYS = {
-    .name = "always-to-not-cancelled", .propose = propose_all, .is_free = true};
+    .name = "always-to-not-cancelled", .for_job = propose_for, .is_free = true};

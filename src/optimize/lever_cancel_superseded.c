@@ -236,12 +236,5 @@ static void propose_for(const Survey *survey, const WorkflowUse *use, Proposals 
     }
 }
 
-static void propose_all(const Survey *survey, Proposals *proposals)
-{
-    EACH (use, survey->workflows) {
-        propose_for(survey, use, proposals);
-    }
-}
-
 const Lever LEVER_CANCEL_SUPERSEDED = {
-    .name = "cancel-superseded", .propose = propose_all, .is_free = true};
+    .name = "cancel-superseded", .for_workflow = propose_for, .is_free = true};

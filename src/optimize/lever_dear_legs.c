@@ -1,9 +1,14 @@
-/* Keeps the dearest legs of a matrix off pull requests, where something else still runs them. */
+/* Keeps the dearest legs of a matrix, or a whole job on a dear runner, off pull requests, where
+ * something else still runs them. */
+#include "ciplan/base/file.h"
 #include "ciplan/edit/editor.h"
 #include "ciplan/optimize/legs.h"
+#include "ciplan/optimize/purpose.h"
 
-/* A dear leg costs this many times the mean of the others. */
+/* A dear leg costs this many times the mean of the others, and a dear runner that times Linux. */
 enum { LEAST_SPEND_RATIO = 2 };
+/* A job is not taken from pull requests that would be left with only shorter ones. */
+enum { LEAST_WORK_SECONDS = 180 };
 
 typedef struct {
     const char *key;
@@ -47,31 +52,63 @@ static DearValue dearest_value(const PricedMatrix *matrix)
     return best;
 }
 
-/* The event, other than a pull request, on which the default branch runs the job; or NULL. */
+static bool ran_on(const JobUse *use, const char *event)
+{
+    EACH (execution, use->executions) {
+        if (text_equal(execution->run->event, event)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_runs_on(const Survey *survey, const char *path, const char *event)
+{
+    EACH (use, survey->workflows) {
+        for (size_t i = 0; text_equal(use->workflow->path, path) && i < use->runs.count; i++) {
+            if (text_equal(use->runs.items[i]->event, event)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Whether the check is the job's own or, for a caller, that of a job in the workflow it calls. */
+static bool does_work_of(const Check *check, const JobUse *use)
+{
+    if (use->job->callee != NULL) {
+        return text_equal(check->place.file, use->job->callee->path);
+    }
+    return text_equal(check->place.file, use->file->path) &&
+           check->place.line == use->job->key->place.line;
+}
+
+/* Where else the default branch runs the job's work, as a phrase; or NULL. What a condition leaves
+ * open, the record decides. */
 static const char *backstop_of(const Survey *survey, const JobUse *use)
 {
     static const char *const events[][2] = {{"merge_group", "in the merge queue"},
                                             {"push", "after the merge"},
                                             {"schedule", "on the schedule"}};
     for (size_t i = 0; i < COUNT_OF(events); i++) {
-        if (triggers_find(&use->top->triggers, events[i][0]) == NULL) {
-            continue;
-        }
-        Checks checks = survey_checks(survey, survey->request->project, events[i][0]);
+        const char *event = events[i][0];
+        Checks checks = survey_checks(survey->arena, survey, survey->request->project, event);
         EACH (check, checks) {
-            if (!check->skipped && text_equal(check->workflow, use->top->path) &&
-                text_equal(check->job, use->rows.items[0]->job)) {
-                return events[i][1];
+            if (!check->skipped && does_work_of(check, use) &&
+                (ran_on(use, event) || !has_runs_on(survey, check->workflow, event))) {
+                return arena_printf(survey->arena, "%s (%s)", events[i][1],
+                                    path_basename(check->workflow));
             }
         }
     }
     return NULL;
 }
 
-static void propose_for(const Survey *survey, const JobUse *use, Proposals *proposals)
+static void propose_legs(const Survey *survey, const JobUse *use, Proposals *proposals)
 {
     Arena *arena = survey->arena;
-    if (triggers_find(&use->top->triggers, "pull_request") == NULL) {
+    if (!ran_on(use, "pull_request")) {
         return;
     }
     PricedMatrix matrix = matrix_priced(survey, use);
@@ -100,11 +137,67 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
     propose(survey, proposals, use->file, node_get_key(use->job->node, "strategy")->place, variant);
 }
 
-static void propose_all(const Survey *survey, Proposals *proposals)
+static const Source *skip_job(const Survey *survey, const Project *project, const Workflow *file,
+                              const void *id)
 {
-    EACH (use, survey->jobs) {
-        propose_for(survey, *use, proposals);
-    }
+    Editor editor = {survey->arena,      project,
+                     &survey->scope,     .option = "",
+                     .file = file->path, .event = "pull_request"};
+    Selection selection;
+    /* A name may also fit another job's display name. */
+    bool done = editor_select(&editor, id, &selection) && selection.targets.count == 1 &&
+                edit_drop(&editor, id);
+    return done ? project_find(editor.project, file->path)->source : NULL;
 }
 
-const Lever LEVER_DEAR_LEGS = {.name = "dear-legs", .propose = propose_all, .reduces_checks = true};
+static bool is_on_dear_runners(const Survey *survey, const JobUse *use)
+{
+    EACH (execution, use->executions) {
+        if (!(execution->runner->price.usd_per_minute >=
+              LEAST_SPEND_RATIO * survey->linux_usd_per_minute)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A roll-up may take a skipped job for a failed one, unless that is skipped at times already. */
+static bool can_be_skipped(const Survey *survey, const JobUse *use)
+{
+    Arena *arena = survey->arena;
+    bool has_other_work = false;
+    EACH (job, use->file->jobs) {
+        if (strings_contain(&job->needs, use->job->id) &&
+            (!job_judges_status(arena, job) || node_get(use->job->node, "if") == NULL)) {
+            return false;
+        }
+        const JobUse *other = survey_job(survey, use->file, job->id);
+        has_other_work |=
+            other != NULL && other != use && other->mean_pass_seconds >= LEAST_WORK_SECONDS;
+    }
+    return has_other_work && !job_may_deploy(arena, use->job) &&
+           !survey_is_required(survey, use->file, use->job);
+}
+
+static void propose_job(const Survey *survey, const JobUse *use, Proposals *proposals)
+{
+    Arena *arena = survey->arena;
+    bool fits = use->file == use->top && survey_is_notable(survey, use->spend) &&
+                ran_on(use, "pull_request") && is_on_dear_runners(survey, use) &&
+                can_be_skipped(survey, use);
+    const char *backstop = fits ? backstop_of(survey, use) : NULL;
+    if (backstop == NULL) {
+        return;
+    }
+    Variant variant = {.title = arena_printf(arena, "Keep \"%s\" off pull requests", use->job->id),
+                       .rewrite = skip_job,
+                       .state = use->job->id};
+    add_note(arena, &variant.notes, "It ran %s on %s, and would then fail only %s.",
+             counted(arena, use->executions.count, "time"), use->executions.items[0].runner->labels,
+             backstop);
+    propose(survey, proposals, use->file, use->job->key->place, variant);
+}
+
+const Lever LEVER_DEAR_LEGS = {
+    .name = "dear-legs", .for_job = propose_legs, .reduces_checks = true};
+const Lever LEVER_DEAR_JOB = {.name = "dear-job", .for_job = propose_job, .reduces_checks = true};

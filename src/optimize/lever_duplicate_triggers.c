@@ -12,6 +12,7 @@ enum { SAME_COMMIT_SECONDS = 120 };
 typedef struct {
     size_t twins; /* pushes whose commit also ran as a pull request */
     Strings twin_branches;
+    Map is_twin_branch;
     Runs lone_pushes; /* to branches that never had one */
 } Duplicates;
 
@@ -22,17 +23,21 @@ static bool is_same_commit(const RunRecord *a, const RunRecord *b)
                : fabs(a->created_at - b->created_at) <= SAME_COMMIT_SECONDS;
 }
 
-/* Such a job, as one with `if: github.event_name == 'push'`, would be lost. */
+/* Such a job would be lost: one with `if: github.event_name == 'push'`, or one that already skips
+ * the pull requests that do not come from a fork. */
 static bool has_push_only_job(const Survey *survey, const Workflow *workflow,
-                              const Strings *lasting)
+                              const Duplicates *duplicates)
 {
     EACH (use, survey->jobs) {
         bool on_push = false;
         bool on_pull_request = false;
         for (size_t i = 0; (*use)->top == workflow && i < (*use)->executions.count; i++) {
             const RunRecord *run = (*use)->executions.items[i].run;
-            on_push = on_push || is_topic_push(run, lasting);
-            on_pull_request |= text_equal(run->event, "pull_request");
+            if (run->head_branch != NULL &&
+                map_get(&duplicates->is_twin_branch, run->head_branch) != NULL) {
+                on_push |= text_equal(run->event, "push");
+                on_pull_request |= text_equal(run->event, "pull_request");
+            }
         }
         if (on_push && !on_pull_request) {
             return true;
@@ -73,7 +78,10 @@ static Duplicates find_duplicates(const Survey *survey, const WorkflowUse *use,
         EACH (other, *others) {
             if (is_same_commit(*push, *other)) {
                 found.twins++;
-                strings_add_once(arena, &found.twin_branches, (*push)->head_branch);
+                if (map_get(&found.is_twin_branch, (*push)->head_branch) == NULL) {
+                    map_put(arena, &found.is_twin_branch, (*push)->head_branch, *push);
+                    PUSH(arena, found.twin_branches, (*push)->head_branch);
+                }
                 break;
             }
         }
@@ -185,7 +193,7 @@ static void propose_for(const Survey *survey, const WorkflowUse *use, Proposals 
     EACH (branch, duplicates.twin_branches) {
         still_fires |= lets_through(&push->branches, *branch);
     }
-    if (!still_fires || has_push_only_job(survey, use->workflow, &lasting)) {
+    if (!still_fires || has_push_only_job(survey, use->workflow, &duplicates)) {
         return;
     }
     Strings branches = narrowed_branches(arena, &push->branches, &duplicates, &lasting);
@@ -213,12 +221,5 @@ static void propose_for(const Survey *survey, const WorkflowUse *use, Proposals 
     propose(survey, proposals, use->workflow, push->key->place, variant);
 }
 
-static void propose_all(const Survey *survey, Proposals *proposals)
-{
-    EACH (use, survey->workflows) {
-        propose_for(survey, use, proposals);
-    }
-}
-
 const Lever LEVER_DUPLICATE_TRIGGERS = {
-    .name = "duplicate-triggers", .propose = propose_all, .is_free = true};
+    .name = "duplicate-triggers", .for_workflow = propose_for, .is_free = true};

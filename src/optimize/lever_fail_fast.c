@@ -62,11 +62,4 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
     propose(survey, proposals, use->file, present->place, variant);
 }
 
-static void propose_all(const Survey *survey, Proposals *proposals)
-{
-    EACH (use, survey->jobs) {
-        propose_for(survey, *use, proposals);
-    }
-}
-
-const Lever LEVER_FAIL_FAST = {.name = "fail-fast", .propose = propose_all, .reduces_checks = true};
+const Lever LEVER_FAIL_FAST = {.name = "fail-fast", .for_job = propose_for, .reduces_checks = true};

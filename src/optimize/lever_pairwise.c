@@ -125,11 +125,4 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
     propose(survey, proposals, use->file, node_get_key(use->job->node, "strategy")->place, variant);
 }
 
-static void propose_all(const Survey *survey, Proposals *proposals)
-{
-    EACH (use, survey->jobs) {
-        propose_for(survey, *use, proposals);
-    }
-}
-
-const Lever LEVER_PAIRWISE = {.name = "pairwise", .propose = propose_all, .reduces_checks = true};
+const Lever LEVER_PAIRWISE = {.name = "pairwise", .for_job = propose_for, .reduces_checks = true};

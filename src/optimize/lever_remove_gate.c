@@ -113,11 +113,4 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
     propose(survey, proposals, use->file, place, variant);
 }
 
-static void propose_all(const Survey *survey, Proposals *proposals)
-{
-    EACH (use, survey->jobs) {
-        propose_for(survey, *use, proposals);
-    }
-}
-
-const Lever LEVER_REMOVE_GATE = {.name = "remove-gate", .propose = propose_all};
+const Lever LEVER_REMOVE_GATE = {.name = "remove-gate", .for_job = propose_for};

@@ -121,11 +121,4 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
     PUSH(survey->arena, *proposals, proposal);
 }
 
-static void propose_all(const Survey *survey, Proposals *proposals)
-{
-    EACH (use, survey->jobs) {
-        propose_for(survey, *use, proposals);
-    }
-}
-
-const Lever LEVER_SHARDS = {.name = "shards", .propose = propose_all, .renames_checks = true};
+const Lever LEVER_SHARDS = {.name = "shards", .for_job = propose_for, .renames_checks = true};

@@ -67,12 +67,25 @@ static size_t count_overruns(const JobUse *use, int minutes)
     return count;
 }
 
+static const Source *set_timeouts(const Survey *survey, const Project *project,
+                                  const Workflow *file, const void *state)
+{
+    (void)project;
+    const SettingPairs *minutes_by_job = state;
+    const Source *source = file->source;
+    EACH (pair, *minutes_by_job) {
+        source = set_job_key(survey->arena, source, pair->key, "timeout-minutes", pair->value,
+                             "runs-on");
+    }
+    return source;
+}
+
 /* One proposal a file: a hang is cut short in the same way whichever job it is in. */
 static void propose_for(const Survey *survey, const Workflow *file, Proposals *proposals)
 {
     Arena *arena = survey->arena;
-    KeySettings *keys = NEW(arena, KeySettings);
-    Variant variant = {.rewrite = rewrite_keys, .state = keys};
+    SettingPairs *timeouts = NEW(arena, SettingPairs);
+    Variant variant = {.rewrite = set_timeouts, .state = timeouts};
     Strings ids = {0};
     Place place = NOWHERE;
     EACH (job, file->jobs) {
@@ -84,9 +97,7 @@ static void propose_for(const Survey *survey, const Workflow *file, Proposals *p
         }
         place = ids.count == 0 ? job->key->place : place;
         PUSH(arena, ids, job->id);
-        PUSH(arena, *keys,
-             (KeySetting){KEY_PATH(arena, "jobs", job->id, "timeout-minutes"),
-                          arena_printf(arena, "%d", minutes)});
+        PUSH(arena, *timeouts, (SettingPair){job->id, arena_printf(arena, "%d", minutes)});
         add_note(
             arena, &variant.notes,
             "\"%s\" ran past %d minutes %s and never passed then; the longest of its %s took %s.",
@@ -96,17 +107,10 @@ static void propose_for(const Survey *survey, const Workflow *file, Proposals *p
     if (ids.count > 0) {
         variant.title = ids.count == 1
                             ? arena_printf(arena, "Time out \"%s\" after %s minutes", ids.items[0],
-                                           keys->items[0].yaml)
+                                           timeouts->items[0].value)
                             : arena_printf(arena, "Time out %s", quote_names(arena, &ids));
         propose(survey, proposals, file, place, variant);
     }
 }
 
-static void propose_all(const Survey *survey, Proposals *proposals)
-{
-    EACH (file, survey->request->project->workflows) {
-        propose_for(survey, *file, proposals);
-    }
-}
-
-const Lever LEVER_TIMEOUT = {.name = "timeout", .propose = propose_all, .is_free = true};
+const Lever LEVER_TIMEOUT = {.name = "timeout", .for_file = propose_for, .is_free = true};

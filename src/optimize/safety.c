@@ -8,12 +8,11 @@ static const char *check_key(Arena *arena, const Check *check, const Lever *leve
                         lever->renames_checks ? "" : check->name);
 }
 
-static void find_lost(const Survey *survey, const Lever *lever, const Project *before,
+static void find_lost(Arena *arena, const Survey *survey, const Lever *lever, const Project *before,
                       const Project *after, const char *event, Strings *lost)
 {
-    Arena *arena = survey->arena;
-    Checks old = survey_checks(survey, before, event);
-    Checks now = survey_checks(survey, after, event);
+    Checks old = survey_checks(arena, survey, before, event);
+    Checks now = survey_checks(arena, survey, after, event);
     Map running = {0};
     EACH (check, now) {
         if (!check->skipped) {
@@ -22,7 +21,7 @@ static void find_lost(const Survey *survey, const Lever *lever, const Project *b
     }
     EACH (check, old) {
         if (!check->skipped && map_get(&running, check_key(arena, check, lever)) == NULL) {
-            strings_add_once(arena, lost, check->name);
+            strings_add_once(survey->arena, lost, arena_strdup(survey->arena, check->name));
         }
     }
 }
@@ -30,7 +29,7 @@ static void find_lost(const Survey *survey, const Lever *lever, const Project *b
 Safety safety_of(const Survey *survey, const Lever *lever, const Project *before,
                  const Project *after)
 {
-    Arena *arena = survey->arena;
+    Arena *scratch = arena_create();
     /* An edit of a called file reaches the checks of callers that were not named, too. */
     ReplayOptions options = *survey->request->options;
     options.workflows = (Strings){0};
@@ -39,14 +38,15 @@ Safety safety_of(const Survey *survey, const Lever *lever, const Project *before
                              .after = after,
                              .history = survey->request->history,
                              .options = &options};
-    const Review *review = review_files(arena, &comparison, survey->default_branch);
+    const Review *review = review_files(scratch, &comparison, survey->default_branch);
     Safety safety = {.is_safe = true};
     EACH (finding, review->findings) {
         /* The one finding that only says what is not known. */
         safety.is_safe &= text_equal(finding->code, "checks-removed");
-        PUSH(arena, safety.risks, finding->text);
+        PUSH(survey->arena, safety.risks, arena_strdup(survey->arena, finding->text));
     }
-    find_lost(survey, lever, before, after, "pull_request", &safety.lost);
-    find_lost(survey, lever, before, after, "push", &safety.lost);
+    find_lost(scratch, survey, lever, before, after, "pull_request", &safety.lost);
+    find_lost(scratch, survey, lever, before, after, "push", &safety.lost);
+    arena_destroy(scratch);
     return safety;
 }

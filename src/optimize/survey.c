@@ -2,6 +2,7 @@
 
 #include "ciplan/base/clock.h"
 #include "ciplan/edit/editor.h"
+#include "ciplan/model/runners.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,7 +11,7 @@ static const double NOTABLE_SHARE = 0.005;
 
 double survey_spend(const Survey *survey, double cost_usd, double unpriced_minutes)
 {
-    return cost_usd + unpriced_minutes * survey->spend_per_unpriced_minute;
+    return cost_usd + unpriced_minutes * survey->linux_usd_per_minute;
 }
 
 bool survey_is_notable(const Survey *survey, double spend)
@@ -20,8 +21,7 @@ bool survey_is_notable(const Survey *survey, double spend)
 
 void bill_add(Bill *bill, const Price *price, double seconds)
 {
-    double minutes =
-        price->by_the_second ? seconds / MINUTE_SECONDS : ceil(seconds / MINUTE_SECONDS);
+    double minutes = (double)billed_seconds(price, seconds) / MINUTE_SECONDS;
     bill->minutes += minutes;
     if (isnan(price->usd_per_minute)) {
         bill->unpriced_minutes += minutes;
@@ -185,8 +185,8 @@ const Survey *survey_take(Arena *arena, const OptimizeRequest *request, const Re
                        .baseline = baseline,
                        .default_branch = default_branch != NULL ? default_branch : "main",
                        .scope = {.settings = options->settings, .supplied = options->supplied}};
-    survey->checks = survey_checks(survey, request->project, "pull_request");
-    survey->spend_per_unpriced_minute =
+    survey->checks = survey_checks(arena, survey, request->project, "pull_request");
+    survey->linux_usd_per_minute =
         price_of(arena, options->settings, "ubuntu-latest").usd_per_minute;
     survey->spend = survey_spend(survey, baseline->totals.metrics[METRIC_COST_USD].mean,
                                  baseline->totals.metrics[METRIC_UNPRICED_MINUTES].mean);
@@ -200,11 +200,11 @@ const Survey *survey_take(Arena *arena, const OptimizeRequest *request, const Re
     return survey;
 }
 
-Checks survey_checks(const Survey *survey, const Project *project, const char *event)
+Checks survey_checks(Arena *arena, const Survey *survey, const Project *project, const char *event)
 {
     const ReplayOptions *options = survey->request->options;
     CheckQuery query = {event, survey->default_branch, options->repository, options->supplied};
-    return checks_list(survey->arena, project, &query);
+    return checks_list(arena, project, &query);
 }
 
 bool survey_requires(const Survey *survey, const char *check_name)

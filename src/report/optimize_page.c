@@ -60,15 +60,17 @@ static bool wait_moves(const EventWait *change)
            (fabs(change->wait_p50_seconds.mean) >= 1 || fabs(change->wait_p90_seconds.mean) >= 1);
 }
 
-/* Of the headline event; of another if only that changes. */
+/* Of the headline event, or of another if only that changes. Where runs are dropped, the wait of
+ * those that are left may differ though none of them does. */
 static const char *say_wait_figures(const Sheet *sheet, const Totals *delta)
 {
     Arena *arena = sheet->arena;
     const EventWait *change =
         sheet->headline != NULL ? totals_find_event(delta, sheet->headline->event) : NULL;
     const char *whose = "";
+    bool has_same_runs = delta->metrics[METRIC_RUNS].mean == 0;
     EACH (other, delta->by_event) {
-        if (!wait_moves(change) && wait_moves(other)) {
+        if (has_same_runs && !wait_moves(change) && wait_moves(other)) {
             change = other;
             whose =
                 arena_printf(arena, " of %s", text_lower(arena, say_waiters(arena, other->event)));

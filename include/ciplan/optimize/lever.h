@@ -29,7 +29,10 @@ typedef VEC(Proposal) Proposals;
 
 struct Lever {
     const char *name;
-    void (*propose)(const Survey *survey, Proposals *proposals);
+    /* It has one of these three, which is called for each of its kind. */
+    void (*for_workflow)(const Survey *survey, const WorkflowUse *use, Proposals *proposals);
+    void (*for_file)(const Survey *survey, const Workflow *file, Proposals *proposals);
+    void (*for_job)(const Survey *survey, const JobUse *use, Proposals *proposals);
     bool is_free; /* it makes no run slower; the waits move only as other runs are counted */
     bool reduces_checks;
     bool renames_checks; /* the same work is reported under other names */
@@ -39,7 +42,7 @@ struct Lever {
 extern const Lever *const LEVERS[];
 extern const Lever LEVER_DUPLICATE_TRIGGERS, LEVER_CANCEL_SUPERSEDED, LEVER_TIMEOUT, LEVER_ALWAYS,
     LEVER_ADD_GATE, LEVER_REMOVE_GATE, LEVER_SHARDS, LEVER_FAIL_FAST, LEVER_PAIRWISE,
-    LEVER_DEAR_LEGS;
+    LEVER_DEAR_LEGS, LEVER_DEAR_JOB;
 
 Proposals levers_propose(const Survey *survey);
 /* Adds a proposal with this one variant. */
@@ -52,6 +55,10 @@ const char *counted(Arena *arena, size_t count, const char *noun);
  */
 const Project *proposal_apply(const Survey *survey, const Project *project,
                               const Proposal *proposal, const Variant *variant);
+
+/* patch_set for a key of a job. A new one goes after the key `after`, or first without that. */
+const Source *set_job_key(Arena *arena, const Source *source, const char *id, const char *key,
+                          const char *yaml, const char *after);
 
 /* A Rewrite whose state is KeySettings. */
 typedef struct {

@@ -45,7 +45,7 @@ typedef struct {
     const char *default_branch;
     EditScope scope;
     Checks checks; /* of a pull request */
-    double spend, spend_per_unpriced_minute;
+    double spend, linux_usd_per_minute;
     VEC(WorkflowUse) workflows; /* those reported on */
     VEC(JobUse *) jobs;         /* theirs, in the files of this repository */
     Map jobs_by_name;
@@ -55,7 +55,7 @@ const Survey *survey_take(Arena *arena, const OptimizeRequest *request, const Re
                           const Forecast *baseline);
 /* NULL if no run that is reported on holds the job. */
 const JobUse *survey_job(const Survey *survey, const Workflow *file, const char *id);
-Checks survey_checks(const Survey *survey, const Project *project, const char *event);
+Checks survey_checks(Arena *arena, const Survey *survey, const Project *project, const char *event);
 /* Whether a required check is the job's own, or that of a job that it calls. */
 bool survey_is_required(const Survey *survey, const Workflow *file, const Job *job);
 bool survey_requires(const Survey *survey, const char *check_name);
