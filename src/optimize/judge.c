@@ -7,7 +7,7 @@ enum { SEARCH_SHARE_OF_TRIALS = 8, LEAST_SEARCH_TRIALS = 8 };
 /* What a share of the other figure is worth, in shares of the goal's. A limit on the wait says how
  * much of it may be spent, so that under one it only breaks ties. */
 static const double OTHER_WEIGHT = 0.5;
-static const double LIMITED_WAIT_WEIGHT = 0.02;
+static const double LIMITED_WAIT_WEIGHT = 0.001;
 
 static const double LEAST_GAIN = 0.001;
 /* Queues shift with any edit, so a smaller change of the wait is taken for none. */
@@ -76,10 +76,14 @@ Rating judge_rate_forecast(const Judge *judge, const Forecast *forecast)
     const Survey *survey = judge->survey;
     const Totals *now = &forecast->totals;
     const Totals *then = &judge->baseline->totals;
+    double lost_results = now->metrics[METRIC_LOST_RESULTS].mean;
+    EACH (row, forecast->jobs) {
+        lost_results += row->passes_timed_out;
+    }
     return (Rating){.spend = share_of(spend_of(survey, now), spend_of(survey, then)),
                     .wait = wait_share(now, then),
                     .excess = excess_of(totals_headline(now), survey->request->limits),
-                    .lost_results = now->metrics[METRIC_LOST_RESULTS].mean};
+                    .lost_results = lost_results};
 }
 
 bool judge_rate(const Judge *judge, const Project *project, Rating *rating)
@@ -125,8 +129,8 @@ bool gain_is_harmless(const OptimizeRequest *request, Gain gain)
 bool gain_helps(const OptimizeRequest *request, Gain gain)
 {
     bool nears_limits = gain.excess > 0 && gain.wait > 0 && !gain.loses_results;
-    return nears_limits ||
-           (gain_is_harmless(request, gain) && gain_worth(request, gain) >= LEAST_GAIN);
+    return nears_limits || (gain_is_harmless(request, gain) &&
+                            (gain.wait > 0 || gain_worth(request, gain) >= LEAST_GAIN));
 }
 
 bool gain_is_better(const OptimizeRequest *request, Gain gain, Gain other)

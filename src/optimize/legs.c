@@ -62,8 +62,7 @@ PricedMatrix matrix_priced(const Survey *survey, const JobUse *use)
     Selection selection;
     const ExpandedJob *job = expand_job(&editor, use, &selection);
     ShardAxis shards;
-    bool is_sharded = shard_axis_find(
-        use->job, setting_lookup(&survey->scope.settings->shards, use->job->id), &shards);
+    bool is_sharded = survey_shard_axis(survey, use->job, &shards);
     for (size_t i = 0; job != NULL && i < job->legs.count; i++) {
         PricedLeg leg = price_leg(survey, use, &job->legs.items[i]);
         PUSH(arena, priced.legs, leg);

@@ -1,6 +1,7 @@
 #include "ciplan/optimize/lever.h"
 
 #include "ciplan/edit/tree.h"
+#include "ciplan/optimize/comments.h"
 
 const Lever *const LEVERS[] = {
     &LEVER_DUPLICATE_TRIGGERS, &LEVER_CANCEL_SUPERSEDED, &LEVER_TIMEOUT,  &LEVER_ALWAYS,
@@ -65,6 +66,7 @@ const Project *proposal_apply(const Survey *survey, const Project *project,
     Arena *arena = survey->arena;
     const Workflow *file = project_find(project, proposal->file->path);
     const Source *edited = variant->rewrite(survey, project, file, variant->state);
+    edited = edited != NULL ? comments_restore(arena, file->source, edited) : NULL;
     size_t length = 0;
     const char *bytes = edited != NULL ? source_encode(arena, edited, &length) : NULL;
     const Source *saved =

@@ -1,22 +1,34 @@
 /* Another number of shards: fewer repeat less set-up, and more end sooner. */
+#include "ciplan/base/clock.h"
 #include "ciplan/edit/editor.h"
 #include "ciplan/optimize/lever.h"
 #include "ciplan/optimize/purpose.h"
 #include "ciplan/workflow/matrix.h"
 
 #include <math.h>
-#include <string.h>
 
 static const double FACTORS[] = {0.25, 0.5, 0.66, 0.75, 0.88, 1.25, 1.5, 2, 3};
 
 typedef struct {
-    const char *id;
+    const JobUse *use;
     int count;
 } Resharding;
 
-static bool find_axis(const Survey *survey, const Job *job, ShardAxis *axis)
+/* Fewer shards take longer, and must not come nearer to their timeout than they were. */
+static const Source *stretch_timeout(Arena *arena, const Source *source, const JobUse *use,
+                                     const Job *job, double factor)
 {
-    return shard_axis_find(job, setting_lookup(&survey->scope.settings->shards, job->id), axis);
+    const Node *timeout = node_get(job->node, "timeout-minutes");
+    if (factor <= 1 || timeout == NULL || timeout->kind != NODE_NUMBER) {
+        return source;
+    }
+    double wanted =
+        fmin(timeout->number, TIMEOUT_HEADROOM * use->longest_pass_seconds / MINUTE_SECONDS) *
+        factor;
+    return wanted <= timeout->number
+               ? source
+               : patch_set(arena, source, KEY_PATH(arena, "jobs", job->id, "timeout-minutes"),
+                           arena_printf(arena, "%.0f", ceil(wanted)), NULL);
 }
 
 static const Source *reshard(const Survey *survey, const Project *project, const Workflow *file,
@@ -24,11 +36,15 @@ static const Source *reshard(const Survey *survey, const Project *project, const
 {
     (void)project;
     const Resharding *resharding = state;
-    const Job *job = editor_job(file, resharding->id);
+    const Job *job = editor_job(file, resharding->use->job->id);
     ShardAxis axis;
-    return find_axis(survey, job, &axis)
-               ? edit_shard_count(survey->arena, file, job, &axis, resharding->count, NULL)
-               : NULL;
+    if (!survey_shard_axis(survey, job, &axis)) {
+        return NULL;
+    }
+    const Source *source =
+        edit_shard_count(survey->arena, file, job, &axis, resharding->count, NULL);
+    return stretch_timeout(survey->arena, source, resharding->use, job,
+                           (double)axis.count / resharding->count);
 }
 
 /* A job that is never told the total has its split written down elsewhere, and would lose tests. */
@@ -49,34 +65,9 @@ static bool splits_by_total(const Survey *survey, const JobUse *use, const Shard
             node_mentions(arena, use->job->node, "job-total"));
 }
 
-static bool differ_in_digits(const char *a, const char *b)
+/* They tell the set-up from the work. */
+static bool has_step_times(const JobUse *use)
 {
-    static const char digits[] = "0123456789";
-    for (;; a++, b++) {
-        a += strspn(a, digits);
-        b += strspn(b, digits);
-        if (*a != *b || *a == '\0') {
-            return *a == *b;
-        }
-    }
-}
-
-/* Step times tell set-up from work. A history of another count, as after this very edit, tells
- * neither. */
-static bool is_measured(const Survey *survey, const JobUse *use)
-{
-    EACH (row, use->rows) {
-        if ((*row)->basis != BASIS_OBSERVED) {
-            return false;
-        }
-    }
-    EACH (unmatched, survey->baseline->unmatched) {
-        EACH (row, use->rows) {
-            if (differ_in_digits(unmatched->name, (*row)->name)) {
-                return false;
-            }
-        }
-    }
     EACH (execution, use->executions) {
         if (execution->record->step_count > 0) {
             return true;
@@ -89,7 +80,7 @@ static Variant variant_of(const Survey *survey, const JobUse *use, const ShardAx
 {
     Arena *arena = survey->arena;
     Resharding *resharding = NEW(arena, Resharding);
-    *resharding = (Resharding){use->job->id, count};
+    *resharding = (Resharding){use, count};
     Variant variant = {.title = arena_printf(arena, "Run \"%s\" in %s instead of %d", use->job->id,
                                              counted(arena, (size_t)count, "shard"), axis->count),
                        .rewrite = reshard,
@@ -104,8 +95,9 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
 {
     ShardAxis axis;
     /* A branch rule that names the legs would miss a new one, or wait for one that is gone. */
-    if (!find_axis(survey, use->job, &axis) || !splits_by_total(survey, use, &axis) ||
-        !is_measured(survey, use) || survey_is_required(survey, use->file, use->job)) {
+    if (!survey_shard_axis(survey, use->job, &axis) || !splits_by_total(survey, use, &axis) ||
+        !has_step_times(use) || survey_was_resharded(survey, use) ||
+        survey_is_required(survey, use->file, use->job)) {
         return;
     }
     Proposal proposal = {.file = use->file, .place = axis.values->place};

@@ -7,7 +7,7 @@
 
 enum {
     LEAST_PASSES = 20,
-    HEADROOM = 2,
+
     ROUND_MINUTES = 5,
     LEAST_MINUTES = 10,
     DEFAULT_MINUTES = 360
@@ -50,10 +50,11 @@ static int safe_minutes(const Survey *survey, const JobUse *use)
 {
     const Node *present = node_get(use->job->node, "timeout-minutes");
     if (use->job->uses != NULL || use->passes < LEAST_PASSES ||
-        (present != NULL && present->kind != NODE_NUMBER) || has_unseen_use(survey, use)) {
+        (present != NULL && present->kind != NODE_NUMBER) || has_unseen_use(survey, use) ||
+        survey_was_resharded(survey, use)) {
         return 0;
     }
-    double least = HEADROOM * use->longest_pass_seconds / MINUTE_SECONDS;
+    double least = TIMEOUT_HEADROOM * use->longest_pass_seconds / MINUTE_SECONDS;
     double minutes = fmax(LEAST_MINUTES, ceil(least / ROUND_MINUTES) * ROUND_MINUTES);
     return minutes < (present != NULL ? present->number : DEFAULT_MINUTES) ? (int)minutes : 0;
 }

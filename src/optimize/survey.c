@@ -243,6 +243,43 @@ bool survey_is_required(const Survey *survey, const Workflow *file, const Job *j
     return false;
 }
 
+bool survey_shard_axis(const Survey *survey, const Job *job, ShardAxis *axis)
+{
+    return shard_axis_find(job, setting_lookup(&survey->scope.settings->shards, job->id), axis);
+}
+
+static bool differ_in_digits(const char *a, const char *b)
+{
+    static const char digits[] = "0123456789";
+    for (;; a++, b++) {
+        a += strspn(a, digits);
+        b += strspn(b, digits);
+        if (*a != *b || *a == '\0') {
+            return *a == *b;
+        }
+    }
+}
+
+bool survey_was_resharded(const Survey *survey, const JobUse *use)
+{
+    ShardAxis axis;
+    if (!survey_shard_axis(survey, use->job, &axis)) {
+        return false;
+    }
+    EACH (row, use->rows) {
+        EACH (unmatched, survey->baseline->unmatched) {
+            if (text_equal(unmatched->workflow, (*row)->workflow) &&
+                differ_in_digits(unmatched->name, (*row)->name)) {
+                return true;
+            }
+        }
+        if ((*row)->recorded_passes == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Event survey_event(const Survey *survey, const char *name, const char *branch)
 {
     const char *repository = survey->request->options->repository;

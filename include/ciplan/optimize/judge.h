@@ -6,9 +6,9 @@
 
 /* A forecast in the figures that decide. */
 typedef struct {
-    double spend, wait; /* as shares of the baseline's */
-    double excess;      /* over the limits on the wait, as a share of them; 0 if they are met */
-    double lost_results;
+    double spend, wait;  /* as shares of the baseline's */
+    double excess;       /* over the limits on the wait, as a share of them; 0 if they are met */
+    double lost_results; /* newest runs that are cancelled, and passes that time out */
 } Rating;
 
 /* A search tries many edits and keeps few, so it has a Replay of its own with fewer trials. */
@@ -28,7 +28,7 @@ bool judge_rate(const Judge *judge, const Project *project, Rating *rating);
 /* By how much each figure falls. */
 typedef struct {
     double spend, wait, excess;
-    bool loses_results; /* more of the newest commits are left without one */
+    bool loses_results;
 } Gain;
 
 Gain gain_between(const Lever *lever, Rating from, Rating to);

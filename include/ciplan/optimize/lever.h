@@ -16,6 +16,9 @@ typedef struct {
     const void *state;
 } Variant;
 
+/* A timeout is at least this many times the longest pass. */
+enum { TIMEOUT_HEADROOM = 2 };
+
 typedef struct Lever Lever;
 
 typedef struct {

@@ -1,0 +1,188 @@
+"""The levers that reduce checks, and the advice that comes without a patch."""
+
+import itertools
+import unittest
+
+from optimizing import RUNS, OptimizeTest, commit, matrix_job, on_main, took, workflow, yaml_job
+from recordings import MACOS, MACOS_USD, UBUNTU, UBUNTU_USD
+
+WITH_MAIN = "{pull_request: , push: {branches: [main]}}"
+LINUX_LEG, MAC_LEG = f"test ({UBUNTU})", f"test ({MACOS})"
+PLATFORMS = matrix_job("test", f"{{os: [{UBUNTU}, {MACOS}]}}", on="${{ matrix.os }}")
+
+
+class FailFast(OptimizeTest):
+    def test_says_which_failures_it_would_hide(self):
+        self.write(".github/ciplan.yml", "delays: {cancel-seconds: 0}\n")
+        passing = (took("test (a)", 10), took("test (b)", 10))
+        failing = (took("test (a)", 2, "failure"), took("test (b)", 9, "failure"))
+        self.given(workflow(matrix_job("test", "{v: [a, b]}")),
+                   [commit(n, *(failing if n < 4 else passing)) for n in range(RUNS)])
+        suggestion = self.one("fail-fast")
+        self.assertEqual((suggestion["checks"], suggestion["in_plan"]), ("reduced", False))
+        self.assertSaves(suggestion, 4 * 7 * UBUNTU_USD)
+        self.assertIn('4 later failures of "test (b)"', suggestion["notes"][0])
+        self.assertIn("fail-fast: false", self.applied())
+        self.assertIn("fail-fast: true", self.applied("--pick", "fail-fast"))
+        self.none("fail-fast")
+
+
+class DearLegs(OptimizeTest):
+    def platforms(self, on=WITH_MAIN):
+        """Only macOS fails in the first two runs; both legs do in the third."""
+
+        def jobs(n):
+            return (took(LINUX_LEG, 10, "failure" if n == 2 else "success"),
+                    took(MAC_LEG, 10, "failure" if n < 3 else "success", label=MACOS))
+
+        self.runs = [commit(n, *jobs(n)) for n in range(RUNS)]
+        self.given(workflow(PLATFORMS, on=on), self.runs + [on_main(n, *jobs(9)) for n in range(5) if "push" in on])
+
+    def names(self, event):
+        return [job["name"] for job in self.json("expand", "--event", event)["workflows"][0]["jobs"]]
+
+    def test_names_the_failures_that_it_would_have_missed(self):
+        self.platforms()
+        suggestion = self.one("dear-legs")
+        self.assertSaves(suggestion, RUNS * 10 * MACOS_USD)
+        missed = [each["id"] for each in self.runs[:2]]
+        self.assertEqual(suggestion["missed_failures"], {"runs": missed, "of_failed_runs": 3, "caught_by": [MAC_LEG]})
+        self.assertIn(f"missed 2 of the 3 failed runs ({missed[1]}, {missed[0]})", self.text("optimize"))
+
+    def test_the_default_branch_keeps_them(self):
+        self.platforms()
+        self.applied("--pick", "dear-legs")
+        self.assertEqual(self.names("pull_request"), [LINUX_LEG])
+        self.assertEqual(self.names("push"), [LINUX_LEG, MAC_LEG])
+        self.none("dear-legs")
+
+    def test_not_if_required_or_run_nowhere_else(self):
+        self.platforms()
+        self.none("dear-legs", "--require", MAC_LEG)
+        self.one("dear-legs", "--require", LINUX_LEG)
+        self.platforms(on="pull_request")
+        self.none("dear-legs")
+
+    def test_a_whole_job(self):
+        jobs = (took("test", 10), took("ios", 5, label=MACOS))
+        self.given(workflow(yaml_job("test"), yaml_job("ios", on=MACOS), on=WITH_MAIN),
+                   [*(commit(n, *jobs) for n in range(RUNS)), on_main(0, *jobs)])
+        self.assertSaves(self.one("dear-job"), RUNS * 5 * MACOS_USD)
+        self.none("dear-job", "--require", "ios")
+        self.assertIn("if: github.event_name != 'pull_request'", self.applied("--pick", "dear-job"))
+        self.none("dear-job")
+
+    def test_not_a_job_that_the_default_branch_is_seen_to_skip(self):
+        runs = [commit(n, took("test", 10), took("ios", 5, label=MACOS)) for n in range(RUNS)]
+        self.given(workflow(yaml_job("test"), yaml_job("ios", "if: vars.IOS", on=MACOS), on=WITH_MAIN),
+                   [*runs, on_main(0, took("test", 10), took("ios", 0, "skipped"))])
+        self.none("dear-job")
+
+
+class Pairwise(OptimizeTest):
+    AXES = {"os": [UBUNTU, MACOS], "python": ["a", "b", "c"], "db": ["x", "y"]}
+
+    def setUp(self):
+        super().setUp()
+        self.legs = list(itertools.product(*self.AXES.values()))
+        jobs = [took(f"test ({', '.join(leg)})", 10, label=leg[0]) for leg in self.legs]
+        self.given(workflow(matrix_job("test", str(self.AXES), on="${{ matrix.os }}")),
+                   [commit(n, *jobs) for n in range(RUNS)])
+
+    def kept(self, *args):
+        self.applied("--pick", "pairwise", *args)
+        return [tuple(job["matrix"].values()) for job in self.json("expand")["workflows"][0]["jobs"]]
+
+    def test_every_pair_at_the_least_cost(self):
+        self.assertSaves(self.one("pairwise"), RUNS * 10 * 3 * (MACOS_USD + UBUNTU_USD))
+        kept = self.kept()
+        pairs = [{pair for leg in legs for pair in itertools.combinations(leg, 2)} for legs in (self.legs, kept)]
+        self.assertEqual(pairs[0], pairs[1])
+        self.assertEqual(len(kept), 6)
+        self.none("pairwise")
+
+    def test_required_legs_stay(self):
+        required = [(MACOS, "a", "x"), (MACOS, "a", "y")]
+        kept = self.kept(*(f"--require=test ({', '.join(leg)})" for leg in required))
+        self.assertLessEqual(set(required), set(kept))
+        self.assertLess(len(kept), len(self.legs))
+
+
+class Advice(OptimizeTest):
+    def advice(self, lever, *args):
+        return self.one(lever, *args, key="advice")
+
+    def assertMightSave(self, advice, usd):
+        self.assertAlmostEqual(advice["saves_at_most"]["cost_usd"], usd, places=4)
+
+    def test_merging_short_jobs(self):
+        ids = ("spell", "style", "types")
+        self.given(workflow(*map(yaml_job, ids), yaml_job("test")),
+                   [commit(n, *(took(id, 0.25) for id in ids), took("test", 5)) for n in range(RUNS)])
+        advice = self.advice("merge-jobs")
+        self.assertEqual(advice["title"], 'Merge "spell", "style" and "types" into one job')
+        self.assertMightSave(advice, RUNS * 2 * UBUNTU_USD)
+
+    def test_another_runner_with_its_break_even_speed(self):
+        self.given(workflow(yaml_job("docs", on=MACOS)), [commit(n, took("docs", 30, label=MACOS)) for n in range(RUNS)])
+        advice = self.advice("runner")
+        self.assertMightSave(advice, RUNS * 30 * (MACOS_USD - UBUNTU_USD))
+        self.assertIn("breaks even at 0.10 times", advice["notes"][0])
+        change = self.json(*advice["command"].split()[1:])["delta"]["cost_usd"]["mean"]
+        self.assertMightSave(advice, -change)
+
+    def test_a_larger_runner_for_the_wait(self):
+        self.given(workflow(yaml_job("x86")), [commit(n, took("x86", 30)) for n in range(RUNS)])
+        self.none("runner")
+        self.assertRegex(self.advice("runner", "--goal", "wait")["notes"][0], r"linux_4_core .* at 2\.0\d times")
+
+    def test_no_other_runner_where_the_platform_is_the_point(self):
+        self.given(workflow(PLATFORMS),
+                   [commit(n, took(LINUX_LEG, 10), took(MAC_LEG, 10, label=MACOS)) for n in range(RUNS)])
+        self.none("runner")
+
+    def test_a_queue_for_own_runners(self):
+        runs = [commit(n, took("test", 10, after=5, label="big box")) for n in range(RUNS)]
+        for each in runs:
+            each["jobs"][0]["created_at"] = each["created_at"]
+        self.given(workflow(yaml_job("test", on="big box")), runs)
+        advice = self.advice("capacity")
+        self.assertIn("wait 5m", advice["notes"][0])
+        self.assertEqual(advice["command"], "ciplan diff --capacity 'big box=2'")
+
+    def test_a_path_filter(self):
+        self.env["GIT_COMMITTER_DATE"] = self.env["GIT_AUTHOR_DATE"] = "2026-08-01T00:00:00Z"
+        self.git("init")
+        self.git("commit", "--allow-empty", "-m", "start")
+        runs = []
+        for n, path in enumerate(["docs/a.txt", "README.md", "docs/b.txt", "src/a.c", "src/b.c"]):
+            self.git("checkout", "-b", f"topic-{n}", "main")
+            self.write(path, "text")
+            self.git("add", path)
+            self.git("commit", "-m", path)
+            runs.append(commit(n, took("test", 10), head_sha=self.git("rev-parse", "HEAD").strip()))
+        self.given(workflow(yaml_job("test")), runs)
+        advice = self.advice("path-filter")
+        self.assertMightSave(advice, 3 * 10 * UBUNTU_USD)
+        self.assertIn("3 of 5 runs changed only docs/**, **.md", advice["notes"][0])
+        self.assertIn("has a required check", self.advice("path-filter", "--require", "test")["notes"][-1])
+
+    def nightly(self, conclusion, sha):
+        self.given(workflow(yaml_job("soak"), on="{schedule: [{cron: '0 6,18 * * *'}]}"),
+                   [on_main(n, took("soak", 20, conclusion(n)), event="schedule", head_sha=f"{sha(n):040x}")
+                    for n in range(RUNS)])
+
+    def test_a_cron_that_keeps_failing(self):
+        self.nightly(lambda n: "failure" if n >= RUNS - 6 else "success", lambda n: n)
+        self.assertMightSave(self.advice("failing-cron"), 6 * 20 * UBUNTU_USD)
+        self.none("unchanged-cron")
+        self.nightly(lambda n: "failure" if n < RUNS - 1 else "success", lambda n: n)
+        self.none("failing-cron")
+
+    def test_a_cron_on_an_unchanged_commit(self):
+        self.nightly(lambda n: "success", lambda n: n // 3)
+        self.assertMightSave(self.advice("unchanged-cron"), 20 * 20 * UBUNTU_USD)
+
+
+if __name__ == "__main__":
+    unittest.main()
