@@ -71,22 +71,36 @@ static bool choose_settings(Session *session, const Snapshot *after, const Base 
     return true;
 }
 
+/* An edit that mends a committed workflow must be able to pass; a copy can be mended itself. */
+static void report_old_error(Cli *cli, const Base *base, const Diagnostic *error)
+{
+    if (base->commit != NULL) {
+        diag_warn(&cli->diags, (Place){.file = error->place.file}, "base-has-errors",
+                  "this workflow has errors in %s, so it counts as new", base->label);
+    } else {
+        diag_error(&cli->diags, error->place, error->code, "in --base %s, %s", base->label,
+                   error->text);
+    }
+}
+
+/* NULL after errors. */
 static const Project *load_before(const Session *session, const Base *base)
 {
     Cli *cli = session->cli;
     if (base->is_after) {
         return session->project;
     }
+    Diagnostics found = {.arena = cli->arena};
     const Project *before =
-        project_load(cli->arena, base->snapshot.files, session->project->remote, NULL);
-    EACH (workflow, before->workflows) {
-        const Workflow *now = project_find(session->project, (*workflow)->path);
-        if ((*workflow)->broken && now != NULL && !now->broken) {
-            diag_warn(&cli->diags, (Place){.file = now->path}, "base-has-errors",
-                      "this workflow has errors in %s, so it counts as new", base->label);
+        project_load(cli->arena, base->snapshot.files, session->project->remote, &found);
+    size_t errors = cli->diags.error_count;
+    EACH (fault, found.list) {
+        const Workflow *now = project_find(session->project, fault->place.file);
+        if (fault->severity == SEVERITY_ERROR && now != NULL && !now->broken) {
+            report_old_error(cli, base, fault);
         }
     }
-    return before;
+    return cli->diags.error_count == errors ? before : NULL;
 }
 
 /* A workflow that cannot be read is no saving: it counts as it was. */
@@ -258,6 +272,9 @@ Review *session_review(Session *session, const Budgets *given)
                         .options = &session->replay,
                         .asked_checks = session->asked_checks,
                         .budgets = given != NULL ? budgets_in_force(session, given) : (Budgets){0}};
+    if (sides.before == NULL) {
+        return NULL;
+    }
     sides.after = sides.saved = without_broken(session, sides.before, &sides.broken);
     add_stages(session, &sides);
     if (session->edit_options.shard_job != NULL && !add_shard_variants(session, &sides)) {

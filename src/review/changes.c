@@ -251,22 +251,37 @@ static const Node *with_edit(Arena *arena, const Node *root, KeyPath path, const
     return tree_with(arena, root, path, value);
 }
 
-const Project *change_apply(Arena *arena, const Project *project, const Project *after,
-                            const Change *change)
+static const Project *apply_to_file(Arena *arena, const Project *project, const Project *after,
+                                    const Change *changes, size_t count)
 {
-    const Source *source = sources_find(&after->files, change->file);
+    const char *file = changes[0].file;
+    const Source *source = sources_find(&after->files, file);
     if (source == NULL) {
-        return project_without_file(arena, project, change->file);
+        return project_without_file(arena, project, file);
     }
-    const Workflow *workflow = project_find(project, change->file);
+    const Workflow *workflow = project_find(project, file);
     if (workflow != NULL && workflow->root != NULL) {
         const Node *root = workflow->root;
-        EACH (edit, change->edits) {
-            root = with_edit(arena, root, edit->path, edit->value);
+        for (size_t i = 0; i < count; i++) {
+            EACH (edit, changes[i].edits) {
+                root = with_edit(arena, root, edit->path, edit->value);
+            }
         }
-        source = source_of_text(arena, change->file, emit_document(arena, root));
+        source = source_of_text(arena, file, emit_document(arena, root));
     }
     return project_with_file(arena, project, source, NULL);
+}
+
+const Project *changes_apply(Arena *arena, const Project *project, const Project *after,
+                             const Change *changes, size_t count)
+{
+    for (size_t first = 0, end = 1; end <= count; end++) {
+        if (end == count || !text_equal(changes[end].file, changes[first].file)) {
+            project = apply_to_file(arena, project, after, changes + first, end - first);
+            first = end;
+        }
+    }
+    return project;
 }
 
 static Place place_of_entry(const Node *collection, size_t index)

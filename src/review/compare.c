@@ -35,6 +35,14 @@ bool reviewer_reports_on(const Reviewer *reviewer, const char *path)
     return named->count == 0;
 }
 
+bool reviewer_judges(const Reviewer *reviewer, const Workflow *workflow, const Workflow **before)
+{
+    const Workflow *old = project_find(reviewer->sides.before, workflow->path);
+    *before = old != NULL && !old->broken ? old : NULL;
+    return !workflow->broken && reviewer_reports_on(reviewer, workflow->path) &&
+           (*before == NULL || !node_same(old->root, workflow->root));
+}
+
 Place reviewer_place(const Reviewer *reviewer, const char *file, KeyPath path)
 {
     const Comparison *sides = &reviewer->sides;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_STEPS = 12 };
+enum { MOST_STEPS = 12, MOST_TRIES = 2 * MOST_STEPS };
 
 static const double LEAST_WAIT_SHARE = 0.01;
 
@@ -67,19 +67,24 @@ static void add_file_steps(const Reviewer *reviewer, Steps *steps)
     const Project *goal = reviewer->sides.saved;
     Changes changes = changes_between(arena, project, goal);
     Grain grain = grain_for(&changes);
-    for (size_t i = 0, first = 0; i < changes.count; i++) {
-        const Change *change = &changes.items[i];
-        bool is_last = i + 1 == changes.count;
-        if (!is_last && steps->count + 1 >= MOST_STEPS) {
-            continue;
+    size_t tries = 0;
+    for (size_t first = 0, end = 1; end <= changes.count; end++) {
+        const Change *lead = &changes.items[first];
+        const Project *next = goal;
+        if (end < changes.count) {
+            if (steps->count + 1 >= MOST_STEPS || tries == MOST_TRIES ||
+                go_together(&changes.items[end - 1], &changes.items[end], grain)) {
+                continue;
+            }
+            tries++;
+            next = changes_apply(arena, project, goal, lead, end - first);
         }
-        project = is_last ? goal : change_apply(arena, project, goal, change);
-        if (is_last || (!go_together(change, change + 1, grain) && is_valid(project, goal))) {
-            const Change *lead = &changes.items[first];
+        if (is_valid(next, goal)) {
             PUSH(arena, *steps,
-                 (Step){project, say_several(arena, lead->text, i + 1 - first),
+                 (Step){next, say_several(arena, lead->text, end - first),
                         reviewer_place(reviewer, lead->file, lead->path)});
-            first = i + 1;
+            project = next;
+            first = end;
         }
     }
 }

@@ -29,10 +29,11 @@ static Range percent_range(Range change, double before)
                    percent(change.high, before)};
 }
 
-static Place blame_effect(const Review *review, const Budget *budget)
+static Place blame_effect(const Review *review, const BudgetResult *result)
 {
+    const Budget *budget = &result->budget;
     bool is_wait = budget->kind == BUDGET_WAIT || budget->kind == BUDGET_WAIT_INCREASE;
-    Place place = review->first_edit;
+    Place place = result->was_over ? NOWHERE : review->first_edit;
     double largest = 0;
     EACH (effect, review->effects) {
         Range wait = budget->is_p90 ? effect->wait_p90_seconds : effect->wait_p50_seconds;
@@ -131,7 +132,7 @@ static void judge_cost(const Reviewer *reviewer, BudgetResult *result)
     }
     result->status = is_over(result->value.low, budget) ? BUDGET_EXCEEDED : BUDGET_MET;
     result->was_over = !is_increase(budget) && is_over(before * month, budget);
-    result->place = blame_effect(review, budget);
+    result->place = blame_effect(review, result);
     require_history(reviewer, result);
     if (!budget_is_undecided(result)) {
         require_prices(reviewer, result);
@@ -162,7 +163,7 @@ static void judge_wait(const Reviewer *reviewer, BudgetResult *result)
     result->value = budget->unit == UNIT_PERCENT ? percent_range(wait, before) : wait;
     result->status = is_over(result->value.low, budget) ? BUDGET_EXCEEDED : BUDGET_MET;
     result->was_over = !is_increase(budget) && is_over(before, budget);
-    result->place = blame_effect(review, budget);
+    result->place = blame_effect(review, result);
     require_history(reviewer, result);
 }
 

@@ -3,51 +3,97 @@
  * that the edit brings are reported. */
 #include "ciplan/review/compare.h"
 
+#include "ciplan/base/map.h"
+
 #include <string.h>
+
+/* A job, with what a pull request makes of it. */
+typedef struct Vertex Vertex;
+typedef VEC(const Vertex *) Vertices;
+struct Vertex {
+    const Job *job;
+    size_t index;
+    Vertices needs, dependants;
+    const Check *check; /* its first that runs; NULL if none does */
+    bool is_required;
+};
+
+typedef struct {
+    const Workflow *workflow;
+    Vertex *vertices; /* in the order of its jobs */
+    Map by_id;        /* in lower case */
+} Graph;
 
 typedef struct {
     const Reviewer *reviewer;
-    const Workflow *workflow;
-    const Checks *checks;
+    const Vertex *vertex;
     const Job *job;
-    const char *text; /* all of its YAML, in lower case */
+    const char *text;              /* all of its YAML, in lower case */
+    bool *ancestors, *descendants; /* by index */
 } Gate;
 
-static const Job *find_job(const Workflow *workflow, const char *id)
+static Vertex *vertex_of(Arena *arena, const Graph *graph, const char *id)
 {
-    EACH (job, workflow->jobs) {
-        if (text_equal_nocase(job->id, id)) {
-            return job;
-        }
-    }
-    return NULL;
+    return map_get(&graph->by_id, text_lower(arena, id));
 }
 
-static Gate gate_of(const Reviewer *reviewer, const Workflow *workflow, const Checks *checks,
-                    const Job *job)
+static Graph graph_of(const Reviewer *reviewer, const Workflow *workflow, const Checks *checks)
 {
-    const char *text = text_lower(reviewer->arena, yaml_of_node(reviewer->arena, job->node));
-    return (Gate){reviewer, workflow, checks, job, text};
+    Arena *arena = reviewer->arena;
+    Graph graph = {workflow, .vertices = NEW_ARRAY(arena, Vertex, workflow->jobs.count)};
+    for (size_t i = 0; i < workflow->jobs.count; i++) {
+        graph.vertices[i] = (Vertex){&workflow->jobs.items[i], .index = i};
+        map_put(arena, &graph.by_id, text_lower(arena, workflow->jobs.items[i].id),
+                &graph.vertices[i]);
+    }
+    for (size_t i = 0; i < workflow->jobs.count; i++) {
+        EACH (id, workflow->jobs.items[i].needs) {
+            Vertex *need = vertex_of(arena, &graph, *id);
+            PUSH(arena, graph.vertices[i].needs, need);
+            PUSH(arena, need->dependants, &graph.vertices[i]);
+        }
+    }
+    EACH (check, *checks) {
+        if (!check->skipped && text_equal(check->workflow, workflow->path)) {
+            Vertex *vertex = vertex_of(arena, &graph,
+                                       arena_strndup(arena, check->job, strcspn(check->job, "/")));
+            vertex->check = vertex->check != NULL ? vertex->check : check;
+            vertex->is_required |=
+                strings_contain(&reviewer->sides.options->required_checks, check->name);
+        }
+    }
+    return graph;
+}
+
+static void mark_relatives(const Vertex *vertex, bool upwards, bool *marks)
+{
+    const Vertices *next = upwards ? &vertex->needs : &vertex->dependants;
+    EACH (relative, *next) {
+        if (!marks[(*relative)->index]) {
+            marks[(*relative)->index] = true;
+            mark_relatives(*relative, upwards, marks);
+        }
+    }
+}
+
+static Gate gate_of(const Reviewer *reviewer, const Vertex *vertex)
+{
+    const char *text =
+        text_lower(reviewer->arena, yaml_of_node(reviewer->arena, vertex->job->node));
+    return (Gate){reviewer, vertex, vertex->job, .text = text};
+}
+
+static void find_relatives(Gate *gate, const Graph *graph)
+{
+    gate->ancestors = NEW_ARRAY(gate->reviewer->arena, bool, graph->workflow->jobs.count);
+    gate->descendants = NEW_ARRAY(gate->reviewer->arena, bool, graph->workflow->jobs.count);
+    mark_relatives(gate->vertex, true, gate->ancestors);
+    mark_relatives(gate->vertex, false, gate->descendants);
 }
 
 static bool mentions(const Gate *gate, const char *text)
 {
     return strstr(gate->text, text) != NULL;
-}
-
-/* The first check of a job that runs on a pull request and, if asked, is required. */
-static const Check *check_of(const Gate *gate, const Job *job, bool required)
-{
-    size_t length = strlen(job->id);
-    EACH (check, *gate->checks) {
-        if (!check->skipped && text_equal(check->workflow, gate->workflow->path) &&
-            text_starts_with(check->job, job->id) && strchr("/", check->job[length]) != NULL &&
-            (!required ||
-             strings_contain(&gate->reviewer->sides.options->required_checks, check->name))) {
-            return check;
-        }
-    }
-    return NULL;
 }
 
 static bool reads_all_results(const Gate *gate)
@@ -95,33 +141,14 @@ static bool is_bare(const Gate *gate)
 
 static bool is_roll_up(const Gate *gate)
 {
-    if (gate->job->needs.count == 0 || check_of(gate, gate->job, false) == NULL) {
+    if (gate->job->needs.count == 0 || gate->vertex->check == NULL) {
         return false;
     }
     bool judges = runs_after_failure(gate) && reads_some_result(gate);
     if (gate->reviewer->sides.options->required_checks.count == 0) {
         return judges;
     }
-    return check_of(gate, gate->job, true) != NULL &&
-           (judges || (is_bare(gate) && gate->job->needs.count > 1));
-}
-
-static void add_ancestors(Arena *arena, const Workflow *workflow, const Job *job,
-                          Strings *ancestors)
-{
-    EACH (need, job->needs) {
-        if (!strings_contain(ancestors, *need)) {
-            PUSH(arena, *ancestors, *need);
-            add_ancestors(arena, workflow, find_job(workflow, *need), ancestors);
-        }
-    }
-}
-
-static bool descends_from(const Gate *gate, const Job *job, const Job *ancestor)
-{
-    Strings ancestors = {0};
-    add_ancestors(gate->reviewer->arena, gate->workflow, job, &ancestors);
-    return strings_contain(&ancestors, ancestor->id);
+    return gate->vertex->is_required && (judges || (is_bare(gate) && gate->job->needs.count > 1));
 }
 
 typedef enum {
@@ -133,17 +160,17 @@ typedef enum {
     GAP_COUNT
 } Gap;
 
-/* Why the gate would let a pull request through in which `job` failed. */
-static Gap gap_for(const Gate *gate, const Job *job)
+/* Why the gate would let a pull request through in which this job failed. */
+static Gap gap_for(const Gate *gate, const Vertex *vertex)
 {
+    const Job *job = vertex->job;
     const Node *tolerated = node_get(job->node, "continue-on-error");
-    if (job == gate->job || check_of(gate, job, false) == NULL ||
-        check_of(gate, job, true) != NULL ||
+    if (job == gate->job || vertex->check == NULL || vertex->is_required ||
         (tolerated != NULL && tolerated->kind == NODE_BOOL && tolerated->boolean) ||
-        descends_from(gate, job, gate->job)) {
+        gate->descendants[vertex->index]) {
         return GAP_NONE;
     }
-    if (!descends_from(gate, gate->job, job)) {
+    if (!gate->ancestors[vertex->index]) {
         return GAP_NOT_NEEDED;
     }
     if (!runs_after_failure(gate)) {
@@ -167,39 +194,48 @@ static void report_gap(Reviewer *reviewer, const Gate *gate, Gap gap, const Stri
         [GAP_SKIPPED] = "without `if: always()` it is skipped, which GitHub counts as passing",
         [GAP_UNREAD] = "it never reads that result"};
     bool misses = gap == GAP_NOT_NEEDED || gap == GAP_ONLY_INDIRECT;
-    const char *path = gate->workflow->path;
+    const char *path = gate->vertex->check->workflow;
     Place place =
         reviewer_blame(reviewer, path, gate->job->id, misses ? "needs" : "if needs steps");
     place = place.file != NULL ? place : reviewer_blame(reviewer, path, ids->items[0], "needs if");
     reviewer_find(reviewer, is_sure ? FINDING_UNTESTED : FINDING_RISK,
                   misses ? "roll-up-misses-job" : "roll-up-passes-on-failure", place,
-                  "\"%s\" passes even when %s%s fails: %s.", check_of(gate, gate->job, false)->name,
+                  "\"%s\" passes even when %s%s fails: %s.", gate->vertex->check->name,
                   ids->count > 1 ? "one of " : "", quote_names(reviewer->arena, ids), reasons[gap]);
 }
 
-static void compare_gates(Reviewer *reviewer, const Gate *gate, const Gate *old)
+/* `before` has no jobs if the workflow is new. */
+static void judge_gate(Reviewer *reviewer, const Graph *graph, const Graph *before,
+                       const Vertex *vertex)
 {
-    bool is_required = check_of(gate, gate->job, true) != NULL;
-    bool stands_for_all = is_roll_up(gate) || (old != NULL && is_roll_up(old));
+    Arena *arena = reviewer->arena;
+    const Vertex *old_vertex = vertex_of(arena, before, vertex->job->id);
+    Gate gate = gate_of(reviewer, vertex);
+    Gate old = old_vertex != NULL ? gate_of(reviewer, old_vertex) : (Gate){0};
+    bool stands_for_all = is_roll_up(&gate) || (old_vertex != NULL && is_roll_up(&old));
     /* Any required job is skipped when its need fails; a skipped matrix or call blocks instead. */
-    bool is_single = node_get(gate->job->node, "strategy") == NULL && gate->job->uses == NULL;
-    if (check_of(gate, gate->job, false) == NULL ||
-        !(stands_for_all || (is_required && is_single))) {
+    bool is_single = node_get(gate.job->node, "strategy") == NULL && gate.job->uses == NULL;
+    if (!stands_for_all && !(vertex->is_required && is_single)) {
         return;
     }
+    find_relatives(&gate, graph);
+    if (old_vertex != NULL) {
+        find_relatives(&old, before);
+    }
     Strings ids[GAP_COUNT] = {0};
-    EACH (job, gate->workflow->jobs) {
-        const Job *old_job = old != NULL ? find_job(old->workflow, job->id) : NULL;
-        Gap gap = gap_for(gate, job);
-        Gap old_gap = old_job != NULL ? gap_for(old, old_job) : GAP_NONE;
+    for (size_t i = 0; i < graph->workflow->jobs.count; i++) {
+        const char *id = graph->vertices[i].job->id;
+        const Vertex *old_job = old_vertex != NULL ? vertex_of(arena, before, id) : NULL;
+        Gap gap = gap_for(&gate, &graph->vertices[i]);
+        Gap old_gap = old_job != NULL ? gap_for(&old, old_job) : GAP_NONE;
         bool is_new = old_gap == GAP_NONE || (!stands_for_all && old_gap != gap);
         if (is_new && (stands_for_all || gap == GAP_SKIPPED)) {
-            PUSH(reviewer->arena, ids[gap], job->id);
+            PUSH(arena, ids[gap], id);
         }
     }
     for (Gap gap = GAP_NOT_NEEDED; gap < GAP_COUNT; gap++) {
         if (ids[gap].count > 0) {
-            report_gap(reviewer, gate, gap, &ids[gap], is_required && stands_for_all);
+            report_gap(reviewer, &gate, gap, &ids[gap], vertex->is_required && stands_for_all);
         }
     }
 }
@@ -207,19 +243,16 @@ static void compare_gates(Reviewer *reviewer, const Gate *gate, const Gate *old)
 void find_weak_roll_ups(Reviewer *reviewer)
 {
     EACH (workflow, reviewer->sides.after->workflows) {
-        const Workflow *before = project_find(reviewer->sides.before, (*workflow)->path);
-        if ((*workflow)->broken || !reviewer_reports_on(reviewer, (*workflow)->path) ||
-            (before != NULL && node_same(before->root, (*workflow)->root))) {
+        const Workflow *old = NULL;
+        if (!reviewer_judges(reviewer, *workflow, &old)) {
             continue;
         }
-        EACH (job, (*workflow)->jobs) {
-            Gate gate = gate_of(reviewer, *workflow, &reviewer->checks_after, job);
-            const Job *old_job =
-                before != NULL && !before->broken ? find_job(before, job->id) : NULL;
-            Gate old = old_job != NULL
-                           ? gate_of(reviewer, before, &reviewer->checks_before, old_job)
-                           : (Gate){0};
-            compare_gates(reviewer, &gate, old_job != NULL ? &old : NULL);
+        Graph graph = graph_of(reviewer, *workflow, &reviewer->checks_after);
+        Graph before = old != NULL ? graph_of(reviewer, old, &reviewer->checks_before) : (Graph){0};
+        for (size_t i = 0; i < (*workflow)->jobs.count; i++) {
+            if (graph.vertices[i].check != NULL) {
+                judge_gate(reviewer, &graph, &before, &graph.vertices[i]);
+            }
         }
     }
 }

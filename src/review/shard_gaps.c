@@ -148,10 +148,8 @@ static void compare_shards(Reviewer *reviewer, Sharded now, Sharded old)
 void find_shard_gaps(Reviewer *reviewer)
 {
     EACH (workflow, reviewer->sides.after->workflows) {
-        const Workflow *before = project_find(reviewer->sides.before, (*workflow)->path);
-        before = before != NULL && !before->broken ? before : NULL;
-        if ((*workflow)->broken || !reviewer_reports_on(reviewer, (*workflow)->path) ||
-            (before != NULL && node_same(before->root, (*workflow)->root))) {
+        const Workflow *before = NULL;
+        if (!reviewer_judges(reviewer, *workflow, &before)) {
             continue;
         }
         EACH (job, (*workflow)->jobs) {

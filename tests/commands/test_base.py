@@ -105,6 +105,14 @@ class GitStates(GitTest):
     def test_a_repository_without_git_says_so(self):
         self.assertIn("git cannot read this repository", self.refused("diff", env={"PATH": "/nowhere"}))
 
+    def test_an_edit_that_mends_a_workflow_can_pass(self):
+        self.edit("jobs:", "jobs: [")
+        self.commit()
+        self.write(CI, WORKFLOW)
+        result = self.json("check", *self.recorded)
+        self.assertIn("base-has-errors", self.codes(result, "warnings"))
+        self.assertEqual(result["pull_request_jobs"], {"before": 0, "after": 3})
+
     def test_the_first_commit(self):
         self.git("checkout", "-q", "--orphan", "fresh")
         self.assertEqual(self.json("check", "--staged")["workflows_added"], [CI])

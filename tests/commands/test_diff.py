@@ -175,9 +175,9 @@ class DiffFiles(ReviewTest):
         self.assertSaves(result, 0)
         self.assertRegex(result["verdict"], "^Not compared, because of errors")
 
-    def test_a_workflow_that_is_mended_can_be_compared(self):
-        self.write(f"before/{CI}", WORKFLOW.replace("    runs-on: ubuntu-latest\n", ""))
-        self.assertIn("base-has-errors", self.codes(self.diff(), "warnings"))
+    def test_errors_in_a_copy_given_as_the_base_are_shown(self):
+        self.write(f"before/{CI}", WORKFLOW.replace("  test:\n", "  test:\n    needs: gone\n"))
+        self.assertRegex(self.refused("diff", "--base", "before"), r"ci.yml:9:12: in --base before, .*gone")
 
     def test_only_new_traps_are_warned_of(self):
         self.start_with(WORKFLOW.replace("        os:", "        v: [3.10]\n        os:"))

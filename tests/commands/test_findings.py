@@ -135,6 +135,13 @@ class RollUps(ReviewTest):
                 self.write(CI, ROLL_UP.replace(old, new))
                 self.assertEqual(self.findings(), ["roll-up-passes-on-failure"])
 
+    def test_a_gap_is_found_among_many_edited_jobs(self):
+        ids = [f"j{n}" for n in range(600)]
+        many = "".join(DOCS.replace("docs", each) for each in ids)
+        self.start_with(ROLL_UP.replace("[lint,", f"[{', '.join(ids)}, lint,") + many)
+        self.write(CI, (self.folder / CI).read_text().replace("ubuntu-latest\n", "ubuntu-24.04\n") + DOCS)
+        self.assertEqual(self.findings(), ["roll-up-misses-job"])
+
     def test_an_old_gap_is_not_this_edits(self):
         self.start_with(ROLL_UP + DOCS)
         self.edit(*GATED)

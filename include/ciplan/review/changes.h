@@ -24,9 +24,9 @@ typedef VEC(Change) Changes;
 
 /* Keys that no forecast rests on, such as `permissions`, are left out. */
 Changes changes_between(Arena *arena, const Project *before, const Project *after);
-/* `project` with one change towards `after`. The file is written anew, so its places are void. */
-const Project *change_apply(Arena *arena, const Project *project, const Project *after,
-                            const Change *change);
+/* `project` with some changes towards `after`. Files are written anew, so their places are void. */
+const Project *changes_apply(Arena *arena, const Project *project, const Project *after,
+                             const Change *changes, size_t count);
 /* Where `path` stands in `shown`. For a key that only `other` has, the place of what follows it. */
 Place place_of_key(const Project *shown, const Project *other, const char *file, KeyPath path);
 

@@ -58,6 +58,8 @@ typedef struct {
 void follow_renames(Reviewer *reviewer);
 
 bool reviewer_reports_on(const Reviewer *reviewer, const char *path);
+/* Whether it is reported on, and edited or new. `*before` is NULL unless it was valid before. */
+bool reviewer_judges(const Reviewer *reviewer, const Workflow *workflow, const Workflow **before);
 Place reviewer_place(const Reviewer *reviewer, const char *file, KeyPath path);
 /* The first change of a job (NULL: outside all jobs) under one of `keys`, words with blanks between
  * them, else its first change of any kind; NOWHERE if it has none. A NULL `file` is any. */
