@@ -2,6 +2,7 @@
 
 #include "ciplan/replay/record.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,6 +37,7 @@ static void add_side(Arena *arena, ModelTest *test, Index *places, const Forecas
             PUSH(arena, test->jobs,
                  (JobError){.workflow = job->workflow, .job = job->job, .name = job->name});
         }
+        assert(test->jobs.items != NULL);
         JobError *error = &test->jobs.items[at];
         error->name = text_equal(error->name, job->name) ? error->name : job->job;
         JobFigures *figures = side == test->recorded ? &error->recorded : &error->modelled;

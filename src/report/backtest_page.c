@@ -87,15 +87,15 @@ static void page_scores(Page *page, const Backtest *backtest, const ModelTest *t
 {
     bool is_forecast = test == &backtest->forecast;
     static const struct {
-        Metric metric;
         const char *name;
         Figure *figure;
+        Metric metric;
         bool unless_none;
-    } rows[] = {{METRIC_COST_USD, "cost", figure_usd, true},
-                {METRIC_BILLED_MINUTES, "minutes", figure_count, false},
-                {METRIC_CANCELLED_RUNS, "cancelled runs", figure_count, true},
-                {METRIC_WAIT_P50_SECONDS, "wait for a run, median", figure_duration, false},
-                {METRIC_WAIT_P90_SECONDS, "wait for a run, p90", figure_duration, false}};
+    } rows[] = {{"cost", figure_usd, METRIC_COST_USD, true},
+                {"minutes", figure_count, METRIC_BILLED_MINUTES, false},
+                {"cancelled runs", figure_count, METRIC_CANCELLED_RUNS, true},
+                {"wait for a run, median", figure_duration, METRIC_WAIT_P50_SECONDS, false},
+                {"wait for a run, p90", figure_duration, METRIC_WAIT_P90_SECONDS, false}};
     Arena *arena = page->out.arena;
     const Totals *recorded = &test->recorded->totals;
     const Totals *modelled = &test->modelled->totals;

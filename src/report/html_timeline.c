@@ -7,6 +7,7 @@
 #include "ciplan/report/escape.h"
 #include "ciplan/report/figures.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum { MOST_NAMED_LANES = 24, MOST_SPACED_LEGS = 20 };
@@ -53,6 +54,7 @@ static Bands bands_of(Arena *arena, const Trace *trace, bool folded)
         if (at == bands.count) {
             PUSH(arena, bands, (Band){.ready = fmin(job->ready, job->end), .order = at});
         }
+        assert(bands.items != NULL);
         PUSH(arena, bands.items[at].legs, job);
     }
     SORT(bands, compare_bands);

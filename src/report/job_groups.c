@@ -5,6 +5,7 @@
 #include "ciplan/report/figures.h"
 #include "ciplan/report/wording.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -74,6 +75,7 @@ static JobGroups group_jobs(Arena *arena, const Forecast *forecast, bool legs, b
             PUSH(arena, groups.rows, leg);
             groups.rows.items[at].critical_share = 0;
         } else {
+            assert(groups.rows.items != NULL);
             group_add(&groups.rows.items[at], &leg);
         }
         /* One leg of a matrix is on a commit's critical path at a time, so their counts add up. */
@@ -159,6 +161,7 @@ JobPairs job_pairs_of(Arena *arena, const Forecast *before, const Forecast *afte
             if (at == pairs.rows.count) {
                 PUSH(arena, pairs.rows, (JobPair){.workflow = group->workflow});
             }
+            assert(pairs.rows.items != NULL);
             JobPair *pair = &pairs.rows.items[at];
             *(side == 0 ? &pair->before : &pair->after) = *group;
             pair->label = pair_label(arena, pair);

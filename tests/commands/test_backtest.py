@@ -33,6 +33,7 @@ class Replay(RecordingTest):
         self.record(forty_runs())
         result = self.json("backtest")
         self.assertEqual((result["error"]["cost_usd"], result["error"]["wait_p50_seconds"]), (0, -0.25))
+        self.assertEqual([(row["job"], row["observed"]["wait_seconds"]) for row in result["jobs"]], [("test", 400)])
 
     def test_runs_without_jobs_are_on_neither_side(self):
         self.record(forty_runs() + [run(i * HOUR + 900, None) for i in range(40)])

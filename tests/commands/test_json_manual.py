@@ -14,6 +14,7 @@ COMMANDS = [
     (*EXAMPLE, "simulate", *QUICKLY, "--trace", "--runs-on", "lint=windows-latest"),
     (*EXAMPLE, "diff", *QUICKLY, "--shards", "e2e=4,6"),
     (*EXAMPLE, "check", *QUICKLY, "--drop", "*macos*@pull_request"),
+    (*EXAMPLE, "optimize", *QUICKLY),
     (*EXAMPLE, "backtest", *QUICKLY),
     (*EXAMPLE, "expand", "--event", "push"),
     ("shard", ROOT / "data/synthetic-timings.json", "--overhead", "1m"),
