@@ -99,13 +99,15 @@ int cmd_optimize(Cli *cli)
     if (view.result == NULL) {
         return STATUS_BAD_INPUT;
     }
-    if (view.result->baseline->recorded_runs == 0 && cli_has(cli, OPTION_MAX_WAIT)) {
+    const Forecast *baseline = view.result->baseline;
+    const EventWait *wait = baseline->recorded_runs > 0 ? totals_headline(&baseline->totals) : NULL;
+    if (cli_has(cli, OPTION_MAX_WAIT) && (wait == NULL || isnan(wait->wait_p50_seconds.mean))) {
         diag_error(&cli->diags, NOWHERE, "no-history",
-                   "--max-wait cannot be judged without recorded runs");
+                   "--max-wait cannot be judged without recorded runs that have a wait");
     }
+    /* A broken workflow hides its checks, which the plan may then have lost. */
     if (cli_has(cli, OPTION_APPLY) && cli_failed(cli)) {
-        cli_say(cli,
-                "Nothing is written while there are errors: a broken workflow hides its checks.");
+        cli_say(cli, "Nothing is written while there are errors.");
     } else if (cli_has(cli, OPTION_APPLY)) {
         view.written = apply(&session, view.result->project);
     }

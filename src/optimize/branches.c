@@ -81,12 +81,36 @@ static void add_targets(Arena *arena, Strings *lasting, const Trigger *trigger)
     }
 }
 
+static bool default_branch_is_unseen(const Survey *survey)
+{
+    const char *guess = survey->default_branch;
+    EACH (run, survey->request->history->runs) {
+        if (text_equal(run->base_branch, guess) ||
+            (text_equal(run->head_branch, guess) && has_lasting_name(survey->arena, guess))) {
+            return false;
+        }
+    }
+    return survey->facts->default_branch_guessed;
+}
+
+void note_unseen_default_branch(const Survey *survey, Strings *notes)
+{
+    if (default_branch_is_unseen(survey)) {
+        add_note(survey->arena, notes,
+                 "The runs do not show the default branch: add it if it is none of these.");
+    }
+}
+
 Strings lasting_branches(const Survey *survey, const Workflow *workflow)
 {
     Arena *arena = survey->arena;
     const History *history = survey->request->history;
     Strings lasting = {0};
     add_branch(arena, &lasting, survey->default_branch);
+    if (default_branch_is_unseen(survey)) {
+        add_branch(arena, &lasting, "main");
+        add_branch(arena, &lasting, "master");
+    }
     add_targets(arena, &lasting, triggers_find(&workflow->triggers, "pull_request"));
     add_compared(arena, &lasting, workflow->source->text);
     Map heads = {0};

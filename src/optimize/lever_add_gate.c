@@ -44,8 +44,9 @@ static bool can_be_gate(const Survey *survey, const JobUse *use)
     Arena *arena = survey->arena;
     const Job *gate = use->job;
     if (use->failures < LEAST_FAILURES || use->passes == 0 || gate->uses != NULL ||
-        node_get(gate->node, "if") != NULL || node_get(gate->node, "continue-on-error") != NULL ||
-        job_may_deploy(arena, gate) || job_rolls_up(arena, gate)) {
+        node_get(gate->node, "if") != NULL || node_get(gate->node, "outputs") != NULL ||
+        node_get(gate->node, "continue-on-error") != NULL || job_may_deploy(arena, gate) ||
+        job_rolls_up(arena, gate)) {
         return false;
     }
     bool has_required = false;

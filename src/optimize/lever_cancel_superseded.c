@@ -214,10 +214,18 @@ static void propose_for(const Survey *survey, const WorkflowUse *use, Proposals 
     Variant variant = {.title = "Cancel a run when a newer commit supersedes it",
                        .rewrite = add_group,
                        .state = scope};
-    add_note(arena, &variant.notes,
-             "Superseded commits get no result. Runs on %s and on tags are never cancelled.",
-             strings_join(arena, &scope->lasting, ", "));
     const Node *old = node_get(workflow->root, "concurrency");
+
+    if (old == NULL && scope->pushes) {
+        add_note(arena, &variant.notes,
+                 "Superseded commits get no result. Runs on %s and on tags are never cancelled.",
+                 strings_join(arena, &scope->lasting, ", "));
+        note_unseen_default_branch(survey, &variant.notes);
+    } else {
+        add_note(arena, &variant.notes,
+                 "Superseded commits get no result. Only pull requests are cancelled.");
+    }
+
     const Node *cancels = node_get(old, "cancel-in-progress");
     if (old == NULL && (scope->event != NULL || scope->pushes)) {
         propose(survey, proposals, workflow, node_get_key(workflow->root, "on")->place, variant);
@@ -230,7 +238,7 @@ static void propose_for(const Survey *survey, const WorkflowUse *use, Proposals 
                           arena_printf(arena, "${{ github.event_name == '%s' }}", scope->event)});
         variant.rewrite = rewrite_keys;
         variant.state = keys;
-        variant.notes.items[0] = "Superseded commits get no result. Only pull requests change.";
+
         propose(survey, proposals, workflow, node_get_key(workflow->root, "concurrency")->place,
                 variant);
     }

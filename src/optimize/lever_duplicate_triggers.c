@@ -205,6 +205,7 @@ static void propose_for(const Survey *survey, const WorkflowUse *use, Proposals 
              branches.count == 0 ? "No branch is left for `push`."
                                  : arena_printf(arena, "Pushes to %s still run.",
                                                 strings_join(arena, &branches, ", ")));
+    note_unseen_default_branch(survey, &variant.notes);
     Strings lone = {0};
     EACH (run, duplicates.lone_pushes) {
         if (branches.count == 0 ||

@@ -18,7 +18,8 @@ typedef VEC(Ranked) Ranking;
 /* The runs that `after` lets pass unseen and `before` does not. The result outlives both. */
 static MissedFailures missed_failures(Arena *arena, const Forecast *before, const Forecast *after)
 {
-    MissedFailures missed = {.of_failed_runs = after->failed_runs};
+    MissedFailures missed = {.of_failed_runs = after->failed_runs,
+                             .is_drawn = before->cancelled[CAUSE_FAIL_FAST].jobs > 0};
     Index already = {0};
     EACH (run, before->missed_runs) {
         index_put(arena, &already, (uintptr_t)*run, 0);

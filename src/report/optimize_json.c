@@ -12,6 +12,7 @@ static void add_missed(cJSON *row, const MissedFailures *missed)
     }
     document_number(object, "of_failed_runs", (double)missed->of_failed_runs);
     document_strings(object, "caught_by", &missed->caught_by);
+    document_bool(object, "estimated", missed->is_drawn);
 }
 
 /* A trade keeps every check but is no part of the plan, which takes all the kept `suggestions`. */

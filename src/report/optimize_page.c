@@ -10,6 +10,7 @@
 enum { MOST_NAMES = 3, MOST_RUN_IDS = 3 };
 
 static const double LEAST_USD = 0.0005;
+static const double LEAST_RANGE_SHARE = 0.02;
 
 typedef struct {
     Page *page;
@@ -25,7 +26,9 @@ static const char *say_range(Arena *arena, Range range, double factor,
 {
     const char *low = figure(arena, range.low * factor);
     const char *high = figure(arena, range.high * factor);
-    return text_equal(low, high) ? "" : arena_printf(arena, " (%s to %s)", low, high);
+    bool shows =
+        !text_equal(low, high) && range_is_wide(range, LEAST_RANGE_SHARE * fabs(range.mean));
+    return !shows ? "" : arena_printf(arena, " (%s to %s)", low, high);
 }
 
 static const char *say_change(Arena *arena, Range range, double factor,
@@ -92,18 +95,21 @@ static const char *say_missed(Arena *arena, const Suggestion *suggestion)
         return NULL;
     }
     const char *all = figure_counted(arena, (double)missed->of_failed_runs, "failed run");
+    const char *hedge =
+        missed->is_drawn ? " That is an estimate where fail-fast cut other legs short." : "";
     if (missed->runs.count == 0) {
-        return arena_printf(arena, "It would have missed none of the %s.", all);
+        return arena_printf(arena, "It would have missed none of the %s.%s", all, hedge);
     }
     Buffer ids = {.arena = arena};
     for (size_t i = 0; i < missed->runs.count && i < MOST_RUN_IDS; i++) {
         buffer_printf(&ids, "%s%" PRId64, i > 0 ? ", " : "",
                       missed->runs.items[missed->runs.count - 1 - i]->id);
     }
-    return arena_printf(arena, "It would have missed %zu of the %s (%s%s)%s%s.", missed->runs.count,
-                        all, missed->runs.count > MOST_RUN_IDS ? "the latest: " : "",
-                        buffer_text(&ids), missed->caught_by.count > 0 ? ", caught only by " : "",
-                        say_names(arena, &missed->caught_by, MOST_NAMES));
+    return arena_printf(arena, "It would have missed %zu of the %s (%s%s)%s%s.%s",
+                        missed->runs.count, all,
+                        missed->runs.count > MOST_RUN_IDS ? "the latest: " : "", buffer_text(&ids),
+                        missed->caught_by.count > 0 ? ", caught only by " : "",
+                        say_names(arena, &missed->caught_by, MOST_NAMES), hedge);
 }
 
 /* A title with its lines hanging under it; in Markdown, one item. */

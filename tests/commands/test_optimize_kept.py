@@ -33,6 +33,12 @@ class DuplicateTriggers(OptimizeTest):
         self.assertIn('; "spike" never had one', " ".join(self.one("duplicate-triggers")["notes"]))
         self.assertIn("branches: [main, develop, release/**]", self.applied().replace("'", ""))
 
+    def test_an_unseen_default_branch_is_not_taken_for_main(self):
+        runs = [commit(n, TEST, event=event) for n in range(RUNS) for event in ("push", "pull_request")]
+        self.given(workflow(yaml_job("test"), on=BOTH), runs)
+        self.assertIn("do not show the default branch", " ".join(self.one("duplicate-triggers")["notes"]))
+        self.assertIn("branches: [main, master]", self.applied())
+
     def test_only_the_pattern_that_brings_duplicates_goes(self):
         self.twice(workflow(yaml_job("test"), on="{push: {branches: [main, qa-*, topic-*]}, pull_request: }"))
         self.assertIn("{push: {branches: [main, qa-*]}", self.applied())

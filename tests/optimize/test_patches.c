@@ -247,16 +247,6 @@ static void check_repository(const char *root, bool crlf, size_t *counts)
     arena_destroy(arena);
 }
 
-static void check_repositories(Arena *arena, const char *folder, bool crlf, size_t *counts)
-{
-    Strings names = {0};
-    assert_true(folder_list(arena, folder, &names));
-    EACH (name, names) {
-        print_message("%s\n", *name);
-        check_repository(path_join(arena, folder, *name), crlf, counts);
-    }
-}
-
 static void every_lever_edits_every_style(void **state)
 {
     Strings names = {0};
@@ -278,7 +268,12 @@ static void real_workflows_take_their_patches(void **state)
         skip();
     }
     size_t counts[MOST_LEVERS] = {0};
-    check_repositories(*state, CORPUS, false, counts);
+    Strings names = {0};
+    assert_true(folder_list(*state, CORPUS, &names));
+    EACH (name, names) {
+        print_message("%s\n", *name);
+        check_repository(path_join(*state, CORPUS, *name), false, counts);
+    }
     size_t total = 0;
     for (size_t lever = 0; LEVERS[lever] != NULL; lever++) {
         print_message("%s: %zu\n", LEVERS[lever]->name, counts[lever]);

@@ -31,6 +31,7 @@ typedef enum {
 /* The recorded failures that an edit would have let through. */
 typedef struct {
     size_t of_failed_runs;
+    bool is_drawn;     /* fail-fast hid whether other legs would have failed too */
     Strings caught_by; /* names of jobs */
     VEC(const RunRecord *) runs;
 } MissedFailures;
