@@ -3,23 +3,10 @@
 #include "ciplan/model/names.h"
 #include "ciplan/model/runners.h"
 
-#include <string.h>
-#include <strings.h>
-
 static bool mentions_results(const Node *node)
 {
-    for (const char *at = node != NULL ? node->text : NULL; at != NULL && *at != '\0'; at++) {
-        if (strncasecmp(at, "(needs)", strlen("(needs)")) == 0 ||
-            (strncasecmp(at, "needs.", strlen("needs.")) == 0 && strstr(at, ".result") != NULL)) {
-            return true;
-        }
-    }
-    for (size_t i = 0; node != NULL && i < node->count; i++) {
-        if (mentions_results(node->items[i])) {
-            return true;
-        }
-    }
-    return false;
+    return node_holds_text(node, "(needs)") ||
+           (node_holds_text(node, "needs.") && node_holds_text(node, ".result"));
 }
 
 static int add_family(Facts *facts, int flow, const PlanJob *job)

@@ -1,5 +1,6 @@
 /* What an edit did to a job's steps, and what those steps took. */
 #include "ciplan/model/scenario.h"
+#include "ciplan/workflow/mention.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -106,21 +107,69 @@ static bool same_but_total(const Node *then, const Node *now, const Part *part)
                                same_text_but_total(then->text, now->text, part));
 }
 
-static void find_shards(Scenario *scenario, Part *part, const Job *then)
+/* The call around the job, if its number of shards changed. Callers come first among the parts. */
+static const Part *resharded_caller(const Scenario *scenario, const Part *part)
 {
+    const char *slash = strrchr(part->job->path, '/');
+    for (const Part *other = scenario->parts.items; slash != NULL && other < part; other++) {
+        size_t length = (size_t)(slash - part->job->path);
+        if (other->resharded && other->flow == part->flow && strlen(other->job->path) == length &&
+            strncmp(other->job->path, part->job->path, length) == 0) {
+            return other;
+        }
+    }
+    return NULL;
+}
+
+static bool reads_any(const Node *node, const Strings *inputs)
+{
+    EACH (input, *inputs) {
+        if (node_holds_text(node, *input)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A called job that never reads the shard is not split: each new call repeats it whole. */
+static void inherit_shards(Arena *arena, Part *part, const Part *caller)
+{
+    part->resharded = reads_any(part->job->job->node, &caller->shard_inputs);
+    part->old_axis = caller->old_axis;
+    part->axis = caller->axis;
+    part->old_axis.name = arena_printf(arena, "/%s", caller->old_axis.name);
+    part->axis.name = arena_printf(arena, "/%s", caller->axis.name);
+}
+
+static void find_shards(Scenario *scenario, Part *part, const Job *then, const Part *caller)
+{
+    Arena *arena = scenario->arena;
     const SettingPairs *named = &scenario->facts->options.settings->shards;
     const Job *now = part->job->job;
-    part->resharded = shard_axis_find(then, setting_lookup(named, then->id), &part->old_axis) &&
-                      shard_axis_find(now, setting_lookup(named, now->id), &part->axis) &&
-                      part->axis.count != part->old_axis.count;
+    if (caller != NULL) {
+        inherit_shards(arena, part, caller);
+    } else {
+        part->resharded = shard_axis_find(then, setting_lookup(named, then->id), &part->old_axis) &&
+                          shard_axis_find(now, setting_lookup(named, now->id), &part->axis) &&
+                          part->axis.count != part->old_axis.count;
+    }
     const Node *steps = node_get(then->node, "steps");
     bool *work = mark(scenario, NULL, "");
     for (size_t i = 0; part->resharded && steps != NULL && i < steps->count; i++) {
-        if (shard_step_is_work(then, &part->old_axis, steps->items[i])) {
-            mark(scenario, work, name_pattern(scenario->arena, steps->items[i]));
+        if (caller != NULL ? reads_any(steps->items[i], &caller->shard_inputs)
+                           : shard_step_is_work(then, &part->old_axis, steps->items[i])) {
+            mark(scenario, work, name_pattern(arena, steps->items[i]));
         }
     }
     part->work_steps = work;
+    const Node *with = node_get(now->node, "with");
+    for (size_t i = 0; part->resharded && with != NULL && with->kind == NODE_MAP && i < with->count;
+         i++) {
+        if (caller != NULL ? reads_any(with->items[i], &caller->shard_inputs)
+                           : mention_in_node(now, part->axis.name, with->items[i])) {
+            PUSH(arena, part->shard_inputs, arena_printf(arena, "inputs.%s", with->keys[i]->text));
+        }
+    }
 }
 
 /* With as many steps as before, one that is missing was more likely rewritten than removed. */
@@ -155,10 +204,11 @@ void steps_compare(Scenario *scenario, Part *part)
     const PlanJob *before = scenario->facts->families.items[part->family].job;
     const Job *then = before->job;
     const Job *now = part->job->job;
-    if (then == now) {
+    const Part *caller = resharded_caller(scenario, part);
+    if (then == now && caller == NULL) {
         return;
     }
-    find_shards(scenario, part, then);
+    find_shards(scenario, part, then, caller);
     for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
         part->not_modelled =
             part->not_modelled ||

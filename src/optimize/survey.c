@@ -146,7 +146,8 @@ static void add_attempt(Survey *survey, Map *chains, const Workflow *top, const 
 
 static void add_workflow(Survey *survey, int flow)
 {
-    const Workflow *workflow = survey->facts->flows.items[flow].workflow;
+    const Workflow *workflow =
+        project_find(survey->request->project, survey->facts->flows.items[flow].path);
     WorkflowUse whole = {.workflow = workflow};
     Map chains = {0};
     EACH (row, survey->baseline->jobs) {

@@ -4,6 +4,7 @@
 #include "ciplan/replay/stages.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_NAMES = 3 };
 
@@ -123,8 +124,8 @@ static void assume_shards(const Outcome *outcome, const Part *part)
     ASSUME(outcome,
            "The shard axis of \"%s\" is %s\"%s\": the work of %d is split over %d, and each "
            "repeats the set-up%s.",
-           part->job->path, part->axis.guessed ? "guessed to be " : "", part->axis.name,
-           part->old_axis.count, part->axis.count,
+           part->job->path, part->axis.guessed ? "guessed to be " : "",
+           part->axis.name + strspn(part->axis.name, "/"), part->old_axis.count, part->axis.count,
            setup_known ? "" : ", which no step times show (0 to 40% of a shard is drawn)");
 }
 
@@ -150,7 +151,7 @@ static void assume_parts(const Outcome *outcome)
         if (part->job->job->uses != NULL && part->job->job->callee == NULL) {
             strings_add_once(arena, &out_of_reach, part->job->path);
         }
-        if (part->resharded) {
+        if (part->resharded && part->job->job->uses == NULL) {
             assume_shards(outcome, part);
         }
     }

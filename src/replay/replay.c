@@ -10,6 +10,7 @@ enum { THIN_HISTORY_RUNS = 30 };
 struct Replay {
     Arena *arena;
     ReplayOptions options;
+    const Project *before;
     const Facts *facts;
     size_t reported_runs;
     const int *usual_peaks; /* by runner, of the unedited workflows; found when first needed */
@@ -29,6 +30,15 @@ static int default_trials(const Facts *facts)
     return trials < MOST ? (int)trials : MOST;
 }
 
+static size_t count_unmatched(const Facts *facts)
+{
+    size_t count = 0;
+    EACH (task, facts->tasks) {
+        count += task->job == NONE ? task->executions : 0;
+    }
+    return count;
+}
+
 Replay *replay_open(Arena *arena, const Project *before, const History *history,
                     const ReplayOptions *options, Diagnostics *diags)
 {
@@ -39,10 +49,14 @@ Replay *replay_open(Arena *arena, const Project *before, const History *history,
                                .default_branch = options->default_branch,
                                .event = options->event,
                                .resized_labels = options->resized_labels};
+    const Facts *facts = facts_explain(arena, before, history, &explaining);
+    const Project *as_recorded = project_as_recorded(arena, facts, diags);
+    if (as_recorded != before) {
+        const Facts *again = facts_explain(arena, as_recorded, history, &explaining);
+        facts = count_unmatched(again) <= count_unmatched(facts) ? again : facts;
+    }
     Replay *replay = NEW(arena, Replay);
-    *replay = (Replay){.arena = arena,
-                       .options = *options,
-                       .facts = facts_explain(arena, before, history, &explaining)};
+    *replay = (Replay){.arena = arena, .options = *options, .before = before, .facts = facts};
     replay->options.trials = options->trials > 0 ? options->trials : default_trials(replay->facts);
     EACH (arrival, replay->facts->arrivals) {
         replay->reported_runs += arrival->first && arrival->planned != NULL &&
@@ -102,7 +116,7 @@ static int usual_peak(Replay *replay, size_t runner)
     if (replay->usual_peaks == NULL) {
         Arena *scratch = arena_create();
         const Scenario *unedited =
-            scenario_build(scratch, facts, facts->project, NULL, (ChangedFiles){0}, NULL);
+            scenario_build(scratch, facts, replay->before, NULL, (ChangedFiles){0}, NULL);
         replay->usual_peaks = arena_copy(replay->arena, play(scratch, replay, unedited, 0, 1).peaks,
                                          facts->runners.list.count, sizeof(int));
         arena_destroy(scratch);
@@ -139,7 +153,7 @@ const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *pro
         return NULL;
     }
     Outcome outcome = play(arena, replay, scenario, replay->reported_runs, replay->options.trials);
-    bool is_edit = project != facts->project || (suppose != NULL && suppose->jobs.count > 0);
+    bool is_edit = project != replay->before || (suppose != NULL && suppose->jobs.count > 0);
     if (is_edit && diags != NULL && !facts->made_up) {
         warn_of_peaks(replay, &outcome, diags);
     }

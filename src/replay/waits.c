@@ -41,7 +41,11 @@ void waits_add_run(Waits *waits, const SimRun *run)
     CommitState *commit = &waits->commits[ledger->runs[run->arrival].commit];
     double wait = run_wait(ledger, run);
     if (isnan(wait)) {
-        commit->cancelled = commit->cancelled || run_cancellation(run) != NULL;
+        /* In a sample, the run that is missing may be the one that the commit waited for. */
+        const Arrival *own = ledger->scenario->runs.items[run->arrival].own;
+        bool unseen =
+            ledger->scenario->is_record && !own->run->has_jobs && own->kind != ARRIVAL_VOID;
+        commit->cancelled = commit->cancelled || unseen || run_cancellation(run) != NULL;
         return;
     }
     PUSH(waits->arena, waits->of_runs, wait);

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static const char DIGITS[] = "0123456789";
 
@@ -174,4 +175,20 @@ uint64_t node_hash(const Node *node)
                                        : hash + hash_mix(key_hash(node->keys[i]->text), item);
     }
     return hash;
+}
+
+bool node_holds_text(const Node *node, const char *text)
+{
+    size_t length = strlen(text);
+    for (const char *at = node != NULL ? node->text : NULL; at != NULL && *at != '\0'; at++) {
+        if (strncasecmp(at, text, length) == 0) {
+            return true;
+        }
+    }
+    for (size_t i = 0; node != NULL && i < node->count; i++) {
+        if (node_holds_text(node->items[i], text)) {
+            return true;
+        }
+    }
+    return false;
 }

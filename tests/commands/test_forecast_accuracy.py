@@ -1,6 +1,6 @@
 """Forecasts against a known truth, on seeded synthetic histories.
 
-CIPLAN_SEEDS=400 python3 tests/commands/test_forecast_accuracy.py prints the manual's figures.
+CIPLAN_SEEDS=200 python3 tests/commands/test_forecast_accuracy.py prints the manual's figures.
 """
 
 import os

@@ -202,6 +202,52 @@ class Edits(ModelTest):
         self.assertEqual(self.diff("--set", "ci.yml:on.push={branches: [main]}")["delta"]["billed_minutes"]["mean"], 6)
 
 
+class Shards(ModelTest):
+    """Each shard has a minute of set-up, and together they have 24 minutes of work."""
+
+    def sharded(self, values, total):
+        return (f"  t:\n    runs-on: ubuntu-latest\n    strategy: {{matrix: {{shard: {json.dumps(values)}}}}}\n"
+                f"    steps: [{{name: Test, run: 'test --shard ${{{{ matrix.shard }}}}{total}'}}]\n")
+
+    def recorded(self, number, names):
+        at, end = number * 9000, 60 + 24 * 60 // len(names)
+        steps = [dict(name="Test", started_at=moment(START + at + 60), completed_at=moment(START + at + end))]
+        return run(number, at, *(job(name, 0, end, steps=steps) for name in names))
+
+    def figures(self, totals):
+        return totals["billed_minutes"], totals["wait_p50_seconds"]
+
+    def test_runs_with_fewer_shards_than_the_file_are_split_again(self):
+        self.given(self.sharded([1, 2, 3, 4], "/4"), self.recorded(1, ["t (1)", "t (2)"]))
+        found = self.simulate()
+        self.assertEqual(self.figures(found["totals"]), (28, 420))
+        self.assert_assumes(found, "work of 2 is split over 4")
+
+    def test_so_are_runs_with_more_and_with_the_total_in_their_names(self):
+        self.given(self.sharded(["1/2", "2/2"], ""), self.recorded(1, [f"t ({i}/3)" for i in (1, 2, 3)]))
+        found = self.simulate()
+        self.assertEqual((self.figures(found["totals"]), found["unmatched"]), ((26, 780), []))
+
+    def test_a_history_of_two_counts_says_where_to_start(self):
+        self.given(self.sharded([1, 2, 3], "/3"), self.recorded(1, ["t (1)", "t (2)"]),
+                   *(self.recorded(i, ["t (1)", "t (2)", "t (3)"]) for i in (2, 3)))
+        text = next(one["text"] for one in self.simulate()["warnings"] if one["code"] == "shard-count-changed")
+        self.assertEqual(self.figures(self.simulate("--since", text.split()[-1])["totals"]), (54, 540))
+
+    def test_a_callers_shards_split_only_the_called_jobs_that_read_them(self):
+        self.write(".github/workflows/t.yml",
+                   "on: {workflow_call: {inputs: {part: {type: string}}}}\njobs:\n" + plain("build") +
+                   "  run: {runs-on: ubuntu-latest, steps: [{name: Test, run: 'test ${{ inputs.part }}'}]}\n")
+        recorded = self.recorded(1, ["t (1) / run", "t (2) / run"])
+        recorded["jobs"] += run(1, 9000, job("t (1) / build", 0, 90), job("t (2) / build", 0, 90))["jobs"]
+        self.given("  t:\n    uses: ./.github/workflows/t.yml\n    strategy: {matrix: {shard: [1, 2]}}\n"
+                   "    with: {part: '${{ matrix.shard }}/2'}\n", recorded)
+        found = self.diff("--shards", "t=4")
+        minutes = lambda path: sum(row["after"]["billed_minutes"] for row in found["jobs"] if row["job"] == path)
+        self.assertEqual((minutes("t/run"), found["after"]["wait_p50_seconds"], found["not_modelled"]), (28, 420, []))
+        self.assertAlmostEqual(minutes("t/build"), 8, delta=0.5)
+
+
 class Draws(ModelTest):
     """Much is drawn here: half of the runs have no jobs, and cancelled ones go on."""
 

@@ -22,6 +22,7 @@ typedef struct {
     bool resharded;
     ShardAxis old_axis, axis;
     const bool *work_steps;
+    Strings shard_inputs; /* of a call: "inputs.NAME" for each that carries the shard */
 } Part;
 
 /* The legs that shared a shard's work before. */

@@ -7,6 +7,9 @@
 
 typedef void (*RunEnded)(void *state, const SimRun *run);
 
+/* shard_history.c: the facts' project, with the numbers of shards that most of its runs had. */
+const Project *project_as_recorded(Arena *arena, const Facts *facts, Diagnostics *diags);
+
 /* player.c: plays trials of a scenario, or its record. It belongs to one thread. */
 typedef struct Player Player;
 

@@ -57,6 +57,8 @@ bool node_is_scalar(const Node *node);
 const char *node_describe(Arena *arena, const Node *node);
 /* Equal in content, whatever the style, place or order of keys. NULL equals NULL. */
 bool node_equal(const Node *a, const Node *b);
+/* Whether any value in it holds `text`, in any case. `node` may be NULL. */
+bool node_holds_text(const Node *node, const char *text);
 /* Keys that differ only in case hash alike. */
 uint64_t key_hash(const char *key);
 /* Equal nodes hash alike. */
