@@ -28,6 +28,21 @@ static const char *say_bill(Arena *arena, const Forecast *forecast, Span span)
                         say_money(arena, money, words));
 }
 
+/* NULL unless made-up times are a part, and not the whole, of the answer. */
+static const char *say_guessed_part(Arena *arena, const Forecast *forecast)
+{
+    static const double NOTABLE_SHARE = 0.02;
+    double minutes = 0;
+    EACH (job, forecast->jobs) {
+        minutes += job->basis == BASIS_DEFAULT ? job->billed_minutes : 0;
+    }
+    double share = minutes / forecast->totals.metrics[METRIC_BILLED_MINUTES].mean;
+    if (!(share >= NOTABLE_SHARE) || forecast_is_all_guesses(forecast)) {
+        return NULL;
+    }
+    return arena_printf(arena, "%s of the minutes are a guess.", figure_percent(arena, share));
+}
+
 static const char *say_answer(Arena *arena, const Forecast *forecast, Span span)
 {
     if (!(forecast->totals.metrics[METRIC_RUNS].mean > 0)) {
@@ -45,6 +60,7 @@ static const char *say_answer(Arena *arena, const Forecast *forecast, Span span)
     }
     say_next(&line, forecast->is_public ? wait : bill);
     say_next(&line, forecast->is_public ? bill : wait);
+    say_next(&line, say_guessed_part(arena, forecast));
     return buffer_text(&line);
 }
 

@@ -41,6 +41,12 @@ class Reading(RecordingTest):
         text = self.text("simulate", "--set", "jobs.test.strategy.matrix.os=[macos-latest, ubuntu-24.04]")
         self.assertRegex(text, "test \\(2 legs\\) .* 1 leg estimated")
 
+    def test_a_guessed_part_is_named_in_the_answer(self):
+        self.record([usual_run(0)])
+        self.assertNotIn("guess", self.text("simulate"))
+        done = self.ciplan("simulate", "--set", "jobs.docs={runs-on: ubuntu-latest, steps: [{run: x}]}")
+        self.assertTrue(done.stdout.splitlines()[0].endswith("31% of the minutes are a guess."), done.stdout)
+
     def test_a_public_repository_leads_with_the_wait(self):
         self.record([usual_run(0, repository={"full_name": "acme/shop", "private": False})])
         for command in ("simulate", "report"):
