@@ -145,6 +145,13 @@ class Gaps(RecordingTest):
         self.assertEqual([warning["code"] for warning in report["warnings"]], ["sampled-history"])
         self.assertIn("A sample of 2 runs cost $1.00 (27 billed minutes). All 5 come to about $2.04 a month.", self.text("report"))
 
+    def test_a_commit_with_a_run_outside_the_sample_has_no_wait(self):
+        commit = {"head_branch": "a", "head_sha": "a" * 40}
+        quick = run(HOUR, [job("docs", HOUR, 30)], file="docs.yml", **commit)
+        self.record([usual_run(0), run(HOUR, None, **commit), quick])
+        pushes = self.json("report")["totals"]["by_event"]["push"]
+        self.assertEqual((pushes["commits"], pushes["wait_p50_seconds"]), (1, 400))
+
     def test_runs_without_any_jobs_are_not_called_free(self):
         self.record([run(0, None), run(DAY, None)])
         self.assertNotIn("$", self.text("report"))
