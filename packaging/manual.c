@@ -5,6 +5,9 @@
 
 static const char *const ENVIRONMENT[][2] = {
     {"GH_TOKEN, GITHUB_TOKEN", "The token for fetch; without them, that of gh auth token."},
+    {"GH_ENTERPRISE_TOKEN", "The token for fetch on GitHub Enterprise Server."},
+    {"GITHUB_REPOSITORY", "The repository for fetch, where nothing else names it."},
+    {"SSL_CERT_FILE", "The certificate authorities that fetch trusts."},
     {"GITHUB_API_URL", "The API that fetch uses, for GitHub Enterprise."},
     {"GITHUB_ACTIONS", "If true, check annotates lines, appends a step summary and sets outputs."},
     {"NO_COLOR", "If not empty, there is no colour unless --color always asks for it."},

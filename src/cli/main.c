@@ -58,9 +58,6 @@ static int run(Cli *cli)
         cli_write(STDERR_FILENO, &help);
         return STATUS_BAD_INPUT;
     }
-    if (cli->command->run == NULL) {
-        return cli_usage_error(cli, "%s is not part of this build", cli->command->name);
-    }
     return enter_directories(cli) ? cli->command->run(cli) : STATUS_BAD_INPUT;
 }
 

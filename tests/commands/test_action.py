@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from composite import Job, read_action
+from fake_github import stamp
 from harness import CIPLAN, ROOT, CommandTest
 
 MANUAL = (ROOT / "docs/ci.md").read_text(encoding="utf-8")
@@ -27,10 +28,6 @@ def block_with(text):
 def workflow(legs):
     return ("name: CI\non: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n"
             f"    strategy:\n      matrix:\n        n: [{legs}]\n    steps:\n      - run: make\n")
-
-
-def stamp(seconds):
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def recorded_runs():
