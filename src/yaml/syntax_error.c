@@ -53,6 +53,9 @@ static const char *cause_in(const char *line, const char *problem)
     if (text_starts_with(line + strspn(line, " "), "\xC2\xA0")) {
         return "this line is indented with no-break spaces; YAML takes only plain ones";
     }
+    if (text_starts_with(line, "```")) {
+        return "this is the fence of a Markdown code block; remove it, and the one that closes it";
+    }
     if (value[0] == '!') {
         return "YAML reads a leading ! as a tag; quote the value, or write ${{ !... }}";
     }
@@ -74,10 +77,26 @@ static const char *cause_in(const char *line, const char *problem)
     return NULL;
 }
 
+/* Text pasted from a web page. YAML takes such a line for plain text, and stumbles only later. */
+static bool no_break_space_report(Diagnostics *diags, Place place)
+{
+    const char *line = line_at(diags->arena, place);
+    const char *colon = strchr(line, ':');
+    if (colon == NULL || !text_starts_with(colon + 1, "\xC2\xA0")) {
+        return false;
+    }
+    place.column = (int)(colon - line) + 2;
+    diag_error(diags, place, "yaml-syntax",
+               "a no-break space follows this colon; YAML takes only a plain one");
+    return true;
+}
+
 void syntax_error_report(Diagnostics *diags, Place place, const char *problem, Place context,
                          const char *context_text)
 {
-    if (diags == NULL) {
+    Place above = {place.file, place.line > 1 ? place.line - 1 : 1, 1, place.text};
+    if (diags == NULL || no_break_space_report(diags, above) ||
+        no_break_space_report(diags, place)) {
         return;
     }
     const char *line = line_at(diags->arena, place);

@@ -59,6 +59,15 @@ class Errors(WorkflowTest):
                 self.workflow(f"a: {job}")
                 self.assertRegex(self.refused("expand"), rf"ci\.yml:4:\d+: .*{re.escape(cause)}")
 
+    def test_traces_of_pasting_are_named(self):
+        for text, error in [
+            ("```yaml\non: push\n```\n", ":1:1: this is the fence"),
+            ("name:\u00a0CI\non: push\n", ":1:6: a no-break space"),
+            ("on: push\njobs:\n  a:\n    name: a\n    runs-on:\u00a0x\n    steps: []\n", ":5:13: a no-break space"),
+        ]:
+            self.write(".github/workflows/ci.yml", text)
+            self.assertIn(error, self.refused("expand"))
+
     def test_what_github_may_add_breaks_nothing(self):
         self.workflow("a: {runs-on: x, hologram: 1, steps: [{wait-all: , novel: '${{ new() }}'}]}", top="quantum: 1")
         self.assertEqual(self.warnings(), [("unknown-key", 2), ("unknown-key", 4)])
