@@ -234,13 +234,21 @@ void store_unlock(Store *store)
     }
 }
 
-/* First cuts off what a writer that was killed left behind. */
+static bool cut_uncounted(const Store *store, int file)
+{
+    return ftruncate(file, (off_t)store->runs_bytes) == 0;
+}
+
+/* A writer that was killed may have left bytes behind; one that fills the disk gives them back. */
 static bool append_lines(const Store *store, const Buffer *lines)
 {
     int file = open(path_in(store, RUNS), O_WRONLY | O_APPEND | CREATE, 0666);
-    bool is_written = file >= 0 && ftruncate(file, (off_t)store->runs_bytes) == 0 &&
+    bool is_written = file >= 0 && cut_uncounted(store, file) &&
                       file_write_all(file, lines->data, lines->length) && fsync(file) == 0;
     int cause = errno;
+    if (file >= 0 && !is_written) {
+        cut_uncounted(store, file);
+    }
     if (file >= 0) {
         (void)close(file);
     }

@@ -260,6 +260,7 @@ class Store(HistoryTest):
 
     def test_a_write_that_fails_halfway_is_not_seen_and_not_in_the_way(self):
         self.load(lines(RUN))
+        before = self.saved()
         more = self.write("more", lines(*(run(*JOBS, day=day) for day in range(1, 20))))
         done = subprocess.run(
             [CIPLAN, "import", more],
@@ -267,10 +268,12 @@ class Store(HistoryTest):
             capture_output=True,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
         )
-        self.assertEqual((done.returncode, len(self.saved()["runs.jsonl"])), (2, 2000))
+        self.assertEqual((done.returncode, self.saved()), (2, before))
         self.assertIn(b"cannot write .ciplan/runs.jsonl", done.stderr)
-        self.assertEqual(self.json("report")["totals"]["runs"], 1)
+        # What a killed writer leaves.
+        self.write(".ciplan/runs.jsonl", before["runs.jsonl"] + more.read_bytes()[:900])
         self.write(".ciplan/.store.json.123.tmp", "{")
+        self.assertEqual(self.json("report")["totals"]["runs"], 1)
         self.assertEqual(self.json("import", more)["stored_runs"], 20)
         self.assertEqual(self.json("report")["totals"]["runs"], 20)
         self.assertEqual(set(self.saved()), {".gitignore", "lock", "runs.jsonl", "store.json"})
