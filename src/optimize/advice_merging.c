@@ -35,7 +35,11 @@ static void advise_group(const Survey *survey, const JobUses *group, const Runne
 {
     Arena *arena = survey->arena;
     Index attempts = {0};
-    VEC(double) seconds = {0}; /* by attempt */
+    size_t most_attempts = 0;
+    EACH (use, *group) {
+        most_attempts += (*use)->executions.count;
+    }
+    double *seconds = NEW_ARRAY(arena, double, most_attempts);
     Bill apart = {0};
     Strings ids = {0};
     size_t legs = 0;
@@ -44,19 +48,15 @@ static void advise_group(const Survey *survey, const JobUses *group, const Runne
         legs += (*use)->rows.count;
         EACH (execution, (*use)->executions) {
             uint64_t key = hash_mix((uintptr_t)execution->run, execution->record->attempt);
-            size_t attempt = (size_t)index_number(arena, &attempts, key);
-            if (attempt == seconds.count) {
-                PUSH(arena, seconds, 0);
-            }
-            seconds.items[attempt] += execution->record->seconds;
+            seconds[index_number(arena, &attempts, key)] += execution->record->seconds;
             bill_add(&apart, &runner->price, execution->record->seconds);
         }
     }
     Bill merged = {0};
     double total_seconds = 0;
-    EACH (sum, seconds) {
-        bill_add(&merged, &runner->price, *sum);
-        total_seconds += *sum;
+    for (size_t i = 0; i < attempts.count; i++) {
+        bill_add(&merged, &runner->price, seconds[i]);
+        total_seconds += seconds[i];
     }
     const JobUse *first = group->items[0];
     Advice advice = {.lever = "merge-jobs",
@@ -69,7 +69,7 @@ static void advise_group(const Survey *survey, const JobUses *group, const Runne
         "%.0f%% of what these %zu jobs are billed is rounding. One after another they take %s, "
         "less the set-up that they would share, and report one check.",
         100 * (1 - total_seconds / MINUTE_SECONDS / apart.minutes), legs,
-        duration_format(arena, round(total_seconds / (double)seconds.count)));
+        duration_format(arena, round(total_seconds / (double)attempts.count)));
     Bill saved = {.usd = apart.usd - merged.usd, .minutes = apart.minutes - merged.minutes};
     advise_saving(survey, list, advice, bill_scaled(saved, survey_scale(first)));
 }

@@ -18,7 +18,8 @@ typedef VEC(size_t) Numbers;
 typedef struct {
     const PairTable *table;
     Numbers *pairs_of_row;
-    VEC(Numbers) rows_of_pair;
+    Numbers *rows_of_pair;
+    size_t pair_count;
     int *times_covered; /* by pair */
     int *open_pairs;    /* by row */
     bool *chosen, *barred;
@@ -31,6 +32,7 @@ static void list_pairs(Arena *arena, Search *search)
     const PairTable *table = search->table;
     size_t columns = table->column_count;
     Index numbers = {0};
+    search->rows_of_pair = NEW_ARRAY(arena, Numbers, table->row_count * columns * columns / 2);
     for (size_t row = 0; row < table->row_count; row++) {
         const int *values = &table->values[row * columns];
         for (size_t a = 0; a < columns; a++) {
@@ -39,16 +41,14 @@ static void list_pairs(Arena *arena, Search *search)
                     ((a * columns + b) * table->row_count + (size_t)values[a]) * table->row_count +
                     (size_t)values[b];
                 size_t pair = (size_t)index_number(arena, &numbers, key);
-                if (pair == search->rows_of_pair.count) {
-                    PUSH(arena, search->rows_of_pair, (Numbers){0});
-                }
-                PUSH(arena, search->rows_of_pair.items[pair], row);
+                PUSH(arena, search->rows_of_pair[pair], row);
                 PUSH(arena, search->pairs_of_row[row], pair);
                 search->open_pairs[row]++;
             }
         }
     }
-    search->times_covered = NEW_ARRAY(arena, int, search->rows_of_pair.count);
+    search->pair_count = numbers.count;
+    search->times_covered = NEW_ARRAY(arena, int, search->pair_count);
 }
 
 static void set_chosen(Search *search, size_t row, bool chosen)
@@ -58,7 +58,7 @@ static void set_chosen(Search *search, size_t row, bool chosen)
     EACH (pair, search->pairs_of_row[row]) {
         search->times_covered[*pair] += step;
         if (search->times_covered[*pair] == (chosen ? 1 : 0)) {
-            EACH (other, search->rows_of_pair.items[*pair]) {
+            EACH (other, search->rows_of_pair[*pair]) {
                 search->open_pairs[*other] -= step;
             }
         }
@@ -77,8 +77,8 @@ static double bound_rest(Search *search, const Numbers **hardest)
     double bound = 0;
     size_t fewest = SIZE_MAX;
     *hardest = NULL;
-    for (size_t pair = 0; pair < search->rows_of_pair.count; pair++) {
-        const Numbers *rows = &search->rows_of_pair.items[pair];
+    for (size_t pair = 0; pair < search->pair_count; pair++) {
+        const Numbers *rows = &search->rows_of_pair[pair];
         search->work++;
         if (search->times_covered[pair] > 0) {
             continue;

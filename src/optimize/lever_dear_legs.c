@@ -114,7 +114,7 @@ static void propose_legs(const Survey *survey, const JobUse *use, Proposals *pro
     PricedMatrix matrix = matrix_priced(survey, use);
     DearValue dear = dearest_value(&matrix);
     const char *backstop = survey_is_notable(survey, dear.spend) ? backstop_of(survey, use) : NULL;
-    if (backstop == NULL) {
+    if (dear.value == NULL || backstop == NULL) {
         return;
     }
     LegDrop *drop = NEW(arena, LegDrop);

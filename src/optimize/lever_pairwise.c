@@ -9,9 +9,9 @@ enum { LEAST_AXES = 3 };
 
 typedef struct {
     LegPatterns patterns;
-    VEC(double) spends;
-    VEC(bool) forced;
-    VEC(size_t) leg_counts;
+    double *spends;
+    bool *forced;
+    size_t *leg_counts;
 } Combinations;
 
 static Strings varying_axes(Arena *arena, const Node *written, const PricedMatrix *matrix)
@@ -52,19 +52,19 @@ static size_t position_of(const LegPatterns *list, const Node *node)
 static Combinations combine(Arena *arena, const Node *written, const PricedMatrix *matrix,
                             const Strings *axes)
 {
-    Combinations all = {0};
+    size_t most = matrix->legs.count;
+    Combinations all = {.spends = NEW_ARRAY(arena, double, most),
+                        .forced = NEW_ARRAY(arena, bool, most),
+                        .leg_counts = NEW_ARRAY(arena, size_t, most)};
     EACH (leg, matrix->legs) {
         const Node *pattern = leg_pattern(arena, leg->matrix, axes);
         size_t row = position_of(&all.patterns, pattern);
         if (row == all.patterns.count) {
             PUSH(arena, all.patterns, pattern);
-            PUSH(arena, all.spends, 0);
-            PUSH(arena, all.forced, is_singled_out(arena, written, pattern, axes));
-            PUSH(arena, all.leg_counts, 0);
         }
-        all.spends.items[row] += leg->spend;
-        all.forced.items[row] |= leg->is_required;
-        all.leg_counts.items[row]++;
+        all.spends[row] += leg->spend;
+        all.forced[row] |= leg->is_required || is_singled_out(arena, written, pattern, axes);
+        all.leg_counts[row]++;
     }
     return all;
 }
@@ -84,8 +84,7 @@ static Cover cheapest_cover(Arena *arena, const Combinations *all, const Strings
             values[row * axes->count + column] = (int)number;
         }
     }
-    return cover_pairs(
-        arena, &(PairTable){rows, axes->count, values, all->spends.items, all->forced.items});
+    return cover_pairs(arena, &(PairTable){rows, axes->count, values, all->spends, all->forced});
 }
 
 static void propose_for(const Survey *survey, const JobUse *use, Proposals *proposals)
@@ -104,7 +103,7 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
     size_t kept = 0;
     for (size_t row = 0; row < all.patterns.count; row++) {
         if (cover.chosen[row]) {
-            kept += all.leg_counts.items[row];
+            kept += all.leg_counts[row];
         } else {
             PUSH(arena, drop->patterns, all.patterns.items[row]);
         }

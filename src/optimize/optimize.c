@@ -145,11 +145,13 @@ static const Project *make_plan(const Survey *survey, const Choices *choices,
 {
     const Project *plan = survey->request->project;
     EACH (choice, *choices) {
-        size_t rank = 0;
-        while (ranking->items[rank].choice != choice) {
-            rank++;
+        size_t number = 0;
+        EACH (ranked, *ranking) {
+            if (ranked->choice == choice && ranked->suggestion.in_plan) {
+                number = (size_t)(ranked - ranking->items) + 1;
+            }
         }
-        if (!ranking->items[rank].suggestion.in_plan) {
+        if (number == 0) {
             continue;
         }
         const Project *next = proposal_apply(survey, plan, choice->proposal, choice->variant);
@@ -157,7 +159,7 @@ static const Project *make_plan(const Survey *survey, const Choices *choices,
             diag_error(
                 diags, choice->proposal->place, "bad-pick",
                 "suggestion %zu does not go with the others that are picked; apply those first",
-                rank + 1);
+                number);
             return NULL;
         }
         plan = next;

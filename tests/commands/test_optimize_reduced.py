@@ -46,8 +46,16 @@ class DearLegs(OptimizeTest):
         suggestion = self.one("dear-legs")
         self.assertSaves(suggestion, RUNS * 10 * MACOS_USD)
         missed = [each["id"] for each in self.runs[:2]]
-        self.assertEqual(suggestion["missed_failures"], {"runs": missed, "of_failed_runs": 3, "caught_by": [MAC_LEG]})
+        self.assertEqual(suggestion["missed_failures"],
+                         {"runs": missed, "of_failed_runs": 3, "caught_by": [MAC_LEG], "estimated": False})
         self.assertIn(f"missed 2 of the 3 failed runs ({missed[1]}, {missed[0]})", self.text("optimize"))
+
+    def test_missed_failures_are_an_estimate_under_fail_fast(self):
+        usual = (took(LINUX_LEG, 10), took(MAC_LEG, 10, label=MACOS))
+        cut = (took(LINUX_LEG, 2.1, "cancelled"), took(MAC_LEG, 2, "failure", label=MACOS))
+        self.given(workflow(PLATFORMS.replace("false", "true"), on=WITH_MAIN),
+                   [*(commit(n, *(cut if n < 3 else usual)) for n in range(RUNS)), on_main(0, *usual)])
+        self.assertIn("That is an estimate", self.text("optimize"))
 
     def test_the_default_branch_keeps_them(self):
         self.platforms()
