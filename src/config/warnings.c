@@ -16,10 +16,13 @@ static void warn_of_shards(Arena *arena, const Workflow *workflow, const Setting
 void project_warn(const Project *project, const Workflow *workflow, const Settings *settings,
                   Diagnostics *diags)
 {
+    if (diags == NULL) {
+        return;
+    }
     Arena *scratch = arena_create();
     EACH (each, project->workflows) {
         if ((workflow == NULL || workflow == *each) && !(*each)->broken) {
-            Diagnostics own = {.arena = scratch};
+            Diagnostics own = {.arena = diags->arena};
             warn_of_shards(scratch, *each, settings, &own);
             traps_of_matrices(scratch, *each, &own);
             traps_of_properties(scratch, *each, &own);

@@ -32,7 +32,7 @@ static void link_need(Linker *linker, size_t index, const Node *need, JobTemplat
                    suggestion(scope->arena, need->text, linker->ids.items, choices));
     } else if (linker->last_needed_by[needed] != index + 1) {
         linker->last_needed_by[needed] = index + 1;
-        PUSH(scope->arena, job->needs, linker->ids.items[needed]);
+        PUSH(scope->arena, job->needs, linker->workflow->jobs.items[needed].id);
         PUSH(scope->arena, templates->needs, (size_t)needed);
     }
 }

@@ -111,15 +111,14 @@ static void survey_jobs(Survey *survey, const ExpandedJobs *jobs, const Claim *h
     }
 }
 
-static Survey survey_run(Arena *arena, const Workflow *workflow, const Event *event,
+static Survey survey_run(Arena *arena, const Workflow *workflow, const Event *event, bool with_jobs,
                          Diagnostics *diags)
 {
     Survey survey = {.arena = arena, .diags = diags};
     const Value *contexts = event_contexts(arena, event, workflow->name, workflow->path, NULL);
     survey.own = claim(&survey, workflow_concurrency(arena, workflow, contexts), NULL);
     Expansion expansion;
-    if (workflow->has_inner_groups &&
-        workflow_expand(arena, workflow, contexts, &expansion, NULL)) {
+    if (with_jobs && workflow_expand(arena, workflow, contexts, &expansion, NULL)) {
         survey_jobs(&survey, &expansion.jobs, survey.own);
     }
     return survey;
@@ -197,32 +196,46 @@ static bool comes_with_a_commit(const char *event)
            event_is_pull_request(event);
 }
 
+/* False if no everyday event passes the trigger. */
+static bool try_trigger(Arena *arena, const Project *project, const Workflow *workflow,
+                        const Trigger *trigger, Diagnostics *diags)
+{
+    Samples samples = samples_of(arena, &workflow->triggers, trigger);
+    if (samples.count == 0) {
+        return false;
+    }
+    Survey first =
+        survey_run(arena, workflow, &samples.events[0], workflow->has_inner_groups, diags);
+    if (comes_with_a_commit(trigger->event) && first.own != NULL &&
+        first.own->rule.cancel_in_progress == TRUTH_TRUE) {
+        warn_of_neighbours(arena, project, workflow, &samples.events[0], first.own, diags);
+    }
+    if (samples.count == 2 && first.claims.count > 0) {
+        bool with_jobs = first.claims.count > (first.own != NULL);
+        Survey second = survey_run(arena, workflow, &samples.events[1], with_jobs, diags);
+        warn_of_branches(&first, &second, &samples.events[1]);
+    }
+    return true;
+}
+
 void traps_of_groups(Arena *arena, const Project *project, const Workflow *workflow,
                      Diagnostics *diags)
 {
     if (written_group(workflow) == NULL && !workflow->has_inner_groups) {
         return;
     }
-    bool tried_other = false;
+    /* The other events matter only to jobs' groups, and are much alike: one of them will do. */
+    bool wants_other = workflow->has_inner_groups;
     EACH (trigger, workflow->triggers) {
-        /* To a group, the other events are much alike: one of them will do. */
-        bool is_other = !comes_with_a_commit(trigger->event);
-        if ((is_other && (tried_other || !workflow->has_inner_groups)) ||
-            !traps_may_go_on(arena, diags)) {
+        /* An event may be listed twice. */
+        if (trigger != triggers_find(&workflow->triggers, trigger->event)) {
             continue;
         }
-        Samples samples = samples_of(arena, &workflow->triggers, trigger);
-        if (samples.count == 0) {
-            continue;
-        }
-        tried_other = tried_other || is_other;
-        Survey first = survey_run(arena, workflow, &samples.events[0], diags);
-        if (!is_other && first.own != NULL && first.own->rule.cancel_in_progress == TRUTH_TRUE) {
-            warn_of_neighbours(arena, project, workflow, &samples.events[0], first.own, diags);
-        }
-        if (samples.count == 2 && first.claims.count > 0) {
-            Survey second = survey_run(arena, workflow, &samples.events[1], diags);
-            warn_of_branches(&first, &second, &samples.events[1]);
+        arena_reset(arena);
+        if (comes_with_a_commit(trigger->event)) {
+            try_trigger(arena, project, workflow, trigger, diags);
+        } else if (wants_other) {
+            wants_other = !try_trigger(arena, project, workflow, trigger, diags);
         }
     }
 }

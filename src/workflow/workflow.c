@@ -21,8 +21,8 @@ static const KeyRule WORKFLOW_KEYS[] = {
 
 static const KeyRule *rule_named(const KeyRule *rules, size_t count, const char *name)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (text_equal_nocase(rules[i].name, name)) {
+    for (size_t i = 0; name != NULL && i < count; i++) {
+        if (key_equal(rules[i].name, name)) {
             return &rules[i];
         }
     }

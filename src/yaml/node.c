@@ -77,12 +77,8 @@ void scalar_resolve(Node *node)
 static size_t position_of(const Node *map, const char *key)
 {
     size_t at = 0;
-    for (; at < map->count; at++) {
-        const char *other = map->keys[at]->text;
-        /* Most keys differ in their first letter, in more than the bit that holds its case. */
-        if (((*other ^ *key) & ~0x20) == 0 && text_equal_nocase(other, key)) {
-            break;
-        }
+    while (at < map->count && !key_equal(map->keys[at]->text, key)) {
+        at++;
     }
     return at;
 }

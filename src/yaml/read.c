@@ -192,7 +192,7 @@ static void check_cut_by_comment(Reader *reader, const Node *key, const Node *va
 {
     const char *after = reader->source->text + value->end;
     if (value->kind != NODE_STRING || value->style != STYLE_PLAIN || value->is_alias ||
-        *after == '\n' || after[strspn(after, " \t")] != '#') {
+        *after == '\n' || after[strspn(after, " \t")] != '#' || strchr(value->text, '\'') == NULL) {
         return;
     }
     bool in_expression = key != NULL && text_equal(key->text, "if");

@@ -1,5 +1,5 @@
 /* Warnings about what GitHub accepts, but runs otherwise than its author most likely meant. Each
- * function takes a workflow that is not broken, and uses `arena` only for the time of the call. */
+ * function takes a workflow that is not broken, and a scratch `arena` that it may reset. */
 #ifndef CIPLAN_WORKFLOW_TRAPS_H
 #define CIPLAN_WORKFLOW_TRAPS_H
 

@@ -4,6 +4,7 @@
 #define CIPLAN_YAML_YAML_H
 
 #include "ciplan/base/input.h"
+#include "ciplan/base/text.h"
 
 enum {
     YAML_MAX_DEPTH = 50,
@@ -29,6 +30,9 @@ struct Node {
     const char *text; /* a scalar's content, whatever its kind: "3.10" for the number 3.1 */
     double number;
     bool boolean;
+    /* An alias is a copy of the node it names, sharing its children, with its own place and span.
+     */
+    bool is_alias;
     const Node **keys;  /* of a map */
     const Node **items; /* a list's items or a map's values */
     size_t count;
@@ -38,9 +42,6 @@ struct Node {
      * value has start == end, just after its colon. */
     size_t start, end;
     const char *anchor; /* the name that this node defines, or NULL */
-    /* An alias is a copy of the node it names, sharing its children, with its own place and span.
-     */
-    bool is_alias;
 };
 
 /* The one document of `source`; an empty file is a null node. NULL after errors. */
@@ -63,5 +64,11 @@ bool node_holds_text(const Node *node, const char *text);
 uint64_t key_hash(const char *key);
 /* Equal nodes hash alike. */
 uint64_t node_hash(const Node *node);
+
+/* Most keys differ in their first letter, in more than the bit that holds its case. */
+static inline bool key_equal(const char *a, const char *b)
+{
+    return ((*a ^ *b) & ~0x20) == 0 && text_equal_nocase(a, b);
+}
 
 #endif
