@@ -56,7 +56,8 @@ static double listed_seconds(const Arrival *arrival)
 /* Of a few draws that ended as the run did, the one whose length is nearest to the run's own. */
 const Arrival *donors_pick_source(Drawing *drawing)
 {
-    enum { ENOUGH_CHOICES = 8 };
+    /* Among few runs the nearest would always be the same one, and the range too narrow. */
+    enum { MOST_CHOICES = 8, RUNS_PER_CHOICE = 12 };
     const ScenarioRun *run = drawing->run;
     if (run->peers == NULL) {
         return NULL;
@@ -69,10 +70,13 @@ const Arrival *donors_pick_source(Drawing *drawing)
     int kind = failed && run->peers->failed.count > 0 ? FAILED_RUNS : ALL_RUNS;
     double seconds =
         run->own != NULL && conclusion != CONCLUSION_UNKNOWN ? listed_seconds(run->own) : NAN;
+    size_t pool = kind == FAILED_RUNS ? run->peers->failed.count : run->peers->all.count;
+    size_t wanted =
+        pool < (size_t)MOST_CHOICES * RUNS_PER_CHOICE ? 1 + pool / RUNS_PER_CHOICE : MOST_CHOICES;
     const Arrival *best = NULL;
     const Arrival *source = NULL;
     double least = INFINITY;
-    for (int i = 0, choices = 0; i < TRIES && choices < ENOUGH_CHOICES; i++) {
+    for (size_t i = 0, choices = 0; i < TRIES && choices < wanted; i++) {
         source = pick(drawing, kind, &random);
         if (conclusion == CONCLUSION_SUCCESS && source->failed) {
             continue;

@@ -72,7 +72,7 @@ static const char *with_cuts_unknown(Arena *arena, const char *name)
     for (const char *at = name; *at != '\0';) {
         bool is_cut =
             at - name >= KEPT_BYTES && (strcmp(at, "...") == 0 || text_starts_with(at, "... / "));
-        buffer_putc(&text, is_cut ? UNKNOWN_PART : *at);
+        buffer_putc(&text, (char)(is_cut ? UNKNOWN_PART : *at));
         at += is_cut ? strlen("...") : 1;
     }
     return buffer_text(&text);

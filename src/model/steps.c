@@ -51,7 +51,7 @@ static const char *name_pattern(Arena *arena, const Node *step)
     buffer_puts(&pattern, name != NULL ? "" : "Run ");
     while (*text != '\0' && *text != '\n') {
         const char *close = text_starts_with(text, "${{") ? strstr(text, "}}") : NULL;
-        buffer_putc(&pattern, close != NULL ? UNKNOWN_PART : *text);
+        buffer_putc(&pattern, (char)(close != NULL ? UNKNOWN_PART : *text));
         text = close != NULL ? close + 2 : text + 1;
     }
     return text_trim(arena, buffer_text(&pattern));

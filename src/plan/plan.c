@@ -134,10 +134,11 @@ static void link_needs(Compiler *compiler, const ExpandedJobs *jobs, int caller)
 {
     PlanJob *all = compiler->plan->jobs.items;
     const int *children = compiler->plan->legs.items[caller].children.items;
-    for (size_t i = 0; i < jobs->count; i++) {
-        EACH (need, jobs->items[i].needs) {
-            PUSH(compiler->arena, all[children[i]].needs, children[*need]);
-            PUSH(compiler->arena, all[children[*need]].dependents, children[i]);
+    EACH (job, *jobs) {
+        int own = children[job - jobs->items];
+        EACH (need, job->needs) {
+            PUSH(compiler->arena, all[own].needs, children[*need]);
+            PUSH(compiler->arena, all[children[*need]].dependents, own);
         }
     }
 }

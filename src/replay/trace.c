@@ -12,7 +12,7 @@ static const char *group_name(Arena *arena, const ScenarioRun *info, const SimRu
                 arena_strdup(arena, planner_fill_in(arena, info->planned->claims.items[i].group,
                                                     info->run->head_sha, info->run->id));
             for (char *at = name; *at != '\0'; at++) {
-                *at = *at == UNKNOWN_PART ? '?' : *at;
+                *at = (char)(*at == UNKNOWN_PART ? '?' : *at);
             }
             return name;
         }

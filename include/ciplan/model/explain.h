@@ -54,8 +54,8 @@ void join_records(Explainer *explainer, Arrival *arrival);
 
 /* timeline.c: lists the holds if `next_hold` is NULL, else measures them again. Once all
  * are settled, it finishes the facts. */
-void timeline_measure_holds(Explainer *explainer, int arrival, size_t *next_hold);
-void timeline_explain(Explainer *explainer, int arrival, size_t *next_hold);
+void timeline_measure_holds(Explainer *explainer, int index, size_t *next_hold);
+void timeline_explain(Explainer *explainer, int index, size_t *next_hold);
 
 /* holds.c: who superseded whom, and the usual cancel delay. */
 void holds_settle(Explainer *explainer);

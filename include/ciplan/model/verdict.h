@@ -26,6 +26,6 @@ typedef struct {
 } Circumstances;
 
 /* Sets the fact's state, cause, bounds and delays. It may be called again. */
-void verdict_apply(Fact *fact, const Arrival *arrival, const Circumstances *circumstances);
+void verdict_apply(Fact *fact, const Arrival *arrival, const Circumstances *around);
 
 #endif
