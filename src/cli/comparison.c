@@ -217,7 +217,7 @@ static void warn_of_new_traps(const Session *session, const Comparison *sides)
             project_warn(sides->before, old, &session->settings, &old_traps);
         }
         EACH (trap, traps.list) {
-            if (!diag_has_like(&old_traps, trap)) {
+            if (!fault_is_listed(&old_traps, trap)) {
                 diag_warn(&session->cli->diags, trap->place, trap->code, "%s", trap->text);
             }
         }

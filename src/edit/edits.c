@@ -192,7 +192,7 @@ static bool apply(Editor *editor, Edit edit)
     return (edit.kind == EDIT_SHARDS ? edit_shards : edit_runs_on)(editor, name, sign + 1);
 }
 
-bool diag_has_like(const Diagnostics *diags, const Diagnostic *wanted)
+bool fault_is_listed(const Diagnostics *diags, const Diagnostic *wanted)
 {
     EACH (listed, diags->list) {
         if (text_equal(listed->code, wanted->code) && text_equal(listed->text, wanted->text) &&
@@ -215,7 +215,7 @@ static bool report_new_faults(Arena *arena, const Project *before, const Project
     }
     bool valid = true;
     EACH (fault, faults.list) {
-        if (diag_has_like(&old_faults, fault)) {
+        if (fault_is_listed(&old_faults, fault)) {
             continue;
         }
         if (fault->severity == SEVERITY_ERROR) {

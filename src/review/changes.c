@@ -297,8 +297,11 @@ Place place_of_key(const Project *shown, const Project *other, const char *file,
     const Node *twin_node = twin != NULL ? twin->root : NULL;
     Place place = {.file = file, .line = node != NULL};
     EACH (key, path) {
+        if (node == NULL) {
+            break;
+        }
         size_t index = node_index(node, *key);
-        size_t twin_index = node_index(twin_node, *key);
+        size_t twin_index = twin_node != NULL ? node_index(twin_node, *key) : NO_ENTRY;
         if (index == NO_ENTRY) {
             bool has_keys = twin_index != NO_ENTRY && twin_node->kind == NODE_MAP;
             for (size_t i = twin_index; has_keys && i < twin_node->count && index == NO_ENTRY;

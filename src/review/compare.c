@@ -1,110 +1,8 @@
 #include "ciplan/review/compare.h"
 
 #include "ciplan/base/map.h"
-#include "ciplan/workflow/words.h"
 
 #include <math.h>
-#include <string.h>
-
-enum { MOST_NAMES_QUOTED = 3 };
-
-/* Whether it is the file at `path`, or calls that at any depth. */
-static bool reaches(const Workflow *workflow, const char *path)
-{
-    if (workflow == NULL || text_equal(workflow->path, path)) {
-        return workflow != NULL;
-    }
-    const Workflow *previous = NULL;
-    EACH (job, workflow->jobs) {
-        if (!workflow->broken && job->callee != previous && reaches(job->callee, path)) {
-            return true;
-        }
-        previous = job->callee;
-    }
-    return false;
-}
-
-bool reviewer_reports_on(const Reviewer *reviewer, const char *path)
-{
-    const Strings *named = &reviewer->sides.options->workflows;
-    EACH (top, *named) {
-        if (text_equal(*top, path) || reaches(project_find(reviewer->sides.after, *top), path)) {
-            return true;
-        }
-    }
-    return named->count == 0;
-}
-
-bool reviewer_judges(const Reviewer *reviewer, const Workflow *workflow, const Workflow **before)
-{
-    const Workflow *old = project_find(reviewer->sides.before, workflow->path);
-    *before = old != NULL && !old->broken ? old : NULL;
-    return !workflow->broken && reviewer_reports_on(reviewer, workflow->path) &&
-           (*before == NULL || !node_same(old->root, workflow->root));
-}
-
-Place reviewer_place(const Reviewer *reviewer, const char *file, KeyPath path)
-{
-    const Comparison *sides = &reviewer->sides;
-    const Workflow *old = project_find(sides->before, file);
-    bool was_there = old != NULL && key_path_find(old->root, path) != NULL;
-    return place_of_key(sides->saved, was_there ? sides->before : sides->after, file, path);
-}
-
-static bool passes_through(const Change *change, const char *keys)
-{
-    for (size_t i = change->job != NULL ? 2 : 0; i < change->path.count; i++) {
-        if (words_contain(keys, change->path.items[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
-Place reviewer_blame(const Reviewer *reviewer, const char *file, const char *job, const char *keys)
-{
-    const Change *blamed = NULL;
-    EACH (change, reviewer->changes) {
-        bool is_about =
-            (file == NULL || text_equal(change->file, file)) && text_equal_nocase(change->job, job);
-        if (is_about &&
-            (blamed == NULL || (!passes_through(blamed, keys) && passes_through(change, keys)))) {
-            blamed = change;
-        }
-    }
-    return blamed != NULL ? reviewer_place(reviewer, blamed->file, blamed->path) : NOWHERE;
-}
-
-void reviewer_find(Reviewer *reviewer, FindingLevel level, const char *code, Place place,
-                   const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    Finding finding = {level, code, arena_vprintf(reviewer->arena, format, arguments), place};
-    va_end(arguments);
-    Review *review = reviewer->review;
-    PUSH(reviewer->arena, review->findings, finding);
-    /* The gravest first, and otherwise in the order found. */
-    Finding *at = &review->findings.items[review->findings.count - 1];
-    for (; at > review->findings.items && at[-1].level > level; at--) {
-        at[0] = at[-1];
-    }
-    *at = finding;
-}
-
-const char *quote_names(Arena *arena, const Strings *names)
-{
-    size_t shown = names->count > MOST_NAMES_QUOTED ? MOST_NAMES_QUOTED - 1 : names->count;
-    Buffer text = {.arena = arena};
-    for (size_t i = 0; i < shown; i++) {
-        const char *separator = i == 0 ? "" : i + 1 == names->count ? " and " : ", ";
-        buffer_printf(&text, "%s\"%s\"", separator, names->items[i]);
-    }
-    if (shown < names->count) {
-        buffer_printf(&text, " and %zu more", names->count - shown);
-    }
-    return buffer_text(&text);
-}
 
 /* A push's check does not stand in for a pull request's own: one from a fork has no push. */
 static Strings checks_only_in(const Reviewer *reviewer, const Checks *checks, const Checks *others)
@@ -246,10 +144,11 @@ static Strings workflows_only_in(const Reviewer *reviewer, const Project *projec
 static void list_guesses(Arena *arena, Review *review)
 {
     EACH (job, review->jobs) {
-        const JobRow *row = job->after != NULL ? job->after : job->before;
-        double before = job->before != NULL ? job->before->executions : 0;
-        double after = job->after != NULL ? job->after->executions : 0;
-        if (row->basis == BASIS_DEFAULT && fabs(after - before) >= 0.5) {
+        const JobRow none = {0};
+        const JobRow *before = job->before != NULL ? job->before : &none;
+        const JobRow *after = job->after != NULL ? job->after : &none;
+        const JobRow *row = after != &none ? after : before;
+        if (row->basis == BASIS_DEFAULT && fabs(after->executions - before->executions) >= 0.5) {
             strings_add_once(arena, &review->guessed_jobs, row->job);
         }
     }
@@ -275,7 +174,7 @@ static void list_edits(Reviewer *reviewer)
         }
         PUSH(arena, review->workflows_edited, change->file);
         EACH (caller, sides->after->workflows) {
-            if (reaches(*caller, change->file)) {
+            if (workflow_reaches(*caller, change->file)) {
                 strings_add_once(arena, &review->workflows_edited, (*caller)->path);
             }
         }
@@ -296,7 +195,8 @@ static void list_unseen(Reviewer *reviewer)
     EACH (path, unseen) {
         bool is_called = false;
         EACH (caller, reviewer->sides.after->workflows) {
-            is_called |= !strings_contain(&unseen, (*caller)->path) && reaches(*caller, *path);
+            is_called |=
+                !strings_contain(&unseen, (*caller)->path) && workflow_reaches(*caller, *path);
         }
         if (!is_called && strings_contain(&review->workflows_edited, *path)) {
             PUSH(reviewer->arena, review->edited_unseen, *path);

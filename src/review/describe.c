@@ -15,7 +15,7 @@ static Strings words_of(Arena *arena, const Node *node)
     if (node != NULL && !node_is_collection(node)) {
         PUSH(arena, words, node->text);
     }
-    for (size_t i = 0; node_is_collection(node) && i < node->count; i++) {
+    for (size_t i = 0; node != NULL && i < node->count; i++) {
         const Node *word = node->kind == NODE_MAP ? node->keys[i] : node->items[i];
         PUSH(arena, words, node_is_collection(word) ? yaml_of_node(arena, word) : word->text);
     }

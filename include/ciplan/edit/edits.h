@@ -31,7 +31,7 @@ const Project *edits_apply(Arena *arena, const Project *project, const EditScope
 /* The option with its argument. */
 const char *edit_text(Arena *arena, Edit edit);
 /* Whether the same fault is listed for the same file, at any line. */
-bool diag_has_like(const Diagnostics *diags, const Diagnostic *wanted);
+bool fault_is_listed(const Diagnostics *diags, const Diagnostic *wanted);
 const Project *project_without_file(Arena *arena, const Project *project, const char *path);
 /* Splits FILE: off an option's argument, and gives the rest. `*file` is NULL if there is none. */
 const char *edit_split_file(Arena *arena, const char *argument, const char **file);

@@ -18,11 +18,11 @@ const char *review_verdict(Arena *arena, const Review *review);
  * lines for $GITHUB_OUTPUT. */
 void page_review_annotations(Page *page, const Review *review);
 const char *review_outputs(Arena *arena, const Review *review);
+/* With its place after it, if it has one. */
+const char *say_at(Arena *arena, const char *sentence, Place place);
 
 /* The rest is private to the renderers. */
 
-/* With its place after it, if it has one. */
-const char *say_at(Arena *arena, const char *sentence, Place place);
 /* The outcome with its figures. */
 const char *budget_sentence(Arena *arena, const BudgetResult *result);
 void page_finding(Page *page, const Finding *finding, const char *prefix);
@@ -31,6 +31,8 @@ void page_review_budgets(Page *page, const Review *review);
 bool review_has_figures(const Review *review);
 /* Before, after and the change; with several shard counts, a row for each. */
 void page_review_figures(Page *page, const Review *review);
+void page_review_effects(Page *page, const Review *review, Span span, size_t most);
+void page_review_jobs(Page *page, const Review *review, bool legs, Span span);
 cJSON *review_document(Arena *arena, const Review *review, const ReportView *view);
 /* Of both sides, each once. */
 Strings review_assumptions(Arena *arena, const Review *review);

@@ -57,6 +57,8 @@ typedef struct {
 /* Gives each renamed workflow of `before`, and its runs, the new path. */
 void follow_renames(Reviewer *reviewer);
 
+/* Whether it is the file at `path`, or calls that at any depth. `workflow` may be NULL. */
+bool workflow_reaches(const Workflow *workflow, const char *path);
 bool reviewer_reports_on(const Reviewer *reviewer, const char *path);
 /* Whether it is reported on, and edited or new. `*before` is NULL unless it was valid before. */
 bool reviewer_judges(const Reviewer *reviewer, const Workflow *workflow, const Workflow **before);
