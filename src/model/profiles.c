@@ -27,6 +27,8 @@ static void note_fact(Facts *facts, int arrival, const Fact *fact)
     }
     task->executions++;
     task->failures += broke;
+    task->hung_seconds =
+        fmaxf(task->hung_seconds, fact->cause == CAUSE_TIMEOUT ? fact->seconds : 0);
     note_runner(facts, task, fact->runner);
     if (fact->state == FACT_PASSED || fact->echoes) {
         PUSH(facts->arena, task->passes, (Pass){fact->seconds, arrival});

@@ -219,7 +219,10 @@ Time time_draw(Drawing *drawing, FactSpan siblings, int job, int task, const Est
         time.seconds = (float)pass_seconds(drawing, guide, estimate, usual, bound, &random);
     }
     if (!(time.seconds > bound) && own != NULL && own->state == FACT_CUT) {
-        time.seconds = fmaxf(own->record->seconds, bound + 1);
+        /* It outlasted every pass, as did the ones that hung until their timeout. */
+        const Task *known = &drawing->facts->tasks.items[task];
+        float hung = known->passes.count > 0 ? known->hung_seconds : 0;
+        time.seconds = fmaxf(own->record->seconds, fmaxf(bound, hung) + 1);
         time.at_least = true;
     }
     time.seconds = isnan(time.seconds) ? 0 : time.seconds;

@@ -79,6 +79,8 @@ static void assume_times(const Outcome *outcome)
         guesses.billed_seconds += sums->usage.billed_seconds;
         guesses.lower_bound_seconds += sums->lower_bound_seconds;
     }
+    outcome->forecast->lower_bound_minutes =
+        outcome_mean(outcome, guesses.lower_bound_seconds) / MINUTE_SECONDS;
     enum { NOTABLE_PART = 100 };
     outcome->forecast->at_least =
         guesses.lower_bound_seconds * NOTABLE_PART > guesses.billed_seconds;

@@ -136,6 +136,12 @@ class Unknowns(ModelTest):
         self.assert_assumes(self.diff(*edit), "at least")
         self.assertRegex(self.ciplan("diff", "--history", "history.jsonl", *edit).stdout.splitlines()[0], "at least")
 
+    def test_a_cancelled_hang_goes_on_to_the_timeout_that_others_met(self):
+        self.given(plain("a", "timeout-minutes: 60"), run(1, 0, job("a", 0, 3600, "cancelled")),
+                   run(2, 9000, job("a", 0, 1200, "cancelled"), head_branch="x"),
+                   run(3, 10200, job("a", 0, 300), head_branch="x"), head="on: pull_request\n" + SUPERSEDE)
+        self.assertEqual(self.diff("--unset", "concurrency")["delta"]["billed_minutes"]["mean"], 40)
+
     def test_a_new_job_takes_five_minutes_and_says_so(self):
         self.given(plain("a") + plain("b"), run(1, 0, job("a", 0, 60)))
         found = self.simulate()

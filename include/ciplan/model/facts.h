@@ -61,6 +61,7 @@ typedef struct {
     int planned_runner;
     VEC(Pass) passes; /* shortest first */
     size_t executions, failures;
+    float hung_seconds; /* the longest timeout that it ran into; 0 if none */
     Estimate estimate;
 } Task;
 

@@ -113,8 +113,9 @@ typedef struct {
     double from, until;   /* the history's window; NAN if it has no dates */
     size_t recorded_runs; /* 0: the runs were made up, for lack of history */
     int trials;
-    bool at_least;        /* some time or count has no upper estimate */
-    size_t unjudged_runs; /* that a changed trigger may or may not start */
+    bool at_least;              /* some time or count has no upper estimate */
+    double lower_bound_minutes; /* billed for such jobs, however few */
+    size_t unjudged_runs;       /* that a changed trigger may or may not start */
     bool is_public;
     VEC(JobRow) jobs;       /* in the order of the files; those that never ran too */
     VEC(RunnerRow) runners; /* dearest first */
