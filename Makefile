@@ -103,6 +103,8 @@ bench:
 
 FILES ?= $(wildcard src/*/*.c include/ciplan/*/*.h tests/*/*.[ch] packaging/*.[ch] \
 	data/*.py scripts/*.py bench/*.py)
+# How far the analyzer follows each function's paths. Its own default takes eight times as long.
+ANALYZER_NODES ?= 25000
 LINTED_C = $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.h,$(FILES)))
 LINTED_PYTHON = $(filter-out tests/%,$(filter %.py,$(FILES)))
 
@@ -127,7 +129,8 @@ $(BUILD)/lint/%.c.ok: %.c .clang-format .clang-tidy | $(GENERATED)
 	@mkdir -p $(@D)
 	clang-format --dry-run --Werror $<
 	$(CC) $(BASE_FLAGS) $(call flags_for,$<) -Werror -O2 -MMD -MP -MT $@ -MF $@.d -S $< -o /dev/null
-	clang-tidy --quiet $< -- $(BASE_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
+	clang-tidy --quiet $< -- $(BASE_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 	@touch $@
 
 include packaging/packaging.mk tests/fuzz/fuzz.mk
