@@ -100,8 +100,10 @@ static void add_option_steps(const Reviewer *reviewer, Steps *steps)
         Changes changes = changes_between(arena, project, stage->project);
         if (changes.count > 0) {
             const Change *lead = &changes.items[0];
+            /* The option says more than "condition changed". */
+            bool is_plain = changes.count == 1 && !strings_contain(&lead->path, "if");
             PUSH(arena, *steps,
-                 (Step){stage->project, changes.count == 1 ? lead->text : stage->option,
+                 (Step){stage->project, is_plain ? lead->text : stage->option,
                         reviewer_place(reviewer, lead->file, lead->path)});
         }
         project = stage->project;
