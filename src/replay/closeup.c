@@ -10,6 +10,7 @@ typedef struct {
     Trace trace;
     double wait;
     bool failed;
+    int commit, flow;
 } Candidate;
 
 typedef struct {
@@ -103,13 +104,23 @@ static void look(void *state, const SimRun *run)
     }
     waits_add_run(&closeup->waits, run);
     Candidate candidate = {.wait = run_wait(ledger, run),
-                           .failed = run->works[0].result == RESULT_FAILURE};
+                           .failed = run->works[0].result == RESULT_FAILURE,
+                           .commit = commit,
+                           .flow = info->flow};
     const char *event = ledger->events.items[ledger->commits.items[commit].event];
     if (!isnan(candidate.wait) && text_equal(event, closeup->typical_event) &&
         closeup->eligible++ % closeup->stride == 0) {
         trace_add_run(arena, &candidate.trace, ledger->scenario, run);
         PUSH(closeup->scratch, closeup->candidates, candidate);
     }
+}
+
+static bool ends_its_commits_wait(const Closeup *closeup, const Candidate *candidate)
+{
+    const Waits *waits = &closeup->waits;
+    const CommitState *commit = &waits->commits[candidate->commit];
+    int role = waits->paths.items[commit->path_from].role;
+    return waits->ledger->scenario->roles.items[role].flow == candidate->flow;
 }
 
 /* A commit waits for its slowest workflow, so the run to show is the one nearest to that wait. */
@@ -119,6 +130,7 @@ static void choose_typical(const Closeup *closeup, double median)
     EACH (candidate, closeup->candidates) {
         /* A failure cuts a run short, so that two such pictures would not compare. */
         double distance = fabs(candidate->wait - median) + (candidate->failed ? median / 2 : 0);
+        distance += ends_its_commits_wait(closeup, candidate) ? 0 : median;
         if (distance < least) {
             least = distance;
             closeup->outcome->forecast->typical_run = candidate->trace;

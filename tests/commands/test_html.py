@@ -73,6 +73,14 @@ class Page(RecordingTest):
         (tip,) = self.browser.each(".lane .cancelled", "e.parentNode.title")
         self.assertIn("cancelled by test (ubuntu-latest)", tip)
 
+    def test_the_typical_run_is_one_that_its_commit_waited_for(self):
+        self.write(".github/workflows/docs.yml", "on: push\njobs:\n  docs: {runs-on: ubuntu-latest, steps: [{run: x}]}\n")
+        quick, slow = usual_run(0), usual_run(HOUR, macos=490)
+        commit = {key: slow[key] for key in ("head_branch", "head_sha")}
+        self.record([quick, slow, run(HOUR, [job("docs", HOUR, 500)], file="docs.yml", **commit)])
+        self.show("simulate")
+        self.assertIn("ci.yml", self.browser.each("h3", "e.textContent")[0])
+
     def test_text_stands_out_in_light_and_dark(self):
         papers = []
         for scheme in ("light", "dark"):
