@@ -9,7 +9,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { SLIM_JOB_SECONDS = 90, LONG_JOB_SECONDS = 5 * MINUTE_SECONDS, LONG_QUEUE_SECONDS = 120 };
+enum {
+    LEAST_PASSES = 5,
+    SLIM_JOB_SECONDS = 90,
+    LONG_JOB_SECONDS = 5 * MINUTE_SECONDS,
+    LONG_QUEUE_SECONDS = 120
+};
 
 typedef struct {
     const char *label;
@@ -30,7 +35,7 @@ static const Destination *destination_of(const Survey *survey, const JobUse *use
 {
     Arena *arena = survey->arena;
     const Runner *runner = only_runner(use);
-    if (runner == NULL) {
+    if (runner == NULL || use->passes < LEAST_PASSES || job_may_deploy(arena, use->job)) {
         return NULL;
     }
     bool is_windows = strstr(text_lower(arena, runner->labels), "windows") != NULL;
@@ -54,7 +59,7 @@ static const Destination *destination_of(const Survey *survey, const JobUse *use
     }
     bool names_platform =
         job_is_named(arena, use->job, "amd intel x") || node_get(node, "container") != NULL;
-    return names_platform || job_may_deploy(arena, use->job) ? NULL : &ARM;
+    return names_platform ? NULL : &ARM;
 }
 
 /* On the jobs' own runners if `price` is NULL. */
@@ -99,7 +104,7 @@ static void advise_move(const Survey *survey, const Workflow *top, const Destina
         if (use->top == top && use->rows.count > 0 && destination_of(survey, use) == destination &&
             only_runner(use)->price.usd_per_minute > price.usd_per_minute) {
             PUSH(arena, uses, use);
-            PUSH(arena, ids, use->job->id);
+            PUSH(arena, ids, use->rows.items[0]->job);
             dearest = dearest == NULL || use->spend > dearest->spend ? use : dearest;
         }
     }

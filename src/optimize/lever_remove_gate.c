@@ -7,6 +7,9 @@
 
 #include <math.h>
 
+/* Fewer do not show how often the gate fails, and so what it saves. */
+enum { LEAST_PASSES = 20 };
+
 typedef struct {
     const char *id;
     Strings freed;
@@ -86,7 +89,8 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
     Arena *arena = survey->arena;
     const Job *gate = use->job;
     /* Its condition holds for the jobs behind it too. */
-    if (use->passes == 0 || node_get(gate->node, "if") != NULL || !job_only_checks(arena, gate)) {
+    if (use->passes < LEAST_PASSES || node_get(gate->node, "if") != NULL ||
+        !job_only_checks(arena, gate)) {
         return;
     }
     Opening *opening = NEW(arena, Opening);

@@ -124,7 +124,7 @@ bool job_may_deploy(Arena *arena, const Job *job)
             return true;
         }
     }
-    return job_deploys(arena, job, NULL);
+    return job_deploys(arena, job, NULL) || job_is_named(arena, job, "push");
 }
 
 bool job_cleans_up(Arena *arena, const Job *job)

@@ -262,6 +262,10 @@ class Gates(OptimizeTest):
             self.gated(**parts)
             self.none("remove-gate")
 
+    def test_keeps_a_gate_that_few_runs_show(self):
+        self.gated()
+        self.none("remove-gate", "--since", "2026-09-10")
+
     def test_keeps_a_gate_before_a_deployment(self):
         self.gated(more=yaml_job("ship", "needs: test", "if: github.ref == 'refs/heads/main'", "environment: live"))
         self.none("remove-gate")
