@@ -55,6 +55,20 @@ static int by_path(const Facts *facts, const RunRecord *run)
     return same_file_name;
 }
 
+/* NONE unless exactly one workflow has the run's name. */
+static int by_name(const Facts *facts, const RunRecord *run)
+{
+    int found = NONE;
+    int count = 0;
+    for (int i = 0; i < (int)facts->project->workflows.count; i++) {
+        if (text_equal(facts->flows.items[i].workflow->name, run->workflow_name)) {
+            found = i;
+            count++;
+        }
+    }
+    return count == 1 ? found : NONE;
+}
+
 /* `claimed` marks the workflows that have runs under their own path. A run with another path is not
  * theirs by its job names alone: "build" is in many a deleted workflow. */
 static int by_names(Explainer *explainer, Names **names, const bool *claimed, const RunRecord *run)
@@ -127,7 +141,7 @@ int *flows_join(Explainer *explainer)
                 continue;
             }
             uint64_t identity = hash_text(hash_text(0, runs[i].path), runs[i].workflow_name);
-            flows[i] = with_jobs ? NONE : index_get(&by_identity, identity);
+            flows[i] = with_jobs ? by_name(facts, &runs[i]) : index_get(&by_identity, identity);
             if (flows[i] == NONE) {
                 flows[i] = by_names(explainer, names, claimed, &runs[i]);
             }

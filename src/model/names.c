@@ -10,7 +10,8 @@ typedef struct {
 struct Names {
     Arena *arena;
     Map exact; /* name to NameFit */
-    Map seen;  /* recorded name to NameFit */
+    VEC(const NameFit *) seen;
+    Index seen_at; /* by the address of a recorded name, since the history holds each once */
     VEC(Pattern) patterns;
 };
 
@@ -148,10 +149,10 @@ static const NameFit *fit_patterns(Names *names, const char *recorded)
 
 const NameFit *names_fit(Names *names, const char *recorded)
 {
-    const NameFit *fit = map_get(&names->seen, recorded);
-    if (fit == NULL) {
+    size_t at = (size_t)index_number(names->arena, &names->seen_at, (uintptr_t)recorded);
+    if (at == names->seen.count) {
         const char *name = text_trim(names->arena, recorded);
-        fit = map_get(&names->exact, name);
+        const NameFit *fit = map_get(&names->exact, name);
         if (fit == NULL || fit->legs.count == 0) {
             /* A job with an unknown name may be recorded under the name that another has skipped.
              */
@@ -160,7 +161,7 @@ const NameFit *names_fit(Names *names, const char *recorded)
             both->exact = fit != NULL;
             fit = both;
         }
-        map_put(names->arena, &names->seen, recorded, fit);
+        PUSH(names->arena, names->seen, fit);
     }
-    return fit;
+    return names->seen.items[at];
 }

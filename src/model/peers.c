@@ -83,7 +83,7 @@ static double lifetime(const Arrival *arrival)
 }
 
 /* The inverse of a run's chance to last as long as it did uncancelled, by Kaplan and Meier. */
-static void weigh_survivors(Explainer *explainer, Peers *peers)
+static void weigh_survivors(Explainer *explainer, Peers *peers, const double *lifetimes)
 {
     const double most = 4; /* so that no lone long run stands for all */
     const Arrival *arrivals = explainer->facts->arrivals.items;
@@ -92,7 +92,7 @@ static void weigh_survivors(Explainer *explainer, Peers *peers)
     Numbers weights = {0};
     arena_reset(explainer->scratch);
     EACH (index, peers->all) {
-        double seconds = lifetime(&arrivals[*index]);
+        double seconds = lifetimes[*index];
         PUSH(explainer->scratch, all, seconds);
         if (arrivals[*index].cause != CAUSE_NONE) {
             PUSH(explainer->scratch, cancelled, seconds);
@@ -109,21 +109,23 @@ static void weigh_survivors(Explainer *explainer, Peers *peers)
     }
     EACH (index, peers->uncancelled) {
         PUSH(explainer->facts->arena, peers->stands_for,
-             weights.items[numbers_up_to(&cancelled, lifetime(&arrivals[*index]))]);
+             weights.items[numbers_up_to(&cancelled, lifetimes[*index])]);
     }
 }
 
 void peers_find(Explainer *explainer)
 {
     Facts *facts = explainer->facts;
+    double *lifetimes = NEW_ARRAY(explainer->arena, double, facts->arrivals.count);
     for (int i = 0; i < (int)facts->arrivals.count; i++) {
         const Arrival *arrival = &facts->arrivals.items[i];
         if (arrival->kind == ARRIVAL_RECORDED && arrival->planned != NULL) {
             add_to_peers(facts, i);
+            lifetimes[i] = lifetime(arrival);
         }
     }
     EACH (peers, facts->peers) {
-        weigh_survivors(explainer, peers);
+        weigh_survivors(explainer, peers, lifetimes);
     }
     key_weights(explainer);
 }

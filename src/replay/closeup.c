@@ -1,3 +1,5 @@
+/* What no sum can hold, from the first trial: traces, peaks, and the failures that would be missed.
+ */
 #include "ciplan/replay/stages.h"
 #include "ciplan/replay/waits.h"
 
@@ -13,18 +15,17 @@ typedef struct {
     int commit, flow;
 } Candidate;
 
-typedef struct {
+struct Closeup {
     Outcome *outcome;
     Arena *scratch;
     Waits waits;
-    Numbers *starts, *ends; /* by runner */
-    Trace *traces;          /* by run, if asked for */
-    const char *typical_event;
-    size_t stride, eligible;
+    Numbers *starts, *ends;      /* by runner */
+    Trace *traces;               /* by run, if asked for */
+    size_t *commits, *runs_seen; /* by event */
     VEC(Candidate) candidates;
     Index failed_commits; /* on record */
     Index reached;        /* such a commit with each task that it still runs, or with a failure */
-} Closeup;
+};
 
 static uint64_t commit_key(const RunRecord *run)
 {
@@ -82,9 +83,8 @@ static void count_missed(const Closeup *closeup, const Arrival *arrival)
     }
 }
 
-static void look(void *state, const SimRun *run)
+void closeup_look(Closeup *closeup, const SimRun *run)
 {
-    Closeup *closeup = state;
     Arena *arena = closeup->outcome->arena;
     const Ledger *ledger = closeup->outcome->ledger;
     const ScenarioRun *info = &ledger->scenario->runs.items[run->arrival];
@@ -107,12 +107,19 @@ static void look(void *state, const SimRun *run)
                            .failed = run->works[0].result == RESULT_FAILURE,
                            .commit = commit,
                            .flow = info->flow};
-    const char *event = ledger->events.items[ledger->commits.items[commit].event];
-    if (!isnan(candidate.wait) && text_equal(event, closeup->typical_event) &&
-        closeup->eligible++ % closeup->stride == 0) {
+    int event = ledger->commits.items[commit].event;
+    /* Odd, so that two workflows that take turns are both seen. */
+    size_t stride = closeup->commits[event] / MOST_CANDIDATES | 1U;
+    if (!isnan(candidate.wait) && closeup->runs_seen[event]++ % stride == 0) {
         trace_add_run(arena, &candidate.trace, ledger->scenario, run);
         PUSH(closeup->scratch, closeup->candidates, candidate);
     }
+}
+
+static bool is_of_event(const Ledger *ledger, size_t commit, const EventWait *wait)
+{
+    return wait != NULL &&
+           text_equal(ledger->events.items[ledger->commits.items[commit].event], wait->event);
 }
 
 static bool ends_its_commits_wait(const Closeup *closeup, const Candidate *candidate)
@@ -124,26 +131,32 @@ static bool ends_its_commits_wait(const Closeup *closeup, const Candidate *candi
 }
 
 /* A commit waits for its slowest workflow, so the run to show is the one nearest to that wait. */
-static void choose_typical(const Closeup *closeup, double median)
+static void choose_typical(const Closeup *closeup, const EventWait *headline)
 {
+    double median = headline->wait_p50_seconds.mean;
     double least = INFINITY;
     EACH (candidate, closeup->candidates) {
         /* A failure cuts a run short, so that two such pictures would not compare. */
         double distance = fabs(candidate->wait - median) + (candidate->failed ? median / 2 : 0);
         distance += ends_its_commits_wait(closeup, candidate) ? 0 : median;
-        if (distance < least) {
+        if (distance < least &&
+            is_of_event(closeup->outcome->ledger, (size_t)candidate->commit, headline)) {
             least = distance;
             closeup->outcome->forecast->typical_run = candidate->trace;
         }
     }
 }
 
-static void finish(Closeup *closeup)
+void closeup_finish(Closeup *closeup)
 {
     Outcome *outcome = closeup->outcome;
     const Ledger *ledger = outcome->ledger;
     const Scenario *scenario = ledger->scenario;
     Forecast *forecast = outcome->forecast;
+    const EventWait *headline = totals_headline(&forecast->totals);
+    if (headline != NULL) {
+        choose_typical(closeup, headline);
+    }
     outcome->peaks = NEW_ARRAY(outcome->arena, int, scenario->runners.list.count);
     for (size_t i = 0; i < scenario->runners.list.count; i++) {
         outcome->peaks[i] = numbers_peak(&closeup->starts[i], &closeup->ends[i]);
@@ -155,8 +168,7 @@ static void finish(Closeup *closeup)
     }
     for (size_t i = 0; i < ledger->commits.count; i++) {
         double wait = waits_of_commit(&closeup->waits, i);
-        if (!isnan(wait) && text_equal(ledger->events.items[ledger->commits.items[i].event],
-                                       closeup->typical_event)) {
+        if (!isnan(wait) && is_of_event(ledger, i, headline)) {
             PUSH(outcome->arena, forecast->waits, wait);
         }
     }
@@ -165,31 +177,31 @@ static void finish(Closeup *closeup)
             count_missed(closeup, arrival);
         }
     }
+    arena_destroy(closeup->scratch);
 }
 
-void closeup_take(Outcome *outcome)
+Closeup *closeup_begin(Outcome *outcome)
 {
     const Ledger *ledger = outcome->ledger;
     const Scenario *scenario = ledger->scenario;
-    const EventWait *headline = totals_headline(&outcome->forecast->totals);
     Arena *scratch = arena_create();
-    Closeup closeup = {
+    Closeup *closeup = NEW(scratch, Closeup);
+    *closeup = (Closeup){
         .outcome = outcome,
         .scratch = scratch,
         .waits = waits_create(scratch, ledger),
         .starts = NEW_ARRAY(scratch, Numbers, scenario->runners.list.count),
         .ends = NEW_ARRAY(scratch, Numbers, scenario->runners.list.count),
         .traces = ledger->options->trace ? NEW_ARRAY(scratch, Trace, scenario->runs.count) : NULL,
-        .typical_event = headline != NULL ? headline->event : NULL,
-        /* Odd, so that two workflows that take turns are both seen. */
-        .stride = (headline != NULL ? (size_t)headline->commits / MOST_CANDIDATES : 0) | 1U};
+        .commits = NEW_ARRAY(scratch, size_t, ledger->events.count),
+        .runs_seen = NEW_ARRAY(scratch, size_t, ledger->events.count)};
+    EACH (commit, ledger->commits) {
+        closeup->commits[commit->event]++;
+    }
     EACH (arrival, scenario->facts->arrivals) {
         if (arrival->failed && arrival->first) {
-            index_put(scratch, &closeup.failed_commits, commit_key(arrival->run), 0);
+            index_put(scratch, &closeup->failed_commits, commit_key(arrival->run), 0);
         }
     }
-    player_play(player_create(scratch, scenario, ledger->options->seed), 0, look, &closeup);
-    choose_typical(&closeup, headline != NULL ? headline->wait_p50_seconds.mean : 0);
-    finish(&closeup);
-    arena_destroy(scratch);
+    return closeup;
 }

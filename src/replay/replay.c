@@ -100,10 +100,11 @@ static Outcome play(Arena *arena, const Replay *replay, const Scenario *scenario
     *ledger = ledger_open(arena, scenario, &replay->options);
     Outcome outcome = {
         .arena = arena, .ledger = ledger, .forecast = forecast_create(arena, replay, runs)};
-    trials_run(&outcome, trials);
+    Closeup *closeup = closeup_begin(&outcome);
+    trials_run(&outcome, trials, closeup);
     outcome.forecast->samples = outcome.samples;
     totals_fill(&outcome);
-    closeup_take(&outcome);
+    closeup_finish(closeup);
     rows_fill(&outcome);
     assumptions_fill(&outcome);
     return outcome;

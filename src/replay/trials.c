@@ -13,6 +13,7 @@ typedef struct {
     Arena *arena;
     Player *player;
     Tally *tally;
+    Closeup *closeup; /* during the first trial */
     pthread_t thread;
     bool has_thread;
 } Worker;
@@ -28,21 +29,26 @@ static Worker worker_create(const Outcome *outcome, atomic_int *next_trial)
                     .tally = tally_create(arena, ledger)};
 }
 
-static void count(void *tally, const SimRun *run)
+static void count(void *state, const SimRun *run)
 {
-    tally_run(tally, run);
+    const Worker *worker = state;
+    tally_run(worker->tally, run);
+    if (worker->closeup != NULL) {
+        closeup_look(worker->closeup, run);
+    }
 }
 
-static bool run_trial(const Worker *worker, int trial)
+static bool run_trial(Worker *worker, int trial)
 {
-    player_play(worker->player, trial, count, worker->tally);
+    player_play(worker->player, trial, count, worker);
+    worker->closeup = NULL;
     return tally_end_trial(worker->tally,
                            samples_of_trial(worker->outcome->samples, (size_t)trial));
 }
 
 static void *work(void *state)
 {
-    const Worker *worker = state;
+    Worker *worker = state;
     int trials = (int)worker->outcome->samples->trials;
     for (int trial = (*worker->next_trial)++; trial < trials; trial = (*worker->next_trial)++) {
         run_trial(worker, trial);
@@ -58,7 +64,7 @@ static int thread_count(int asked, int trials_left)
     return count > 1 ? (int)count : 1;
 }
 
-void trials_run(Outcome *outcome, int trials)
+void trials_run(Outcome *outcome, int trials, Closeup *closeup)
 {
     const Ledger *ledger = outcome->ledger;
     Samples *samples = outcome->samples = NEW(outcome->arena, Samples);
@@ -69,6 +75,7 @@ void trials_run(Outcome *outcome, int trials)
                                        (size_t)trials *(METRIC_COUNT + 2 * ledger->events.count))};
     atomic_int next_trial = 1;
     Worker workers[MOST_THREADS] = {worker_create(outcome, &next_trial)};
+    workers[0].closeup = closeup;
     if (!run_trial(&workers[0], 0)) {
         samples->trials = 1;
     }

@@ -28,11 +28,15 @@ typedef struct {
     Forecast *forecast;
 } Outcome;
 
-/* trials.c: fills the samples and the sums. */
-void trials_run(Outcome *outcome, int trials);
+/* closeup.c: watches the first trial. Finishing needs the totals, and frees it. */
+typedef struct Closeup Closeup;
 
-/* closeup.c: plays the first trial again, for what no sum can hold. */
-void closeup_take(Outcome *outcome);
+Closeup *closeup_begin(Outcome *outcome);
+void closeup_look(Closeup *closeup, const SimRun *run);
+void closeup_finish(Closeup *closeup);
+
+/* trials.c: fills the samples and the sums. */
+void trials_run(Outcome *outcome, int trials, Closeup *closeup);
 
 /* trace.c */
 void trace_add_run(Arena *arena, Trace *trace, const Scenario *scenario, const SimRun *run);
