@@ -9,12 +9,28 @@ enum { MOST_FILES = 2 };
 
 static const double LEAST_USD = 0.0005;
 static const double LEAST_MINUTES = 0.5;
+static const double NOTABLE_SHARE = 0.05;
+
+/* 1 if the "after" rests on times that are only lower bounds, by enough to matter to the change; -1
+ * if the "before" does; else 0. */
+static int bounded_side(const Review *review)
+{
+    if (review->before->at_least != review->after->at_least) {
+        return review->after->at_least ? 1 : -1;
+    }
+    double more = review->after->lower_bound_minutes - review->before->lower_bound_minutes;
+    double change = fabs(review->delta.metrics[METRIC_BILLED_MINUTES].mean);
+    return fabs(more) > fmax(LEAST_MINUTES, NOTABLE_SHARE * change) && change >= LEAST_MINUTES
+               ? ORDER(more, 0)
+               : 0;
+}
 
 /* A side that is only a lower bound makes the change a bound too. */
 static const char *say_bound(const Review *review, Range change, bool rough)
 {
-    if (review->before->at_least != review->after->at_least) {
-        return (change.mean > 0) == review->after->at_least ? "at least " : "up to ";
+    int side = bounded_side(review);
+    if (side != 0) {
+        return (change.mean > 0) == (side > 0) ? "at least " : "up to ";
     }
     return rough || review->after->at_least ? "about " : "";
 }

@@ -2,7 +2,7 @@
 
 import unittest
 
-from reviewing import CI, GATED, MAC_LEG, NO_MAC, SETTINGS, WORKFLOW, ReviewTest, job, run
+from reviewing import CI, GATED, MAC_LEG, NO_MAC, SETTINGS, WORKFLOW, ReviewTest, job, run, usual_jobs
 
 SHARDED = """\
 name: CI
@@ -78,6 +78,14 @@ class DiffFigures(ReviewTest):
     def test_a_path_filter_that_cannot_be_judged_is_never_no_change(self):
         verdict = self.diff("--set", "on.pull_request.paths=[src/**]")["verdict"]
         self.assertRegex(verdict, "^What the changed trigger does to 30 recorded runs is not known.")
+
+    def test_a_small_change_that_rests_on_a_lower_bound_says_at_least(self):
+        self.start_with(WORKFLOW.replace(*GATED) + "concurrency: {group: all, cancel-in-progress: true}\n")
+        stopped = {**run(9, [job("lint", 5, conclusion="cancelled")]), "conclusion": "cancelled"}
+        self.history([*(run(n / 10, usual_jobs()) for n in range(60)), stopped, run(9 + 4.9 / 1440, usual_jobs())])
+        result = self.diff("--unset", "concurrency")
+        self.assertFalse(result["at_least"]["after"])
+        self.assertRegex(result["verdict"], r"^Costs at least \$0.68 more")
 
     def test_a_made_up_time_is_named_in_the_verdict(self):
         self.write(CI, WORKFLOW + "  docs:\n    runs-on: ubuntu-latest\n    steps: [{run: make docs}]\n")
