@@ -50,5 +50,7 @@ void fuzz(const FuzzInput *input)
     const char *quoted = yaml_of_string(arena, value);
     const Node *root =
         read_back(input, before, patch_set(arena, before, path, quoted, input->diags));
-    assert(root == NULL || text_equal(key_path_find(root, path)->text, value));
+    /* The YAML reader keeps U+001A and the end of the last private plane for itself. */
+    bool is_reserved = strchr(value, 0x1A) != NULL || strstr(value, "\xF4\x8F") != NULL;
+    assert(root == NULL || is_reserved || text_equal(key_path_find(root, path)->text, value));
 }
