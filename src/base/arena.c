@@ -125,11 +125,8 @@ void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
     return count > 0 ? memcpy(copy, items, count * size) : copy;
 }
 
-void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t size)
+void *arena_regrow(Arena *arena, void *items, size_t count, size_t *capacity, size_t size)
 {
-    if (count < *capacity) {
-        return items;
-    }
     bool has_own_block = *capacity * size >= OWN_BLOCK_BYTES;
     *capacity = count < 2 ? 4 : count * 2;
     for (Block **link = &arena->own; has_own_block && *link != NULL; link = &(*link)->next) {

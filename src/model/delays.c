@@ -11,16 +11,21 @@ typedef struct {
     int peak;
 } Usage;
 
+static void usage_add(Arena *arena, Usage *usage, const JobRecord *record)
+{
+    if (record->ran && !isnan(record->started_at)) {
+        PUSH(arena, usage->starts, record->started_at);
+        PUSH(arena, usage->ends, record->started_at + record->seconds);
+    }
+}
+
 static Usage usage_of(Arena *arena, const Facts *facts, const bool *counts_runner)
 {
     Usage usage = {0};
     EACH (arrival, facts->arrivals) {
         for (int i = 0; i < arrival->fact_count; i++) {
-            const JobRecord *record = arrival->facts[i].record;
-            if (counts_runner[arrival->facts[i].runner] && record->ran &&
-                !isnan(record->started_at)) {
-                PUSH(arena, usage.starts, record->started_at);
-                PUSH(arena, usage.ends, record->started_at + record->seconds);
+            if (counts_runner[arrival->facts[i].runner]) {
+                usage_add(arena, &usage, arrival->facts[i].record);
             }
         }
     }
@@ -98,11 +103,17 @@ static void settle_capacities(Explainer *explainer)
 static void learn_peaks(Explainer *explainer)
 {
     Facts *facts = explainer->facts;
+    arena_reset(explainer->scratch);
+    Usage *usages = NEW_ARRAY(explainer->scratch, Usage, facts->runners.list.count);
+    EACH (arrival, facts->arrivals) {
+        for (int i = 0; i < arrival->fact_count; i++) {
+            usage_add(explainer->scratch, &usages[arrival->facts[i].runner],
+                      arrival->facts[i].record);
+        }
+    }
     for (size_t i = 1; i < facts->runners.list.count; i++) {
-        arena_reset(explainer->scratch);
-        bool *only = NEW_ARRAY(explainer->scratch, bool, facts->runners.list.count);
-        only[i] = true;
-        facts->runners.list.items[i].recorded_peak = usage_of(explainer->scratch, facts, only).peak;
+        facts->runners.list.items[i].recorded_peak =
+            numbers_peak(&usages[i].starts, &usages[i].ends);
     }
 }
 

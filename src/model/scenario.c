@@ -74,7 +74,7 @@ static void list_arrivals(Scenario *scenario, Arena *scratch)
         arena_reset(scratch);
         const Claim *claims = claims_of(scenario, scratch, &groups, run);
         PUSH(scenario->arena, scenario->world.arrivals,
-             (SimArrival){run->at, run->planned->plan, claims, run->cast->most_works});
+             (SimArrival){run->at, run->planned->plan, claims, run->cast->most_works, run->run});
     }
     scenario->world.group_count = (int)groups.count;
 }

@@ -44,13 +44,32 @@ static Span empty_span(double ready)
     return (Span){INFINITY, INFINITY, ready, INFINITY, INFINITY, false, false, false, false};
 }
 
+/* fmin and fmax without the call, where only the second can be NAN. */
+static double earlier(double known, double other)
+{
+    return other < known ? other : known;
+}
+
+static double later(double known, double other)
+{
+    return other > known ? other : known;
+}
+
+static void span_add_record(Span *span, const JobRecord *record)
+{
+    span->recorded = true;
+    span->first_created = earlier(span->first_created, record->created_at);
+    span->first_start = earlier(span->first_start, record->ran ? record->started_at : INFINITY);
+    span->end = later(span->end, record->completed_at);
+}
+
 static void span_add(Span *span, const Span *part)
 {
-    span->first_created = fmin(span->first_created, part->first_created);
-    span->first_start = fmin(span->first_start, part->first_start);
-    span->end = fmax(span->end, part->end);
-    span->first_running_cut = fmin(span->first_running_cut, part->first_running_cut);
-    span->first_cut = fmin(span->first_cut, part->first_cut);
+    span->first_created = earlier(span->first_created, part->first_created);
+    span->first_start = earlier(span->first_start, part->first_start);
+    span->end = later(span->end, part->end);
+    span->first_running_cut = earlier(span->first_running_cut, part->first_running_cut);
+    span->first_cut = earlier(span->first_cut, part->first_cut);
     span->recorded = span->recorded || part->recorded;
     span->failed = span->failed || part->failed;
     span->cancelled = span->cancelled || part->cancelled;
@@ -136,10 +155,7 @@ static Span walk_fact(Walk *walk, const PlanJob *job, Fact *fact, Entry entry, b
     const PlanLeg *leg = leg_of(walk, job, fact);
     size_t holds = enter_groups(walk, leg, &entry);
     Span span = empty_span(entry.ready);
-    span.recorded = true;
-    span.first_created = fmin(INFINITY, record->created_at);
-    span.first_start = fmin(INFINITY, record->ran ? record->started_at : INFINITY);
-    span.end = fmax(entry.ready, record->completed_at);
+    span_add_record(&span, record);
     span.failed = counts_as_failure(walk, job, fact);
     span.cancelled = record->conclusion == CONCLUSION_CANCELLED;
     span.passed = !span.failed && !span.cancelled;
@@ -351,11 +367,35 @@ static Span walk_run(Walk *walk)
     return walk_call(walk, 0, entry, true);
 }
 
+/* Most runs have no cancelled job and at most a group of their own, and need no walk to measure. */
+static bool measure_plainly(Walk *walk)
+{
+    const Arrival *arrival = walk->arrival;
+    if (arrival->planned->claims.count > 1) {
+        return false;
+    }
+    Span span = empty_span(arrival->at);
+    span.recorded = arrival->gate_count > 0;
+    for (const Fact *fact = arrival->facts; fact < arrival->facts + arrival->fact_count; fact++) {
+        if (fact->record->conclusion == CONCLUSION_CANCELLED) {
+            return false;
+        }
+        if (fact->job != NONE) {
+            span_add_record(&span, fact->record);
+        }
+    }
+    const PlanLeg *whole = &arrival->planned->plan->legs.items[0];
+    size_t holds = enter_groups(walk, whole, &(Entry){.ready = arrival->at, .cuts = cuts_none()});
+    leave_groups(walk, whole, holds, &span);
+    return true;
+}
+
 void timeline_measure_holds(Explainer *explainer, int index, size_t *next_hold)
 {
     Arrival *arrival = &explainer->facts->arrivals.items[index];
-    if (arrival->planned != NULL && arrival->kind != ARRIVAL_VOID) {
-        walk_run(&(Walk){.explainer = explainer, .arrival = arrival, .next_hold = next_hold});
+    Walk walk = {.explainer = explainer, .arrival = arrival, .next_hold = next_hold};
+    if (arrival->planned != NULL && arrival->kind != ARRIVAL_VOID && !measure_plainly(&walk)) {
+        walk_run(&walk);
     }
 }
 

@@ -17,6 +17,15 @@ static bool lies_within(const Work *work, const Work *holder)
     return work != NULL;
 }
 
+/* Nobody can re-run a run before it ends, so where an edit slows it, the re-run just comes later.
+ */
+static bool is_earlier_attempt(const Sim *sim, const Work *holder, const Work *work)
+{
+    const SimArrival *arrivals = sim->world->arrivals.items;
+    return holder->run != work->run &&
+           arrivals[holder->run->arrival].identity == arrivals[work->run->arrival].identity;
+}
+
 static void wait_for(Sim *sim, Work *work, const Claim *claim)
 {
     Group *group = &sim->groups[claim->group];
@@ -27,12 +36,13 @@ static void wait_for(Sim *sim, Work *work, const Claim *claim)
     }
     /* It joins first, since a cancellation may free the group at once. */
     Work *holder = group->holder;
+    bool spares_holder = is_earlier_attempt(sim, holder, work);
     work->phase = PHASE_PENDING;
     queue_insert_after(&group->pending, group->pending.last, work);
     while (!claim->queue_max && work->phase == PHASE_PENDING && work->previous != NULL) {
         cancel_work(sim, work->previous, cancel);
     }
-    if (claim->cancel_in_progress) {
+    if (claim->cancel_in_progress && !spares_holder) {
         cancel_work(sim, holder, cancel);
     }
 }

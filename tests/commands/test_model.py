@@ -62,6 +62,12 @@ class Replay(ModelTest):
         totals = self.simulate()["totals"]
         self.assertEqual((totals["runs"], totals["billed_minutes"], totals["wait_p50_seconds"]), (1, 6, 120))
 
+    def test_a_rerun_never_cancels_its_own_slower_first_attempt(self):
+        self.given(plain("a"), run(1, 0, job("a", 0, 300, "failure", run_attempt=1), job("a", 400, 700, run_attempt=2),
+                                   run_attempt=2), head="on: pull_request\n" + SUPERSEDE)
+        after = self.diff("--speedup", "a=0.5")["after"]
+        self.assertEqual((after["billed_minutes"], after["cancelled_runs"]), (20, 0))
+
     def test_a_job_without_times_keeps_its_outcome_and_takes_a_usual_time(self):
         self.given(plain("a"), run(1, 0, job("a", 0, 600)),
                    run(2, 5000, {"name": "a", "conclusion": "failure", "runner_name": "r"}))

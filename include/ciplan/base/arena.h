@@ -53,8 +53,15 @@ char *arena_vprintf(Arena *arena, const char *format, va_list arguments) PRINTF_
 #define SORT(vec, compare)                                                                         \
     sort_items((void *)(vec).items, (vec).count, sizeof *(vec).items, compare)
 
+void *arena_regrow(Arena *arena, void *items, size_t count, size_t *capacity, size_t size);
+
 /* Room for one item more than `count`. */
-void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t size);
+static inline void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity,
+                               size_t size)
+{
+    return count < *capacity ? items : arena_regrow(arena, items, count, capacity, size);
+}
+
 /* qsort that accepts an empty array. */
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 

@@ -29,6 +29,7 @@ typedef struct {
     const Plan *plan;
     const Claim *claims;
     int most_works;
+    const void *identity; /* the same for the attempts of one run */
 } SimArrival;
 
 /* What is simulated; all trials share it. */
