@@ -202,3 +202,17 @@ const char *strings_join(Arena *arena, const Strings *list, const char *separato
     }
     return buffer_text(&joined);
 }
+
+const char *strings_quoted(Arena *arena, const Strings *list, size_t most)
+{
+    Buffer text = {.arena = arena};
+    size_t shown = list->count <= most + 1 ? list->count : most;
+    for (size_t i = 0; i < shown; i++) {
+        const char *joint = i + 1 == list->count ? " and " : ", ";
+        buffer_printf(&text, "%s\"%s\"", i > 0 ? joint : "", list->items[i]);
+    }
+    if (shown < list->count) {
+        buffer_printf(&text, " and %zu more", list->count - shown);
+    }
+    return buffer_text(&text);
+}

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_NAMES = 3 };
+enum { MOST_NAMES = 2 };
 
 #define ASSUME(outcome, ...)                                                                       \
     strings_add_once((outcome)->arena, &(outcome)->forecast->assumptions,                          \
@@ -14,16 +14,7 @@ enum { MOST_NAMES = 3 };
 
 static const char *listed(Arena *arena, const Strings *names)
 {
-    Buffer text = {.arena = arena};
-    size_t shown = names->count <= MOST_NAMES ? names->count : MOST_NAMES - 1;
-    for (size_t i = 0; i < shown; i++) {
-        const char *joint = i + 1 == names->count ? " and " : ", ";
-        buffer_printf(&text, "%s\"%s\"", i > 0 ? joint : "", names->items[i]);
-    }
-    if (shown < names->count) {
-        buffer_printf(&text, " and %zu more", names->count - shown);
-    }
-    return buffer_text(&text);
+    return strings_quoted(arena, names, MOST_NAMES);
 }
 
 static const char *runs_counted(Arena *arena, size_t count)

@@ -36,5 +36,7 @@ bool strings_contain(const Strings *list, const char *text);
 void strings_add_once(Arena *arena, Strings *list, const char *text);
 void strings_sort(Strings *list);
 const char *strings_join(Arena *arena, const Strings *list, const char *separator);
+/* `"a", "b" and 3 more`, but never "1 more"; "" for an empty list. */
+const char *strings_quoted(Arena *arena, const Strings *list, size_t most);
 
 #endif
