@@ -68,7 +68,7 @@ void group_withdraw(Sim *sim, Work *work);
 void group_release(Sim *sim, Work *work);
 
 /* jobs.c: needs, conditions, matrices and calls. */
-void job_judge(Sim *sim, SimRun *run, int job);
+void job_judge(Sim *sim, SimRun *run, int index);
 bool job_outlives_cancel(Sim *sim, const SimRun *run, int job);
 void work_begin(Sim *sim, Work *work, bool was_held);
 void work_finish(Sim *sim, Work *work, Result result);
