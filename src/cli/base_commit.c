@@ -163,6 +163,11 @@ static bool has_uncommitted_edits(const Search *search, const Strings *named)
     return git_has_edits(search->arena, search->root, &patterns);
 }
 
+const char *event_default_branch(Arena *arena)
+{
+    return json_string(json_member(event_payload(arena), "repository"), "default_branch");
+}
+
 /* NULL if nothing says, and no branch has one of the usual names. */
 static const char *default_branch(const Search *search)
 {
@@ -174,8 +179,7 @@ static const char *default_branch(const Search *search)
         name = store.default_branch;
     }
     if (name == NULL) {
-        name =
-            json_string(json_member(event_payload(search->arena), "repository"), "default_branch");
+        name = event_default_branch(search->arena);
     }
     for (size_t i = 0; name == NULL && i < COUNT_OF(usual); i++) {
         name = commit_of_branch(search, usual[i]) != NULL ? usual[i] : NULL;

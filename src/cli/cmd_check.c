@@ -9,28 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static Budgets read_budgets(Cli *cli)
-{
-    static const OptionId options[BUDGET_KIND_COUNT] = {
-        [BUDGET_COST_INCREASE] = OPTION_MAX_COST_INCREASE,
-        [BUDGET_COST] = OPTION_MAX_COST,
-        [BUDGET_WAIT_INCREASE] = OPTION_MAX_WAIT_INCREASE,
-        [BUDGET_WAIT] = OPTION_MAX_WAIT,
-        [BUDGET_JOBS] = OPTION_MAX_JOBS,
-        [BUDGET_REQUIRE] = OPTION_REQUIRE};
-    Budgets budgets = {0};
-    for (BudgetKind kind = 0; kind < BUDGET_KIND_COUNT; kind++) {
-        Strings limits = cli_list(cli, options[kind]);
-        EACH (limit, limits) {
-            Budget budget;
-            if (budget_parse(cli->arena, kind, *limit, NOWHERE, &budget, &cli->diags)) {
-                PUSH(cli->arena, budgets, budget);
-            }
-        }
-    }
-    return budgets;
-}
-
 /* A budget that is surely exceeded counts for more than one that cannot be judged. */
 static int status_of(const Review *review)
 {

@@ -1,21 +1,18 @@
 #include "ciplan/base/file.h"
-#include "ciplan/cli/session.h"
+#include "ciplan/cli/comparison.h"
 #include "ciplan/edit/unified.h"
 #include "ciplan/report/optimize.h"
-#include "ciplan/review/budgets.h"
 
 #include <math.h>
 #include <string.h>
 
-static WaitLimits read_limits(Cli *cli)
+static WaitLimits wait_limits(Budgets budgets)
 {
     WaitLimits limits = {NAN, NAN};
-    Strings given = cli_list(cli, OPTION_MAX_WAIT);
-    EACH (text, given) {
-        Budget budget;
-        if (budget_parse(cli->arena, BUDGET_WAIT, *text, NOWHERE, &budget, &cli->diags)) {
-            double *limit = budget.is_p90 ? &limits.p90_seconds : &limits.p50_seconds;
-            *limit = fmin(*limit, budget.allowed);
+    EACH (budget, budgets) {
+        if (budget->kind == BUDGET_WAIT) {
+            double *limit = budget->is_p90 ? &limits.p90_seconds : &limits.p50_seconds;
+            *limit = fmin(*limit, budget->allowed);
         }
     }
     return limits;
@@ -85,15 +82,17 @@ static Strings apply(const Session *session, const Project *plan)
 int cmd_optimize(Cli *cli)
 {
     Session session;
+    Budgets given = read_budgets(cli);
     OptimizeRequest request = {.history = &session.history,
                                .options = &session.replay,
                                .goal = (Goal)cli_choice(cli, OPTION_GOAL, GOAL_COST),
-                               .limits = read_limits(cli),
+
                                .picks = read_picks(cli)};
     if (cli_failed(cli) || !session_open(&session, cli)) {
         return STATUS_BAD_INPUT;
     }
     request.project = session.project;
+    request.limits = wait_limits(budgets_in_force(cli->arena, &given, session.settings.budgets));
     OptimizeView view = {.request = &request,
                          .result = optimize(cli->arena, &request, &cli->diags)};
     if (view.result == NULL) {

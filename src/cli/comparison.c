@@ -183,24 +183,6 @@ static bool add_shard_variants(const Session *session, Comparison *sides)
     return true;
 }
 
-static Budgets budgets_in_force(const Session *session, const Budgets *given)
-{
-    Arena *arena = session->cli->arena;
-    Budgets budgets = {0};
-    bool is_replaced[BUDGET_KIND_COUNT] = {false};
-    EACH (budget, *given) {
-        is_replaced[budget->kind] = true;
-        PUSH(arena, budgets, *budget);
-    }
-    Budgets saved = budgets_of_settings(arena, session->settings.budgets, NULL);
-    EACH (budget, saved) {
-        if (!is_replaced[budget->kind]) {
-            PUSH(arena, budgets, *budget);
-        }
-    }
-    return budgets;
-}
-
 /* Old traps are not this edit's business. */
 static void warn_of_new_traps(const Session *session, const Comparison *sides)
 {
@@ -264,14 +246,16 @@ Review *session_review(Session *session, const Budgets *given)
         return NULL;
     }
     const Strings *supposed = &session->edit_options.supposed;
-    Comparison sides = {.before = load_before(session, &base),
-                        .suppose = &session->suppose,
-                        .supposed =
-                            supposed->count > 0 ? strings_join(cli->arena, supposed, " ") : NULL,
-                        .history = &session->history,
-                        .options = &session->replay,
-                        .asked_checks = session->asked_checks,
-                        .budgets = given != NULL ? budgets_in_force(session, given) : (Budgets){0}};
+    Comparison sides = {
+        .before = load_before(session, &base),
+        .suppose = &session->suppose,
+        .supposed = supposed->count > 0 ? strings_join(cli->arena, supposed, " ") : NULL,
+        .history = &session->history,
+        .options = &session->replay,
+        .asked_checks = session->asked_checks,
+        .budgets = given != NULL
+                       ? budgets_in_force(session->cli->arena, given, session->settings.budgets)
+                       : (Budgets){0}};
     if (sides.before == NULL) {
         return NULL;
     }
@@ -296,4 +280,26 @@ ReportView session_view(const Session *session)
     return (ReportView){.settings = &session->settings,
                         .legs = cli_has(session->cli, OPTION_LEGS),
                         .trace = session->replay.trace};
+}
+
+Budgets read_budgets(Cli *cli)
+{
+    static const OptionId options[BUDGET_KIND_COUNT] = {
+        [BUDGET_COST_INCREASE] = OPTION_MAX_COST_INCREASE,
+        [BUDGET_COST] = OPTION_MAX_COST,
+        [BUDGET_WAIT_INCREASE] = OPTION_MAX_WAIT_INCREASE,
+        [BUDGET_WAIT] = OPTION_MAX_WAIT,
+        [BUDGET_JOBS] = OPTION_MAX_JOBS,
+        [BUDGET_REQUIRE] = OPTION_REQUIRE};
+    Budgets budgets = {0};
+    for (BudgetKind kind = 0; kind < BUDGET_KIND_COUNT; kind++) {
+        Strings limits = cli_list(cli, options[kind]);
+        EACH (limit, limits) {
+            Budget budget;
+            if (budget_parse(cli->arena, kind, *limit, NOWHERE, &budget, &cli->diags)) {
+                PUSH(cli->arena, budgets, budget);
+            }
+        }
+    }
+    return budgets;
 }

@@ -1,6 +1,7 @@
 #include "ciplan/cli/session.h"
 
 #include "ciplan/base/file.h"
+#include "ciplan/cli/base.h"
 #include "ciplan/cli/contexts.h"
 #include "ciplan/edit/unified.h"
 #include "ciplan/git/git.h"
@@ -113,6 +114,10 @@ static void identify_repository(Session *session)
     options->default_branch = session->history.default_branch;
     if (options->default_branch == NULL && has_git) {
         options->default_branch = git_default_branch(arena, session->root);
+    }
+    /* actions/checkout leaves no origin/HEAD. */
+    if (options->default_branch == NULL && has_git) {
+        options->default_branch = event_default_branch(arena);
     }
     if (has_git) {
         options->changed_files = changed_files_from_git(arena, session->root, &session->history,

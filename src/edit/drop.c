@@ -15,57 +15,17 @@ static Strings dropped_in(Arena *arena, const Selection *selection, const Workfl
     return ids;
 }
 
-/* A dropped need gives way to its own needs. */
-static void inherit_needs(Arena *arena, const Workflow *file, const Job *job,
-                          const Strings *dropped, Strings *seen, Strings *needs)
+static const Source *mend_needs(const Editor *editor, const Source *source, const Workflow *file,
+                                const Job *job, const Strings *dropped)
 {
-    EACH (need, job->needs) {
-        if (strings_contain(seen, *need)) {
-            continue;
-        }
-        PUSH(arena, *seen, *need);
-        if (strings_contain(dropped, *need)) {
-            inherit_needs(arena, file, editor_job(file, *need), dropped, seen, needs);
-        } else {
-            PUSH(arena, *needs, *need);
-        }
-    }
-}
-
-static void warn_of_readers(const Editor *editor, const Job *job, const Strings *dropped)
-{
-    const char *text = text_lower(editor->arena, yaml_of_node(editor->arena, job->node));
     EACH (id, *dropped) {
-        if (strstr(text,
-                   text_lower(editor->arena, arena_printf(editor->arena, "needs.%s.", *id)))) {
+        if (node_holds_text(job->node, arena_printf(editor->arena, "needs.%s.", *id))) {
             diag_warn(editor->diags, job->key->place, "reads-dropped-job",
                       "%s still reads needs.%s, which %s leaves empty", job->id, *id,
                       editor->option);
         }
     }
-}
-
-static const Source *mend_needs(const Editor *editor, const Source *source, const Workflow *file,
-                                const Job *job, const Strings *dropped)
-{
-    Arena *arena = editor->arena;
-    Strings seen = {0};
-    Strings needs = {0};
-    inherit_needs(arena, file, job, dropped, &seen, &needs);
-    if (needs.count == seen.count) {
-        return source;
-    }
-    warn_of_readers(editor, job, dropped);
-    KeyPath path = KEY_PATH(arena, "jobs", job->id, "needs");
-    if (needs.count == 0) {
-        return patch_unset(arena, source, path, editor->diags);
-    }
-    const Node *list = node_of_kind(arena, NODE_LIST, STYLE_FLOW);
-    EACH (need, needs) {
-        list = node_with_inserted(arena, list, list->count, NULL, node_of_string(arena, *need));
-    }
-    bool stays_single = list->count == 1 && node_get(job->node, "needs")->kind != NODE_LIST;
-    return patch_set_node(arena, source, path, stays_single ? list->items[0] : list, editor->diags);
+    return job_bypass_needs(editor->arena, source, file, job, dropped, editor->diags);
 }
 
 static bool remove_jobs(Editor *editor, const Source *source, const Workflow *file,
@@ -124,42 +84,34 @@ static const Source *add_condition(const Editor *editor, const Source *source, c
                           node_of_string(arena, condition), editor->diags);
 }
 
-static bool judges_status_itself(Arena *arena, const Job *job)
+/* success() is false below a skipped job, however far, so it is spelled out without that. On other
+ * events a need that is skipped must still skip the job. */
+static const char *success_despite_skips(const Editor *editor, const Job *job,
+                                         const Strings *dropped)
 {
-    const Node *condition = node_get(job->node, "if");
-    const Expr *expr = condition == NULL
-                           ? NULL
-                           : expr_parse(arena, expression_of_condition(arena, condition->text),
-                                        NOWHERE, NULL, NULL);
-    return expr != NULL && (expr_calls(expr, "always") || expr_calls(expr, "success") ||
-                            expr_calls(expr, "failure") || expr_calls(expr, "cancelled"));
+    Buffer condition = {.arena = editor->arena};
+    buffer_puts(&condition, "!failure() && !cancelled()");
+    EACH (need, job->needs) {
+        if (strings_contain(dropped, *need)) {
+            buffer_printf(&condition,
+                          " && (needs.%s.result == 'success' || github.event_name == '%s')", *need,
+                          editor->event);
+        } else {
+            buffer_printf(&condition, " && needs.%s.result == 'success'", *need);
+        }
+    }
+    return buffer_text(&condition);
 }
 
-static bool descends_from(Arena *arena, const Workflow *file, const Job *job, const Strings *ids,
-                          Strings *seen)
+static bool is_skipped_with(Arena *arena, const Workflow *file, const Job *job,
+                            const Strings *dropped)
 {
-    EACH (need, job->needs) {
-        if (!strings_contain(seen, *need)) {
-            PUSH(arena, *seen, *need);
-            if (strings_contain(ids, *need) ||
-                descends_from(arena, file, editor_job(file, *need), ids, seen)) {
-                return true;
-            }
+    EACH (id, *dropped) {
+        if (job_descends_from(arena, file, job, *id)) {
+            return !job_judges_status(arena, job);
         }
     }
     return false;
-}
-
-/* success() is false below a skipped job, however far, so it is spelled out without that. */
-static const char *success_despite_skips(Arena *arena, const Job *job, const Strings *dropped)
-{
-    Buffer condition = {.arena = arena};
-    buffer_puts(&condition, "!failure() && !cancelled()");
-    EACH (need, job->needs) {
-        buffer_printf(&condition, " && needs.%s.result %s", *need,
-                      strings_contain(dropped, *need) ? "!= 'cancelled'" : "== 'success'");
-    }
-    return buffer_text(&condition);
 }
 
 static bool skip_jobs(Editor *editor, const Source *source, const Workflow *file,
@@ -170,9 +122,14 @@ static bool skip_jobs(Editor *editor, const Source *source, const Workflow *file
         if (strings_contain(dropped, job->id)) {
             source = add_condition(editor, source, job,
                                    arena_printf(arena, "github.event_name != '%s'", editor->event));
-        } else if (descends_from(arena, file, job, dropped, &(Strings){0}) &&
-                   !judges_status_itself(arena, job)) {
-            source = add_condition(editor, source, job, success_despite_skips(arena, job, dropped));
+        } else if (is_skipped_with(arena, file, job, dropped)) {
+            if (node_holds_text(node_get(job->node, "if"), "success()")) {
+                diag_warn(editor->diags, job->key->place, "reads-dropped-job",
+                          "%s asks for success(), so %s skips it too", job->id, editor->option);
+                continue;
+            }
+            source =
+                add_condition(editor, source, job, success_despite_skips(editor, job, dropped));
         }
     }
     return editor_save(editor, source);

@@ -1,6 +1,7 @@
 /* --drop for some legs of a matrix. A leg that `include` makes loses its entry; a value that no leg
  * keeps leaves its axis; the rest are excluded. An `include` that then fits no leg would become
  * one, so the matrix is expanded again after each step until only the kept legs are left. */
+#include "ciplan/edit/comments.h"
 #include "ciplan/edit/editor.h"
 
 #include <string.h>
@@ -145,17 +146,36 @@ static bool prune_once(Pruning *pruning, bool *done)
 }
 
 /* An entry of `exclude` that fits nothing on other events. */
-static const Node *exclude_on_event(Arena *arena, const Node *pattern, const char *event)
+static const Node *exclude_on_event(const Pruning *pruning, const Node *pattern)
 {
+    Arena *arena = pruning->editor->arena;
+    const char *event = pruning->editor->event;
     const Node *value = pattern->items[0];
     const char *literal = expression_of_node(arena, value);
+    const char *nothing = node_holds_text(matrix_part(pruning, pattern->keys[0]->text), "none")
+                              ? "'no such value'"
+                              : "'none'";
     bool is_truthy = value->kind == NODE_STRING && value->text[0] != '\0';
-    const char *text = is_truthy
-                           ? arena_printf(arena, "${{ github.event_name == '%s' && %s || 'none' }}",
-                                          event, literal)
-                           : arena_printf(arena, "${{ github.event_name != '%s' && 'none' || %s }}",
-                                          event, literal);
+    const char *text = arena_printf(arena, "${{ github.event_name %s '%s' && %s || %s }}",
+                                    is_truthy ? "==" : "!=", event, is_truthy ? literal : nothing,
+                                    is_truthy ? nothing : literal);
     return node_with_replaced(arena, pattern, 0, node_of_string(arena, text));
+}
+
+/* An entry of `include` that is not there on the event: GitHub splices a list, even an empty one,
+ * into the list that holds it. A long one keeps a line for each key. */
+static const Node *include_off_event(const Editor *editor, const Node *entry)
+{
+    enum { LONGEST_JSON_LINE = 48 };
+    Arena *arena = editor->arena;
+    const char *json = json_literal_of_node(arena, entry, JSON_COMPACT);
+    bool is_long = strlen(json) > LONGEST_JSON_LINE && entry->style == STYLE_BLOCK;
+    Node *node = node_of_string(
+        arena, arena_printf(arena, "${{ fromJSON(github.event_name == '%s' && '[]' || %s) }}",
+                            editor->event,
+                            is_long ? json_literal_of_node(arena, entry, JSON_AS_GITHUB) : json));
+    node->style = is_long ? STYLE_BLOCK : STYLE_PLAIN;
+    return node;
 }
 
 /* Takes back what was pruned, and does it again for the one event. */
@@ -163,25 +183,21 @@ static bool confine_to_event(Pruning *pruning, const Source *original)
 {
     Editor *editor = pruning->editor;
     Arena *arena = editor->arena;
-    const Node *fewer = matrix_part(pruning, "include");
+    const Node *kept = matrix_part(pruning, "include");
     bool ok = editor_save(editor, original);
     EACH (pattern, pruning->excluded) {
-        ok = ok && add_exclude(pruning, exclude_on_event(arena, *pattern, editor->event));
+        ok = ok && add_exclude(pruning, exclude_on_event(pruning, *pattern));
     }
     const Node *all = matrix_part(pruning, "include");
-    if (!ok || node_equal(all, fewer)) {
-        return ok;
+    for (size_t i = 0; ok && all != NULL && i < all->count; i++) {
+        if (find_item(kept, all->items[i]) == NO_ENTRY) {
+            KeyPath path = key_path_item(arena, path_to(pruning, "include"), i);
+            ok = editor_save(editor, patch_set_node(arena, source_of(pruning), path,
+                                                    include_off_event(editor, all->items[i]),
+                                                    editor->diags));
+        }
     }
-    if (strstr(yaml_of_node(arena, all), "${{") != NULL) {
-        return cannot(pruning, "its `include` holds expressions");
-    }
-    fewer = fewer != NULL ? fewer : node_of_kind(arena, NODE_LIST, STYLE_FLOW);
-    const char *choice =
-        arena_printf(arena, "${{ github.event_name == '%s' && %s || %s }}", editor->event,
-                     expression_of_node(arena, fewer), expression_of_node(arena, all));
-    return editor_save(editor,
-                       patch_set_node(arena, source_of(pruning), path_to(pruning, "include"),
-                                      node_of_string(arena, choice), editor->diags));
+    return ok && editor_save(editor, comments_restore(arena, original, source_of(pruning)));
 }
 
 bool edit_drop_legs(Editor *editor, const Selection *selection, const Target *target)

@@ -113,21 +113,31 @@ static Value *value_of_node(Arena *arena, const Node *node)
     return value;
 }
 
-const char *expression_of_node(Arena *arena, const Node *node)
+static const char *string_literal(Arena *arena, const char *text)
 {
-    const char *text = node->kind == NODE_STRING
-                           ? node->text
-                           : value_to_json(arena, value_of_node(arena, node), JSON_COMPACT);
-    if (node->kind != NODE_STRING && !node_is_collection(node)) {
-        return text;
-    }
     Buffer quoted = {.arena = arena};
+    buffer_putc(&quoted, '\'');
     for (; *text != '\0'; text++) {
         buffer_puts(&quoted, *text == '\'' ? "'" : "");
         buffer_putc(&quoted, *text);
     }
-    return arena_printf(arena, node->kind == NODE_STRING ? "'%s'" : "fromJSON('%s')",
-                        buffer_text(&quoted));
+    buffer_putc(&quoted, '\'');
+    return buffer_text(&quoted);
+}
+
+const char *json_literal_of_node(Arena *arena, const Node *node, JsonStyle style)
+{
+    return string_literal(arena, value_to_json(arena, value_of_node(arena, node), style));
+}
+
+const char *expression_of_node(Arena *arena, const Node *node)
+{
+    if (node_is_collection(node)) {
+        return arena_printf(arena, "fromJSON(%s)", json_literal_of_node(arena, node, JSON_COMPACT));
+    }
+    return node->kind == NODE_STRING
+               ? string_literal(arena, node->text)
+               : value_to_json(arena, value_of_node(arena, node), JSON_COMPACT);
 }
 
 const char *expression_of_condition(Arena *arena, const char *text)

@@ -2,6 +2,7 @@
  * such move the text is read again, and must give the tree that the move was meant to make. */
 #include "ciplan/edit/patch.h"
 
+#include "ciplan/edit/comments.h"
 #include "ciplan/edit/splice.h"
 #include "ciplan/edit/tree.h"
 
@@ -308,10 +309,21 @@ static const Node *long_form(Arena *arena, KeyPath path, const Node *node)
     return map;
 }
 
-/* Before the long part of a mapping, where people put its settings. */
-static size_t place_for_key(const Node *map, KeyPath path)
+/* Where people put it: after the key that it usually follows, else before the long part. */
+static size_t place_for_key(const Node *map, KeyPath path, const char *key)
 {
-    const char *long_part = path.count == 0 ? "jobs" : path.count == 2 ? "steps" : "matrix";
+    /* For each key of a job, the first row that applies; NULL stands for the job's start. */
+    static const char *const follows[][2] = {{"needs", "name"}, {"needs", NULL},
+                                             {"if", "needs"},   {"if", "name"},
+                                             {"if", NULL},      {"timeout-minutes", "runs-on"}};
+    bool is_job = path.count == 2 && key_equal(path.items[0], "jobs");
+    for (size_t i = 0; is_job && i < COUNT_OF(follows); i++) {
+        const char *earlier = follows[i][1];
+        if (key_equal(key, follows[i][0]) && (earlier == NULL || node_get(map, earlier) != NULL)) {
+            return earlier != NULL ? node_index(map, earlier) + 1 : 0;
+        }
+    }
+    const char *long_part = path.count == 0 ? "jobs" : is_job ? "steps" : "matrix";
     size_t index = path.count == 1 ? NO_ENTRY : node_index(map, long_part);
     return index != NO_ENTRY ? index : map->count;
 }
@@ -332,14 +344,18 @@ static bool set(Patcher *patcher, KeyPath path, const Node *value)
     }
     const Node *longer = long_form(arena, parent_path, parent);
     if (longer != NULL) {
+        const Source *short_form = patcher->document.source;
         return replace(patcher, parent_path,
-                       tree_with(arena, longer, KEY_PATH(arena, name), value));
+                       tree_with(arena, longer, KEY_PATH(arena, name), value)) &&
+               patcher_open(patcher, arena,
+                            comments_restore(arena, short_form, patcher->document.source),
+                            patcher->diags);
     }
     if (node_index(parent, name) != NO_ENTRY) {
         return assign(patcher, path, value);
     }
     if (parent->kind == NODE_MAP) {
-        return insert(patcher, parent_path, place_for_key(parent, parent_path), key, value);
+        return insert(patcher, parent_path, place_for_key(parent, parent_path, name), key, value);
     }
     if (parent->kind == NODE_LIST) {
         return diag_error(patcher->diags, parent->place, "bad-edit",

@@ -76,49 +76,93 @@ static const char *picked_legs_test(Arena *arena, const Target *target)
                         strings_join(arena, &choices, " || "));
 }
 
-static bool set_runs_on(Editor *editor, const Workflow *file, const Job *job, const Node *value)
+/* Gives the target's legs `labels` at `path`, and leaves the others what `old` gives. */
+static bool set_for_legs(Editor *editor, const Target *target, KeyPath path, const Node *old,
+                         const Node *labels)
 {
     Arena *arena = editor->arena;
-    const Workflow *edited = project_find(editor->project, file->path);
-    if (edited == NULL || job->uses != NULL) {
-        return editor_fail(editor, job->key->place,
-                           "the runner of %s is chosen in another repository's workflow", job->id);
-    }
-    return editor_save(editor, patch_set_node(arena, edited->source,
-                                              KEY_PATH(arena, "jobs", job->id, "runs-on"), value,
-                                              editor->diags));
-}
-
-static bool move_job(Editor *editor, const Workflow *file, const Job *job, const Node *labels)
-{
-    if (job->callee == NULL) {
-        return set_runs_on(editor, file, job, labels);
-    }
-    EACH (called, job->callee->jobs) {
-        if (!move_job(editor, job->callee, called, labels)) {
-            return false;
+    if (!target->whole) {
+        const char *otherwise = old != NULL ? expression_of_runs_on(arena, old) : NULL;
+        if (otherwise == NULL) {
+            return editor_fail(
+                editor, target->job->job->key->place,
+                "only some legs of %s cannot be moved, as its `%s` is %s. Change it with --set",
+                target->job->job->id, key_path_last(path),
+                old == NULL ? "not set" : "a list or mapping with expressions");
         }
+        labels = node_of_string(arena, arena_printf(arena, "${{ %s && %s || %s }}",
+                                                    picked_legs_test(arena, target),
+                                                    expression_of_node(arena, labels), otherwise));
     }
-    return true;
+    return editor_save(
+        editor, patch_set_node(arena, target_source(editor, target), path, labels, editor->diags));
 }
 
-static bool move_legs(Editor *editor, const Target *target, const Node *labels)
+/* The one input that all the jobs of `callee` have for their `runs-on`, or NULL. */
+static const char *runner_input(Arena *arena, const Workflow *callee)
+{
+    const char *input = NULL;
+    EACH (job, callee->jobs) {
+        const Node *runs_on = node_get(job->node, "runs-on");
+        const char *path = runs_on != NULL && runs_on->kind == NODE_STRING
+                               ? expression_of_condition(arena, runs_on->text)
+                               : "";
+        if (!text_starts_with(path, "inputs.") || strpbrk(path, " |&[(") != NULL ||
+            (input != NULL && !key_equal(input, path + strlen("inputs.")))) {
+            return NULL;
+        }
+        input = path + strlen("inputs.");
+    }
+    return input;
+}
+
+/* Edits the jobs of a called workflow, and of those that it calls. */
+static bool move_called(Editor *editor, const Selection *selection, const Job *caller,
+                        const Node *labels)
+{
+    const Workflow *callee = caller->callee;
+    if (callee == NULL || project_find(editor->project, callee->path) == NULL) {
+        return editor_fail(editor, caller->key->place,
+                           "the runner of %s is chosen in another repository's workflow",
+                           caller->id);
+    }
+    const Leg *bystander = selection_other_call(selection, callee);
+    bool ok = bystander == NULL || editor_fail_on_bystander(editor, callee->jobs.items, bystander);
+    for (const Job *job = callee->jobs.items; ok && job < callee->jobs.items + callee->jobs.count;
+         job++) {
+        const Source *source = project_find(editor->project, callee->path)->source;
+        KeyPath path = KEY_PATH(editor->arena, "jobs", job->id, "runs-on");
+        ok = job->uses != NULL ? move_called(editor, selection, job, labels)
+                               : editor_save(editor, patch_set_node(editor->arena, source, path,
+                                                                    labels, editor->diags));
+    }
+    return ok;
+}
+
+/* An input may also stand in names and steps, so it is changed only where the called file cannot
+ * be. */
+static bool move(Editor *editor, const Selection *selection, const Target *target,
+                 const Node *labels)
 {
     Arena *arena = editor->arena;
     const Job *job = target->job->job;
-    const Node *old = node_get(job->node, "runs-on");
-    const char *otherwise = old != NULL ? expression_of_runs_on(arena, old) : NULL;
-    if (otherwise == NULL) {
-        return editor_fail(editor, job->key->place,
-                           "only some legs of %s cannot be moved, as %s. Change it with --set",
-                           job->id,
-                           old == NULL ? "the workflow that it calls chooses their runners"
-                                       : "its `runs-on` is a list or mapping with expressions");
+    if (job->uses == NULL) {
+        return set_for_legs(editor, target, KEY_PATH(arena, "jobs", job->id, "runs-on"),
+                            node_get(job->node, "runs-on"), labels);
     }
-    const char *choice =
-        arena_printf(arena, "${{ %s && %s || %s }}", picked_legs_test(arena, target),
-                     expression_of_node(arena, labels), otherwise);
-    return set_runs_on(editor, target->job->workflow, job, node_of_string(arena, choice));
+    const Workflow *callee = job->callee;
+    const char *input =
+        callee != NULL && labels->kind == NODE_STRING ? runner_input(arena, callee) : NULL;
+    if (input == NULL || (project_find(editor->project, callee->path) != NULL &&
+                          selection_other_call(selection, callee) == NULL)) {
+        return move_called(editor, selection, job, labels);
+    }
+    const Node *old = node_get(node_get(job->node, "with"), input);
+    old = old != NULL ? old
+                      : key_path_find(callee->root, KEY_PATH(arena, "on", "workflow_call", "inputs",
+                                                             input, "default"));
+    return set_for_legs(editor, target, KEY_PATH(arena, "jobs", job->id, "with", input), old,
+                        labels);
 }
 
 /* One label, or a list of those between commas. NULL if one is empty. */
@@ -149,8 +193,7 @@ bool edit_runs_on(Editor *editor, const char *name, const char *labels)
         return false;
     }
     EACH (target, selection.targets) {
-        if (target->whole ? !move_job(editor, target->job->workflow, target->job->job, value)
-                          : !move_legs(editor, target, value)) {
+        if (!move(editor, &selection, target, value)) {
             return false;
         }
     }

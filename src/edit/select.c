@@ -131,16 +131,6 @@ const ExpandedJob *expanded_find(const ExpandedJobs *jobs, const char *path, con
     return NULL;
 }
 
-const Job *editor_job(const Workflow *file, const char *id)
-{
-    EACH (job, file->jobs) {
-        if (text_equal(job->id, id)) {
-            return job;
-        }
-    }
-    return NULL;
-}
-
 const Source *target_source(const Editor *editor, const Target *target)
 {
     const Workflow *workflow = project_find(editor->project, target->job->workflow->path);
@@ -285,6 +275,40 @@ static const Leg *find_bystander(Arena *arena, const ExpandedJobs *jobs, const c
     return NULL;
 }
 
+static const Leg *find_other_call(const Selection *selection, const ExpandedJobs *jobs,
+                                  const char *path)
+{
+    EACH (job, *jobs) {
+        bool is_target = false;
+        EACH (target, selection->targets) {
+            is_target |= target->whole && target->job->job == job->job;
+        }
+        for (size_t i = 0; !is_target && job->job->callee != NULL && i < job->legs.count; i++) {
+            const Leg *leg = &job->legs.items[i];
+            const Leg *found = text_equal(job->job->callee->path, path)
+                                   ? leg
+                                   : find_other_call(selection, &leg->callee_jobs, path);
+            if (found != NULL) {
+                return found;
+            }
+        }
+    }
+    return NULL;
+}
+
+const Leg *selection_other_call(const Selection *selection, const Workflow *callee)
+{
+    return find_other_call(selection, &selection->jobs, callee->path);
+}
+
+bool editor_fail_on_bystander(const Editor *editor, const Job *job, const Leg *leg)
+{
+    return editor_fail(editor, job->key->place,
+                       "this job is called more than once, so \"%s\" would change too. "
+                       "Name them all, or change the call with --set",
+                       leg->shown_name);
+}
+
 bool editor_select(const Editor *editor, const char *name, Selection *selection)
 {
     const Workflow *workflow = NULL;
@@ -304,10 +328,7 @@ bool editor_select(const Editor *editor, const char *name, Selection *selection)
         }
         const Leg *bystander = find_bystander(editor->arena, &selection->jobs, name, target);
         if (bystander != NULL) {
-            return editor_fail(editor, target->job->job->key->place,
-                               "this job is called more than once, so \"%s\" would change too. "
-                               "Name them all, or change the call with --set",
-                               bystander->shown_name);
+            return editor_fail_on_bystander(editor, target->job->job, bystander);
         }
     }
     return true;

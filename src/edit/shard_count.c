@@ -54,7 +54,7 @@ typedef struct {
 static bool find_shards(const Editor *editor, const char *path, const char *id, Sharded *found)
 {
     const Workflow *file = project_find(editor->project, path);
-    const Job *job = file != NULL ? editor_job(file, id) : NULL;
+    const Job *job = file != NULL ? job_find(file, id) : NULL;
     if (job == NULL) {
         return false;
     }
@@ -107,6 +107,12 @@ bool edit_shards(Editor *editor, const char *name, const char *count)
                                "reads i/N, and that its steps use. If it has one, name it under "
                                "`shards` in .github/ciplan.yml",
                                target->job->job->id);
+        }
+        const Leg *bystander = text_equal(found.file->path, target->job->workflow->path)
+                                   ? NULL
+                                   : selection_other_call(&selection, found.file);
+        if (bystander != NULL) {
+            return editor_fail_on_bystander(editor, found.job, bystander);
         }
         if (!editor_save(editor, edit_shard_count(editor->arena, found.file, found.job, &found.axis,
                                                   (int)shards, editor->diags))) {

@@ -23,6 +23,16 @@ Node *node_of_string(Arena *arena, const char *text)
     return node;
 }
 
+Node *node_of_strings(Arena *arena, const Strings *texts)
+{
+    Node *list = node_of_kind(arena, NODE_LIST, STYLE_FLOW);
+    list->items = NEW_ARRAY(arena, const Node *, texts->count);
+    EACH (text, *texts) {
+        list->items[list->count++] = node_of_string(arena, *text);
+    }
+    return list;
+}
+
 size_t node_index(const Node *collection, const char *key)
 {
     if (!node_is_collection(collection)) {

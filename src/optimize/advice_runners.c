@@ -51,8 +51,7 @@ static const Destination *destination_of(const Survey *survey, const JobUse *use
     }
     const Node *node = use->job->node;
     bool has_containers = node_get(node, "container") != NULL ||
-                          node_get(node, "services") != NULL ||
-                          node_mentions(arena, node, "docker");
+                          node_get(node, "services") != NULL || node_holds_text(node, "docker");
     if (use->mean_pass_seconds <= SLIM_JOB_SECONDS &&
         use->longest_pass_seconds <= LONG_JOB_SECONDS) {
         return has_containers ? NULL : &SLIM;

@@ -126,6 +126,11 @@ Strings lasting_branches(const Survey *survey, const Workflow *workflow)
         if (run->base_branch != NULL && map_get(&heads, run->base_branch) == NULL) {
             add_branch(arena, &lasting, run->base_branch);
         }
+        /* Without `merge_group`, these pushes are what reports to the merge queue. */
+        if (is_push && text_starts_with(branch, "gh-readonly-queue/") &&
+            triggers_find(&workflow->triggers, "merge_group") == NULL) {
+            strings_add_once(arena, &lasting, "gh-readonly-queue/**");
+        }
         if (is_push && (has_lasting_name(arena, branch) ||
                         (looks_like_version(branch) && text_ends_with(branch, ".x")))) {
             add_branch(arena, &lasting, branch);
@@ -138,11 +143,4 @@ bool is_topic_push(const RunRecord *run, const Strings *lasting)
 {
     return text_equal(run->event, "push") && run->head_branch != NULL &&
            !looks_like_version(run->head_branch) && !is_among(lasting, run->head_branch);
-}
-
-bool takes_every_commit(const Trigger *trigger)
-{
-    return trigger != NULL &&
-           (trigger->types.count == 0 || (strings_contain(&trigger->types, "opened") &&
-                                          strings_contain(&trigger->types, "synchronize")));
 }

@@ -54,7 +54,7 @@ PricedMatrix matrix_priced(const Survey *survey, const JobUse *use)
     Arena *arena = survey->arena;
     PricedMatrix priced = {0};
     const Node *written = node_get(node_get(use->job->node, "strategy"), "matrix");
-    if (written == NULL || node_mentions(arena, written, "${{") ||
+    if (written == NULL || node_holds_text(written, "${{") ||
         !survey_is_notable(survey, use->spend) || job_may_deploy(arena, use->job)) {
         return priced;
     }

@@ -1,7 +1,7 @@
 #include "ciplan/optimize/lever.h"
 
+#include "ciplan/edit/comments.h"
 #include "ciplan/edit/tree.h"
-#include "ciplan/optimize/comments.h"
 
 const Lever *const LEVERS[] = {
     &LEVER_DUPLICATE_TRIGGERS, &LEVER_CANCEL_SUPERSEDED, &LEVER_TIMEOUT,  &LEVER_ALWAYS,
@@ -83,22 +83,6 @@ const Project *proposal_apply(const Survey *survey, const Project *project,
         }
     }
     return result;
-}
-
-const Source *set_job_key(Arena *arena, const Source *source, const char *id, const char *key,
-                          const char *yaml, const char *after)
-{
-    KeyPath path = KEY_PATH(arena, "jobs", id);
-    const Node *job = source != NULL ? key_path_find(yaml_read(arena, source, NULL), path) : NULL;
-    if (job == NULL || node_get(job, key) != NULL) {
-        return patch_set(arena, source, key_path_child(arena, path, key), yaml, NULL);
-    }
-    size_t index = node_index(job, after);
-    const Node *value = yaml_read(arena, source_of_text(arena, key, yaml), NULL);
-    return patch_set_node(arena, source, path,
-                          node_with_inserted(arena, job, index != NO_ENTRY ? index + 1 : 0,
-                                             node_of_string(arena, key), value),
-                          NULL);
 }
 
 const Source *rewrite_keys(const Survey *survey, const Project *project, const Workflow *file,

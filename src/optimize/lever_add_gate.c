@@ -25,11 +25,11 @@ static const Source *add_needs(const Survey *survey, const Project *project, con
     const Gating *gating = state;
     const Source *source = file->source;
     EACH (id, gating->gated) {
-        const Job *job = editor_job(file, *id);
+        const Job *job = job_find(file, *id);
         KeyPath path = KEY_PATH(arena, "jobs", *id, "needs");
         const char *gate = yaml_of_string(arena, gating->id);
         if (job->needs.count == 0) {
-            source = set_job_key(arena, source, *id, "needs", gate, "name");
+            source = patch_set(arena, source, path, gate, NULL);
         } else if (!job_descends_from(arena, file, job, gating->id)) {
             source = patch_insert(arena, source, path, PATCH_LAST, gate, NULL);
         }
@@ -107,7 +107,7 @@ static Gating *gating_of(const Survey *survey, const JobUse *gate, bool only_wit
         bool is_behind_another = false;
         EACH (other, fit) {
             is_behind_another |=
-                job_descends_from(arena, gate->file, editor_job(gate->file, *id), *other);
+                job_descends_from(arena, gate->file, job_find(gate->file, *id), *other);
         }
         if (!is_behind_another) {
             PUSH(arena, gating->gated, *id);

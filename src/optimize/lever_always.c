@@ -62,7 +62,7 @@ static bool must_outlive_cancellation(const Survey *survey, const JobUse *use)
 {
     Arena *arena = survey->arena;
     const Job *job = use->job;
-    return node_mentions(arena, job->node, "cancelled") || job_rolls_up(arena, job) ||
+    return node_holds_text(job->node, "cancelled") || job_rolls_up(arena, job) ||
            job_cleans_up(arena, job) || job_may_deploy(arena, job) ||
            survey_is_required(survey, use->file, job);
 }
@@ -71,7 +71,7 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
 {
     Arena *arena = survey->arena;
     const Node *condition = node_get(use->job->node, "if");
-    if (!node_mentions(arena, condition, ALWAYS) || !survey_is_notable(survey, use->spend) ||
+    if (!node_holds_text(condition, ALWAYS) || !survey_is_notable(survey, use->spend) ||
         must_outlive_cancellation(survey, use)) {
         return;
     }

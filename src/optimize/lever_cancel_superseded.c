@@ -22,7 +22,7 @@ static bool path_deploys(Arena *arena, const Workflow *file, const char *path,
                          const Value *contexts)
 {
     size_t length = strcspn(path, "/");
-    const Job *job = editor_job(file, arena_strndup(arena, path, length));
+    const Job *job = job_find(file, arena_strndup(arena, path, length));
     return job != NULL && (job_deploys(arena, job, contexts) ||
                            (path[length] == '/' && job->callee != NULL &&
                             path_deploys(arena, job->callee, path + length + 1, contexts)));
@@ -51,10 +51,10 @@ static bool deploys_on(const Survey *survey, const Workflow *workflow, const cha
 }
 
 /* A run for a label or a closing may do other work than the run that it would cancel. */
-static bool runs_are_alike(Arena *arena, const Workflow *workflow, const Trigger *trigger)
+static bool runs_are_alike(const Workflow *workflow, const Trigger *trigger)
 {
-    bool reads_activity = node_mentions(arena, workflow->root, "event.action") ||
-                          node_mentions(arena, workflow->root, "event.label");
+    bool reads_activity = node_holds_text(workflow->root, "event.action") ||
+                          node_holds_text(workflow->root, "event.label");
     return takes_every_commit(trigger) && !strings_contain(&trigger->types, "closed") &&
            !reads_activity;
 }
@@ -64,7 +64,7 @@ static const char *cancellable_event(const Survey *survey, const Workflow *workf
     static const char *const events[] = {"pull_request", "pull_request_target"};
     for (size_t i = 0; i < COUNT_OF(events); i++) {
         const Trigger *trigger = triggers_find(&workflow->triggers, events[i]);
-        if (trigger != NULL && runs_are_alike(survey->arena, workflow, trigger) &&
+        if (trigger != NULL && runs_are_alike(workflow, trigger) &&
             !deploys_on(survey, workflow, events[i])) {
             return events[i];
         }
@@ -183,7 +183,7 @@ static bool only_queues(const Survey *survey, const Workflow *workflow, const ch
 {
     Concurrency own = group_of(survey, workflow, event, 1, "1");
     bool is_per_workflow =
-        node_mentions(survey->arena, node_get(workflow->root, "concurrency"), "github.workflow");
+        node_holds_text(node_get(workflow->root, "concurrency"), "github.workflow");
     EACH (other, survey->request->project->workflows) {
         bool shares = !is_per_workflow && *other != workflow && !(*other)->broken &&
                       text_equal_nocase(own.group, group_of(survey, *other, event, 1, "1").group);

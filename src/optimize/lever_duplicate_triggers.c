@@ -125,15 +125,6 @@ static Strings narrowed_branches(Arena *arena, const Filter *old, const Duplicat
     return patterns;
 }
 
-static const char *yaml_of_list(Arena *arena, const Strings *items)
-{
-    Strings quoted = {0};
-    EACH (item, *items) {
-        PUSH(arena, quoted, yaml_of_string(arena, *item));
-    }
-    return arena_printf(arena, "[%s]", strings_join(arena, &quoted, ", "));
-}
-
 static void narrow_push(Arena *arena, const Trigger *push, const Strings *branches,
                         KeySettings *keys)
 {
@@ -145,7 +136,9 @@ static void narrow_push(Arena *arena, const Trigger *push, const Strings *branch
     }
     if (branches->count > 0 || !push->branches.ignore) {
         PUSH(arena, *keys,
-             (KeySetting){list, branches->count > 0 ? yaml_of_list(arena, branches) : NULL});
+             (KeySetting){list, branches->count > 0
+                                    ? yaml_of_node(arena, node_of_strings(arena, branches))
+                                    : NULL});
     }
     if (push->branches.ignore && push->branches.patterns.count > 0) {
         PUSH(arena, *keys, (KeySetting){KEY_PATH(arena, "on", "push", "branches-ignore"), NULL});

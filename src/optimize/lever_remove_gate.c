@@ -15,41 +15,15 @@ typedef struct {
     Strings freed;
 } Opening;
 
-/* The job goes on waiting for what the gate waited for. */
-static const Source *remove_need(Arena *arena, const Source *source, const Job *job,
-                                 const Job *gate)
-{
-    KeyPath path = KEY_PATH(arena, "jobs", job->id, "needs");
-    Strings needs = {0};
-    EACH (need, job->needs) {
-        const Strings own = {.items = need, .count = 1};
-        const Strings *instead = text_equal(*need, gate->id) ? &gate->needs : &own;
-        EACH (id, *instead) {
-            strings_add_once(arena, &needs, *id);
-        }
-    }
-    if (needs.count == 0) {
-        return patch_unset(arena, source, path, NULL);
-    }
-    const Node *list = node_of_kind(arena, NODE_LIST, STYLE_FLOW);
-    EACH (id, needs) {
-        list = node_with_inserted(arena, list, list->count, NULL, node_of_string(arena, *id));
-    }
-    bool stays_single = list->count == 1 && node_get(job->node, "needs")->kind != NODE_LIST;
-    return patch_set_node(arena, source, path, stays_single ? list->items[0] : list, NULL);
-}
-
 static const Source *remove_needs(const Survey *survey, const Project *project,
                                   const Workflow *file, const void *state)
 {
     (void)project;
     const Opening *opening = state;
+    const Strings gate = KEY_PATH(survey->arena, opening->id);
     const Source *source = file->source;
     EACH (id, opening->freed) {
-        const Job *job = editor_job(file, *id);
-        if (strings_contain(&job->needs, opening->id)) {
-            source = remove_need(survey->arena, source, job, editor_job(file, opening->id));
-        }
+        source = job_bypass_needs(survey->arena, source, file, job_find(file, *id), &gate, NULL);
     }
     return source;
 }
@@ -66,10 +40,10 @@ static bool can_be_freed(const Survey *survey, const Workflow *file, const Job *
                          const Job *gate)
 {
     Arena *arena = survey->arena;
-    const char *id = text_lower(arena, gate->id);
+
     if (!strings_contain(&job->needs, gate->id) || relies_on_needs(arena, job) ||
-        node_mentions(arena, job->node, arena_printf(arena, "needs.%s.", id)) ||
-        node_mentions(arena, job->node, "needs[") || (job->uses != NULL && job->callee == NULL)) {
+        node_holds_text(job->node, arena_printf(arena, "needs.%s.", gate->id)) ||
+        node_holds_text(job->node, "needs[") || (job->uses != NULL && job->callee == NULL)) {
         return false;
     }
     bool is_required = survey_is_required(survey, file, gate);

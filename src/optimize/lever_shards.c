@@ -36,7 +36,7 @@ static const Source *reshard(const Survey *survey, const Project *project, const
 {
     (void)project;
     const Resharding *resharding = state;
-    const Job *job = editor_job(file, resharding->use->job->id);
+    const Job *job = job_find(file, resharding->use->job->id);
     ShardAxis axis;
     if (!survey_shard_axis(survey, job, &axis)) {
         return NULL;
@@ -47,22 +47,32 @@ static const Source *reshard(const Survey *survey, const Project *project, const
                            (double)axis.count / resharding->count);
 }
 
+/* An entry that an expression makes may have any key. */
+static bool has_entry_with(const Node *entries, const char *key)
+{
+    for (size_t i = 0; entries != NULL && i < entries->count; i++) {
+        if (entries->items[i]->kind != NODE_MAP || node_get(entries->items[i], key) != NULL) {
+            return true;
+        }
+    }
+    return entries != NULL && entries->kind != NODE_LIST;
+}
+
 /* A job that is never told the total has its split written down elsewhere, and would lose tests. */
 static bool splits_by_total(const Survey *survey, const JobUse *use, const ShardAxis *axis)
 {
     Arena *arena = survey->arena;
     const Node *matrix = node_get(node_get(use->job->node, "strategy"), "matrix");
-    const char *name = text_lower(arena, axis->name);
+
     ShardTotals totals = shard_totals_find(arena, use->file, use->job, axis);
     EACH (total, totals) {
         if (total->total != axis->count) {
             return false;
         }
     }
-    return !node_mentions(arena, node_get(matrix, "include"), name) &&
-           !node_mentions(arena, node_get(matrix, "exclude"), name) &&
-           (totals.count > 0 || axis->fractional ||
-            node_mentions(arena, use->job->node, "job-total"));
+    return !has_entry_with(node_get(matrix, "include"), axis->name) &&
+           !has_entry_with(node_get(matrix, "exclude"), axis->name) &&
+           (totals.count > 0 || axis->fractional || node_holds_text(use->job->node, "job-total"));
 }
 
 /* They tell the set-up from the work. */

@@ -1,5 +1,6 @@
 /* Ends a job that hangs long before GitHub's six hours do. */
 #include "ciplan/base/clock.h"
+#include "ciplan/edit/needs.h"
 #include "ciplan/optimize/lever.h"
 #include "ciplan/review/compare.h"
 
@@ -12,17 +13,6 @@ enum {
     LEAST_MINUTES = 10,
     DEFAULT_MINUTES = 360
 };
-
-static bool calls(const Workflow *caller, const Workflow *file)
-{
-    EACH (job, caller->jobs) {
-        if (job->callee != NULL &&
-            (text_equal(job->callee->path, file->path) || calls(job->callee, file))) {
-            return true;
-        }
-    }
-    return false;
-}
 
 /* A leg that has never passed, or a caller whose runs are not in the history, may need longer. */
 static bool has_unseen_use(const Survey *survey, const JobUse *use)
@@ -37,8 +27,8 @@ static bool has_unseen_use(const Survey *survey, const JobUse *use)
     EACH (caller, survey->request->project->workflows) {
         bool only_passes_on = (*caller)->triggers.count == 1 &&
                               triggers_find(&(*caller)->triggers, "workflow_call") != NULL;
-        if (!only_passes_on && !strings_contain(&seen, (*caller)->path) &&
-            calls(*caller, use->file)) {
+        if (!only_passes_on && !strings_contain(&seen, (*caller)->path) && *caller != use->file &&
+            workflow_reaches(*caller, use->file->path)) {
             return true;
         }
     }
@@ -75,8 +65,9 @@ static const Source *set_timeouts(const Survey *survey, const Project *project,
     const SettingPairs *minutes_by_job = state;
     const Source *source = file->source;
     EACH (pair, *minutes_by_job) {
-        source = set_job_key(survey->arena, source, pair->key, "timeout-minutes", pair->value,
-                             "runs-on");
+        source = patch_set(survey->arena, source,
+                           KEY_PATH(survey->arena, "jobs", pair->key, "timeout-minutes"),
+                           pair->value, NULL);
     }
     return source;
 }

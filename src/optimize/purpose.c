@@ -43,11 +43,6 @@ static bool has_any(const char *text, const char *const *parts)
     return *parts != NULL;
 }
 
-bool node_mentions(Arena *arena, const Node *node, const char *text)
-{
-    return strstr(text_of(arena, node), text) != NULL;
-}
-
 /* Words are runs of letters; a capital after a small letter starts one too. */
 static bool has_word(Arena *arena, const char *text, const char *words)
 {
@@ -154,7 +149,7 @@ bool job_rolls_up(Arena *arena, const Job *job)
                                     text_of(arena, node_get(job->node, "with")),
                                     text_of(arena, node_get(job->node, "env")));
     return job->needs.count > 0 && (only_ends || has_any(work, readings) ||
-                                    node_mentions(arena, node_get(job->node, "if"), "needs.*"));
+                                    node_holds_text(node_get(job->node, "if"), "needs.*"));
 }
 
 bool job_only_checks(Arena *arena, const Job *job)
@@ -167,33 +162,4 @@ bool job_only_checks(Arena *arena, const Job *job)
                "dependencies start provision init warm authorize approve approval "
                "permission permissions") &&
            !job_deploys(arena, job, NULL);
-}
-
-bool job_judges_status(Arena *arena, const Job *job)
-{
-    const Node *condition = node_get(job->node, "if");
-    const Expr *expr = condition == NULL || !node_is_scalar(condition)
-                           ? NULL
-                           : expr_parse(arena, expression_of_condition(arena, condition->text),
-                                        NOWHERE, NULL, NULL);
-    return expr != NULL && (expr_calls(expr, "always") || expr_calls(expr, "failure") ||
-                            expr_calls(expr, "cancelled"));
-}
-
-static bool reaches(Arena *arena, const Workflow *file, const Job *job, const char *id, Map *seen)
-{
-    EACH (need, job->needs) {
-        if (map_get(seen, *need) == NULL) {
-            map_put(arena, seen, *need, *need);
-            if (text_equal(*need, id) || reaches(arena, file, editor_job(file, *need), id, seen)) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-bool job_descends_from(Arena *arena, const Workflow *file, const Job *job, const char *id)
-{
-    return reaches(arena, file, job, id, &(Map){0});
 }

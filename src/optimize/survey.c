@@ -95,7 +95,7 @@ static const Chain *chain_of(Survey *survey, Map *chains, const Workflow *top, c
     while (*path != '\0' && file != NULL &&
            project_find(survey->request->project, file->path) != NULL) {
         size_t length = strcspn(path, "/");
-        const Job *job = editor_job(file, arena_strndup(arena, path, length));
+        const Job *job = job_find(file, arena_strndup(arena, path, length));
         if (job == NULL) {
             break;
         }

@@ -139,3 +139,20 @@ Budgets budgets_of_settings(Arena *arena, const Node *map, Diagnostics *diags)
     }
     return budgets;
 }
+
+Budgets budgets_in_force(Arena *arena, const Budgets *given, const Node *saved_map)
+{
+    Budgets budgets = {0};
+    bool is_replaced[BUDGET_KIND_COUNT] = {false};
+    EACH (budget, *given) {
+        is_replaced[budget->kind] = true;
+        PUSH(arena, budgets, *budget);
+    }
+    Budgets saved = budgets_of_settings(arena, saved_map, NULL);
+    EACH (budget, saved) {
+        if (!is_replaced[budget->kind]) {
+            PUSH(arena, budgets, *budget);
+        }
+    }
+    return budgets;
+}

@@ -126,14 +126,18 @@ static void attach_dependants(FileDiff *diff, const Workflow *side, const char *
     }
 }
 
-static const Job *find_old_name(const FileDiff *diff, const Job *added)
+const Job *job_before_edit(const Workflow *before, const Workflow *after, const Job *job)
 {
-    const char *work = added->uses != NULL ? "uses" : "steps";
-    EACH (job, diff->before->jobs) {
-        KeyPath path = KEY_PATH(diff->arena, "jobs", job->id);
-        if (new_at(diff, path) == NULL && differs(diff, path) &&
-            node_equal(node_get(job->node, work), node_get(added->node, work))) {
-            return job;
+    const char *work = job->uses != NULL ? "uses" : "steps";
+    EACH (old, before->jobs) {
+        if (key_equal(old->id, job->id)) {
+            return old;
+        }
+    }
+    EACH (old, before->jobs) {
+        if (node_equal(node_get(old->node, work), node_get(job->node, work)) &&
+            node_get(node_get(after->root, "jobs"), old->id) == NULL) {
+            return old;
         }
     }
     return NULL;
@@ -142,7 +146,9 @@ static const Job *find_old_name(const FileDiff *diff, const Job *added)
 static void diff_new_job(FileDiff *diff, const Job *job)
 {
     Arena *arena = diff->arena;
-    const Job *old = find_old_name(diff, job);
+    const Job *old = job_before_edit(diff->before, diff->after, job);
+    /* Of several new jobs with its steps, the first takes its place. */
+    old = old != NULL && differs(diff, KEY_PATH(arena, "jobs", old->id)) ? old : NULL;
     add(diff, job->id, KEY_PATH(arena, "jobs", job->id),
         old != NULL ? arena_printf(arena, "%s renamed to %s", old->id, job->id)
                     : arena_printf(arena, "job %s added", job->id));

@@ -1,7 +1,5 @@
 #include "ciplan/review/checks.h"
 
-#include "ciplan/workflow/expand.h"
-
 #include <string.h>
 
 /* Stands for a pull request's branch where a filter needs a name. */
@@ -74,6 +72,9 @@ static void add_jobs(Lister *lister, const ExpandedJobs *jobs, const char *hangs
     for (size_t i = 0; i < jobs->count; i++) {
         judge(lister->arena, jobs, i, fates);
         const ExpandedJob *job = &jobs->items[i];
+        if (strchr(job->path, '/') == NULL) {
+            lister->run.outermost = job;
+        }
         Check check = lister->run;
         check.job = job->path;
         check.place = job->job->key->place;
@@ -107,6 +108,11 @@ static bool takes_action(const Trigger *trigger, const char *action)
     return trigger->types.count == 0 || strings_contain(&trigger->types, action);
 }
 
+bool takes_every_commit(const Trigger *trigger)
+{
+    return takes_action(trigger, "opened") && takes_action(trigger, "synchronize");
+}
+
 static void add_run(Lister *lister, const Workflow *workflow, const CheckQuery *query, Event event)
 {
     Arena *arena = lister->arena;
@@ -118,7 +124,7 @@ static void add_run(Lister *lister, const Workflow *workflow, const CheckQuery *
     Event firing = event;
     if (event_is_pull_request(event.name)) {
         firing.action = takes_action(trigger, "synchronize") ? "synchronize" : "opened";
-        is_partial |= !takes_action(trigger, "synchronize") || !takes_action(trigger, "opened");
+        is_partial |= !takes_every_commit(trigger);
     }
     const Value *contexts =
         event_contexts(arena, &event, workflow->name, workflow->path, query->supplied);

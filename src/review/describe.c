@@ -171,7 +171,7 @@ static const char *say_legs(Arena *arena, const char *job, const Workflow *befor
 /* 0 if it has none. */
 static int count_shards(const Workflow *workflow, const char *id)
 {
-    const Job *job = editor_job(workflow, id);
+    const Job *job = job_find(workflow, id);
     ShardAxis axis;
     bool is_plain = job != NULL && shard_axis_find(job, NULL, &axis) &&
                     (axis.fractional || name_sense(axis.name) != SENSE_NONE);

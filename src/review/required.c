@@ -5,23 +5,29 @@
 
 typedef struct {
     Reviewer *reviewer;
-    bool has_queue;
+    bool had_queue;
+    bool has_queue; /* or the edit prepares for one */
     Checks queue_before, queue_after;
 } Requirements;
 
-static bool uses_merge_queue(const Comparison *sides)
+static bool serves_merge_queue(const Project *project)
 {
-    EACH (workflow, sides->before->workflows) {
+    EACH (workflow, project->workflows) {
         if (triggers_find(&(*workflow)->triggers, "merge_group") != NULL) {
             return true;
         }
     }
+    return false;
+}
+
+static bool uses_merge_queue(const Comparison *sides)
+{
     EACH (run, sides->history->runs) {
         if (text_equal(run->event, "merge_group")) {
             return true;
         }
     }
-    return false;
+    return serves_merge_queue(sides->before);
 }
 
 static bool is_sure(const Check *check, const char *name)
@@ -96,6 +102,16 @@ static bool report_never_seen(Reviewer *reviewer, const char *name)
         PUSH(reviewer->arena, names, check->name);
     }
     const char *nearest = text_nearest(name, names.items, names.count);
+    /* A pull request's page shows "CI / test (pull_request)". */
+    EACH (check, reviewer->checks_after) {
+        const char *shown =
+            arena_printf(reviewer->arena, "%s / %s",
+                         project_find(reviewer->sides.after, check->workflow)->name, check->name);
+        if (text_equal(name, shown) ||
+            text_equal(name, arena_printf(reviewer->arena, "%s (%s)", shown, check->event))) {
+            nearest = check->name;
+        }
+    }
     reviewer_find(
         reviewer, FINDING_BLOCKS, "required-check-missing", NOWHERE,
         "Required check \"%s\" is reported by no workflow, before or after this edit.%s", name,
@@ -103,51 +119,35 @@ static bool report_never_seen(Reviewer *reviewer, const char *name)
     return false;
 }
 
-/* GitHub's own advice for path filters: a second workflow with the opposite filter. */
-static bool has_opposite(const Checks *checks, const Check *check)
+/* Several workflows may share the reporting, as with opposite path filters. */
+static Checks checks_like(Arena *arena, const Checks *checks, const Check *like)
 {
-    EACH (other, *checks) {
-        if (other->filtered_by != NULL && text_equal(other->name, check->name) &&
-            other->filtered_by->paths.patterns.count > 0 &&
-            other->filtered_by->paths.ignore != check->filtered_by->paths.ignore &&
-            check->filtered_by->paths.patterns.count > 0) {
-            return true;
+    Checks found = {0};
+    EACH (check, *checks) {
+        if (like != NULL && text_equal(check->name, like->name) &&
+            check_is_from_push(check) == check_is_from_push(like)) {
+            PUSH(arena, found, *check);
         }
     }
-    return false;
-}
-
-/* Whether `now` may keep out a change that `old` lets in. */
-static bool is_narrower(const Filter *old, const Filter *now)
-{
-    const Filter *sides[] = {old, now};
-    for (size_t side = 0; side < COUNT_OF(sides); side++) {
-        EACH (pattern, sides[side]->patterns) {
-            bool lets_in = ((*pattern)[0] == '!') == sides[side]->ignore;
-            if (lets_in == (side == 0) && !strings_contain(&sides[1 - side]->patterns, *pattern)) {
-                return true;
-            }
-        }
-    }
-    return old->ignore != now->ignore;
+    return found;
 }
 
 static bool judge_filter(Reviewer *reviewer, const char *name, const Check *old, const Check *now)
 {
-    if (now->filtered_by == NULL || has_opposite(&reviewer->checks_after, now)) {
+    if (now->filtered_by == NULL) {
         return true;
     }
-    bool was_filtered =
-        old != NULL && old->filtered_by != NULL && !has_opposite(&reviewer->checks_before, old);
-    if (was_filtered && !is_narrower(&old->filtered_by->paths, &now->filtered_by->paths)) {
+    Arena *arena = reviewer->arena;
+    Checks before = checks_like(arena, &reviewer->checks_before, old);
+    Checks after = checks_like(arena, &reviewer->checks_after, now);
+    if (!checks_lose_changes(arena, &before, &after)) {
         return true;
     }
-    reviewer_find(reviewer, FINDING_BLOCKS, "required-check-filtered", blame_trigger(reviewer, now),
-                  "Required check \"%s\" is not reported %s, which then wait for it for ever.",
-                  name,
-                  now->filtered_by->paths.patterns.count > 0
-                      ? "on pull requests that the path filter keeps out"
-                      : "on commits that the trigger's `types` keep out");
+    reviewer_find(
+        reviewer, FINDING_BLOCKS, "required-check-filtered", blame_trigger(reviewer, now),
+        "Required check \"%s\" is not reported %s, which then wait for it for ever.", name,
+        takes_every_commit(now->filtered_by) ? "on pull requests that the path filter keeps out"
+                                             : "on commits that the trigger's `types` keep out");
     return false;
 }
 
@@ -167,12 +167,24 @@ static bool judge_condition(Reviewer *reviewer, const char *name, const Check *o
     return !will_vary;
 }
 
+/* A roll-up with `if: failure()` is skipped just when it ought to pass. */
+static bool runs_only_to_fail(Arena *arena, const Check *check)
+{
+    const ExpandedJob *job = check->outermost;
+    uint8_t *results = NEW_ARRAY(arena, uint8_t, job->needs.count + 1);
+    memset(results, RESULT_FAILURE, job->needs.count);
+    JobStatus status = {.failure = true, .need_results = results};
+    return text_equal(job->path, check->job) && job->needs.count > 0 &&
+           condition_holds(&job->condition, &status) == TRUTH_TRUE;
+}
+
 static void note_risks(Reviewer *reviewer, const char *name, const Check *old, const Check *now)
 {
     if (is_sure(old, name) && !is_sure(now, name)) {
         reviewer_find(reviewer, FINDING_RISK, "required-check-unsure", blame(reviewer, old),
                       "Only a run can tell whether required check \"%s\" is still reported.", name);
-    } else if (old != NULL && !old->skipped && now->skipped) {
+    } else if (old != NULL && !old->skipped && now->skipped &&
+               !runs_only_to_fail(reviewer->arena, now)) {
         reviewer_find(reviewer, FINDING_RISK, "required-check-skipped", blame(reviewer, now),
                       "Required check \"%s\" is now skipped on pull requests, which GitHub counts "
                       "as passing.",
@@ -185,16 +197,17 @@ static bool judge_queue(const Requirements *all, const char *name, const Check *
 {
     bool was_queued = checks_find(&all->queue_before, name) != NULL;
     if (!all->has_queue || checks_find(&all->queue_after, name) != NULL ||
-        (old != NULL && !was_queued)) {
+        (all->had_queue && old != NULL && !was_queued)) {
         return true;
     }
     const Workflow *workflow = project_find(all->reviewer->sides.after, now->workflow);
     bool has_trigger = triggers_find(&workflow->triggers, "merge_group") != NULL;
-    reviewer_find(all->reviewer, FINDING_BLOCKS, "required-check-not-in-queue",
+    reviewer_find(all->reviewer, all->had_queue ? FINDING_BLOCKS : FINDING_RISK,
+                  "required-check-not-in-queue",
                   (has_trigger ? blame : blame_trigger)(all->reviewer, now),
                   "Required check \"%s\" is not reported in the merge queue%s.", name,
                   has_trigger ? "" : ": its workflow has no `merge_group` trigger");
-    return false;
+    return !all->had_queue;
 }
 
 /* The check of this name. One whose name only a run can tell does not stand in for a known one
@@ -267,7 +280,8 @@ void find_lost_checks(Reviewer *reviewer)
         note_unknown_rules(reviewer);
         return;
     }
-    Requirements all = {reviewer, .has_queue = uses_merge_queue(sides)};
+    Requirements all = {reviewer, .had_queue = uses_merge_queue(sides)};
+    all.has_queue = all.had_queue || serves_merge_queue(sides->after);
     if (all.has_queue) {
         CheckQuery query = reviewer->query;
         query.event = "merge_group";

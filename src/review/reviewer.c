@@ -5,21 +5,6 @@
 
 enum { MOST_NAMES_QUOTED = 3 };
 
-bool workflow_reaches(const Workflow *workflow, const char *path)
-{
-    if (workflow == NULL || text_equal(workflow->path, path)) {
-        return workflow != NULL;
-    }
-    const Workflow *previous = NULL;
-    EACH (job, workflow->jobs) {
-        if (!workflow->broken && job->callee != previous && workflow_reaches(job->callee, path)) {
-            return true;
-        }
-        previous = job->callee;
-    }
-    return false;
-}
-
 bool reviewer_reports_on(const Reviewer *reviewer, const char *path)
 {
     const Strings *named = &reviewer->sides.options->workflows;

@@ -1,6 +1,6 @@
 /* A roll-up job is the one required check that stands for all the others. It fails its purpose if
- * a job is not among its needs, or if it is skipped or passes when one of them fails. Only faults
- * that the edit brings are reported. */
+ * a job is not among its needs, or if it is skipped or passes when one of them fails. It blocks
+ * merges if it fails on a need that is skipped. Only faults that the edit brings are reported. */
 #include "ciplan/review/compare.h"
 
 #include "ciplan/base/map.h"
@@ -14,7 +14,8 @@ struct Vertex {
     const Job *job;
     size_t index;
     Vertices needs, dependants;
-    const Check *check; /* its first that runs; NULL if none does */
+    const Check *check; /* its first; NULL if pull requests do not start its workflow */
+    bool runs;          /* when every job passes */
     bool is_required;
 };
 
@@ -27,8 +28,8 @@ typedef struct {
 typedef struct {
     const Reviewer *reviewer;
     const Vertex *vertex;
+    const Graph *graph;
     const Job *job;
-    const char *text;              /* all of its YAML, in lower case */
     bool *ancestors, *descendants; /* by index */
 } Gate;
 
@@ -54,10 +55,12 @@ static Graph graph_of(const Reviewer *reviewer, const Workflow *workflow, const 
         }
     }
     EACH (check, *checks) {
-        if (!check->skipped && text_equal(check->workflow, workflow->path)) {
-            Vertex *vertex = vertex_of(arena, &graph,
-                                       arena_strndup(arena, check->job, strcspn(check->job, "/")));
-            vertex->check = vertex->check != NULL ? vertex->check : check;
+        if (text_equal(check->workflow, workflow->path)) {
+            Vertex *vertex = vertex_of(arena, &graph, check->outermost->job->id);
+            if (vertex->check == NULL || (!vertex->runs && !check->skipped)) {
+                vertex->check = check;
+                vertex->runs = !check->skipped;
+            }
             vertex->is_required |=
                 strings_contain(&reviewer->sides.options->required_checks, check->name);
         }
@@ -76,60 +79,63 @@ static void mark_relatives(const Vertex *vertex, bool upwards, bool *marks)
     }
 }
 
-static Gate gate_of(const Reviewer *reviewer, const Vertex *vertex)
+static Gate gate_of(const Reviewer *reviewer, const Graph *graph, const Vertex *vertex)
 {
-    const char *text =
-        text_lower(reviewer->arena, yaml_of_node(reviewer->arena, vertex->job->node));
-    return (Gate){reviewer, vertex, vertex->job, .text = text};
+    return (Gate){reviewer, vertex, graph, .job = vertex->job};
 }
 
-static void find_relatives(Gate *gate, const Graph *graph)
+static bool *relatives_of(const Gate *gate, const Vertex *vertex, bool upwards)
 {
-    gate->ancestors = NEW_ARRAY(gate->reviewer->arena, bool, graph->workflow->jobs.count);
-    gate->descendants = NEW_ARRAY(gate->reviewer->arena, bool, graph->workflow->jobs.count);
-    mark_relatives(gate->vertex, true, gate->ancestors);
-    mark_relatives(gate->vertex, false, gate->descendants);
+    bool *marks = NEW_ARRAY(gate->reviewer->arena, bool, gate->graph->workflow->jobs.count);
+    mark_relatives(vertex, upwards, marks);
+    return marks;
+}
+
+static void find_relatives(Gate *gate)
+{
+    gate->ancestors = relatives_of(gate, gate->vertex, true);
+    gate->descendants = relatives_of(gate, gate->vertex, false);
 }
 
 static bool mentions(const Gate *gate, const char *text)
 {
-    return strstr(gate->text, text) != NULL;
-}
-
-static bool reads_all_results(const Gate *gate)
-{
-    return mentions(gate, "needs.*") || mentions(gate, "tojson(needs)");
+    return node_holds_text(gate->job->node, text);
 }
 
 static bool reads_result(const Gate *gate, const char *id)
 {
     Arena *arena = gate->reviewer->arena;
-    const char *lower = text_lower(arena, id);
-    return reads_all_results(gate) ||
-           mentions(gate, arena_printf(arena, "needs.%s.result", lower)) ||
-           mentions(gate, arena_printf(arena, "%s'].result", lower)) ||
-           mentions(gate, arena_printf(arena, "%s''].result", lower)) ||
-           mentions(gate, arena_printf(arena, "tojson(needs.%s)", lower));
+    return mentions(gate, "needs.*") || mentions(gate, "toJSON(needs)") ||
+           mentions(gate, arena_printf(arena, "needs.%s.result", id)) ||
+           mentions(gate, arena_printf(arena, "'%s'].result", id)) ||
+           mentions(gate, arena_printf(arena, "toJSON(needs.%s)", id));
 }
 
-static bool reads_some_result(const Gate *gate)
+/* Whether its `if` may hold when `failed`, one of its ancestors, fails and no other job does. */
+static bool runs_after_failure(const Gate *gate, const Vertex *failed)
 {
-    EACH (need, gate->job->needs) {
-        if (reads_result(gate, *need)) {
+    const Vertices *needs = &gate->vertex->needs;
+    const bool *is_behind = relatives_of(gate, failed, false);
+    uint8_t *results = NEW_ARRAY(gate->reviewer->arena, uint8_t, needs->count + 1);
+    for (size_t i = 0; i < needs->count; i++) {
+        const Vertex *need = needs->items[i];
+        bool runs = need->runs && !is_behind[need->index];
+        results[i] = need == failed ? RESULT_FAILURE : runs ? RESULT_SUCCESS : RESULT_SKIPPED;
+    }
+    JobStatus status = {.failure = true, .need_results = results};
+    return condition_holds(&gate->vertex->check->outermost->condition, &status) != TRUTH_FALSE;
+}
+
+/* One that is skipped when all is well needs to read nothing: it runs only to fail. */
+static bool judges_some_need(const Gate *gate)
+{
+    EACH (need, gate->vertex->needs) {
+        if ((!gate->vertex->runs || reads_result(gate, (*need)->job->id)) &&
+            runs_after_failure(gate, *need)) {
             return true;
         }
     }
     return false;
-}
-
-static bool runs_after_failure(const Gate *gate)
-{
-    const Node *condition = node_get(gate->job->node, "if");
-    const char *text = condition != NULL ? text_lower(gate->reviewer->arena, condition->text) : "";
-    bool shuns_failure = strstr(text, "!failure()") != NULL || strstr(text, "! failure()") != NULL;
-    return !shuns_failure &&
-           (strstr(text, "always()") != NULL || strstr(text, "cancelled()") != NULL ||
-            strstr(text, "failure()") != NULL);
 }
 
 /* It does no work of its own: nothing is checked out. */
@@ -141,14 +147,16 @@ static bool is_bare(const Gate *gate)
 
 static bool is_roll_up(const Gate *gate)
 {
-    if (gate->job->needs.count == 0 || gate->vertex->check == NULL) {
+    const Vertex *vertex = gate->vertex;
+    if (vertex == NULL || vertex->check == NULL) {
         return false;
     }
-    bool judges = runs_after_failure(gate) && reads_some_result(gate);
+    /* Without a rule to tell, a job that runs only after failures more likely sends a message. */
     if (gate->reviewer->sides.options->required_checks.count == 0) {
-        return judges;
+        return vertex->runs && judges_some_need(gate);
     }
-    return gate->vertex->is_required && (judges || (is_bare(gate) && gate->job->needs.count > 1));
+    return vertex->is_required &&
+           (judges_some_need(gate) || (vertex->runs && is_bare(gate) && vertex->needs.count > 1));
 }
 
 typedef enum {
@@ -165,7 +173,7 @@ static Gap gap_for(const Gate *gate, const Vertex *vertex)
 {
     const Job *job = vertex->job;
     const Node *tolerated = node_get(job->node, "continue-on-error");
-    if (job == gate->job || vertex->check == NULL || vertex->is_required ||
+    if (job == gate->job || !vertex->runs || vertex->is_required ||
         (tolerated != NULL && tolerated->kind == NODE_BOOL && tolerated->boolean) ||
         gate->descendants[vertex->index]) {
         return GAP_NONE;
@@ -173,15 +181,17 @@ static Gap gap_for(const Gate *gate, const Vertex *vertex)
     if (!gate->ancestors[vertex->index]) {
         return GAP_NOT_NEEDED;
     }
-    if (!runs_after_failure(gate)) {
+    if (!runs_after_failure(gate, vertex)) {
         return GAP_SKIPPED;
     }
-    if (strings_contain(&gate->job->needs, job->id)) {
-        bool only_fails = mentions(gate, "failure()");
-        return reads_result(gate, job->id) || only_fails ? GAP_NONE : GAP_UNREAD;
+    if (!gate->vertex->runs) {
+        return GAP_NONE;
     }
-    bool minds_skips = mentions(gate, "skipped") || mentions(gate, "success") ||
-                       mentions(gate, "failure()") || mentions(gate, "tojson(needs)");
+    if (strings_contain(&gate->job->needs, job->id)) {
+        return reads_result(gate, job->id) ? GAP_NONE : GAP_UNREAD;
+    }
+    bool minds_skips =
+        mentions(gate, "skipped") || mentions(gate, "success") || mentions(gate, "toJSON(needs)");
     return minds_skips ? GAP_NONE : GAP_ONLY_INDIRECT;
 }
 
@@ -193,6 +203,11 @@ static void report_gap(Reviewer *reviewer, const Gate *gate, Gap gap, const Stri
         [GAP_ONLY_INDIRECT] = "it sees only the jobs that are skipped as a result",
         [GAP_SKIPPED] = "without `if: always()` it is skipped, which GitHub counts as passing",
         [GAP_UNREAD] = "it never reads that result"};
+    bool is_skipped_by_condition =
+        gap == GAP_SKIPPED && job_judges_status(reviewer->arena, gate->job);
+    const char *reason = is_skipped_by_condition
+                             ? "its `if` then skips it, which GitHub counts as passing"
+                             : reasons[gap];
     bool misses = gap == GAP_NOT_NEEDED || gap == GAP_ONLY_INDIRECT;
     const char *path = gate->vertex->check->workflow;
     Place place =
@@ -201,42 +216,110 @@ static void report_gap(Reviewer *reviewer, const Gate *gate, Gap gap, const Stri
     reviewer_find(reviewer, is_sure ? FINDING_UNTESTED : FINDING_RISK,
                   misses ? "roll-up-misses-job" : "roll-up-passes-on-failure", place,
                   "\"%s\" passes even when %s%s fails: %s.", gate->vertex->check->name,
-                  ids->count > 1 ? "one of " : "", quote_names(reviewer->arena, ids), reasons[gap]);
+                  ids->count > 1 ? "one of " : "", quote_names(reviewer->arena, ids), reason);
+}
+
+/* The same job before the edit, perhaps under another id; NULL if it is new. */
+static const Vertex *former_vertex(const Gate *gate, const Graph *before, const Vertex *vertex)
+{
+    const Job *job = before->workflow != NULL
+                         ? job_before_edit(before->workflow, gate->graph->workflow, vertex->job)
+                         : NULL;
+    return job != NULL ? &before->vertices[job - before->workflow->jobs.items] : NULL;
+}
+
+/* Whether the gate fails when this need is skipped; unknown if its script may well do so. */
+static Truth fails_on_skip(const Gate *gate, const char *id)
+{
+    const Node *steps = node_get(gate->job->node, "steps");
+    for (size_t i = 0; steps != NULL && i < steps->count; i++) {
+        const Node *step = steps->items[i];
+        if (node_holds_text(node_get(step, "uses"), "/alls-green")) {
+            const Node *skips = node_get(node_get(step, "with"), "allowed-skips");
+            const Node *failures = node_get(node_get(step, "with"), "allowed-failures");
+            bool is_allowed = node_holds_text(skips, id) || node_holds_text(skips, "${{") ||
+                              node_holds_text(failures, id) || node_holds_text(failures, "${{");
+            return is_allowed ? TRUTH_FALSE : TRUTH_TRUE;
+        }
+        const Node *condition = node_get(step, "if");
+        if (node_holds_text(condition, "contains(needs.*.result, 'skipped')") &&
+            !node_holds_text(condition, "!") && !node_holds_text(condition, "&&") &&
+            node_holds_text(node_get(step, "run"), "exit 1")) {
+            return TRUTH_TRUE;
+        }
+    }
+    bool wants_success = mentions(gate, "success") && !mentions(gate, "skip") &&
+                         !mentions(gate, "failure") && reads_result(gate, id);
+    return wants_success ? TRUTH_UNKNOWN : TRUTH_FALSE;
+}
+
+static void judge_skips(Reviewer *reviewer, const Gate *gate, const Gate *old, const Graph *before)
+{
+    EACH (need, gate->vertex->needs) {
+        const char *id = (*need)->job->id;
+        const Vertex *former = former_vertex(gate, before, *need);
+        bool is_old = old->vertex != NULL && former != NULL && !former->runs &&
+                      strings_contain(&old->job->needs, former->job->id) &&
+                      fails_on_skip(old, former->job->id) != TRUTH_FALSE;
+        Truth fails = (*need)->runs || is_old ? TRUTH_FALSE : fails_on_skip(gate, id);
+        if (fails == TRUTH_FALSE) {
+            continue;
+        }
+        const char *path = gate->graph->workflow->path;
+        Place place = reviewer_blame(reviewer, path, id, "if needs");
+        reviewer_find(
+            reviewer,
+            fails == TRUTH_TRUE && gate->vertex->is_required ? FINDING_BLOCKS : FINDING_RISK,
+            "roll-up-fails-on-skip", place.file != NULL ? place : reviewer->review->first_edit,
+            "\"%s\" %s every pull request: \"%s\" is skipped there, and it allows no skip.",
+            gate->vertex->check->name, fails == TRUTH_TRUE ? "fails" : "may fail", id);
+    }
+}
+
+static void judge_gaps(Reviewer *reviewer, const Gate *gate, const Gate *old, const Graph *before,
+                       bool stands_for_all)
+{
+    Strings ids[GAP_COUNT] = {0};
+    for (size_t i = 0; i < gate->graph->workflow->jobs.count; i++) {
+        const Vertex *vertex = &gate->graph->vertices[i];
+        Gap gap = gap_for(gate, vertex);
+        if (gap == GAP_NONE || !(stands_for_all || gap == GAP_SKIPPED)) {
+            continue;
+        }
+        const Vertex *former = old->vertex != NULL ? former_vertex(gate, before, vertex) : NULL;
+        Gap old_gap = former != NULL ? gap_for(old, former) : GAP_NONE;
+        if (old_gap == GAP_NONE || (!stands_for_all && old_gap != gap)) {
+            PUSH(reviewer->arena, ids[gap], vertex->job->id);
+        }
+    }
+    for (Gap gap = GAP_NOT_NEEDED; gap < GAP_COUNT; gap++) {
+        if (ids[gap].count > 0) {
+            report_gap(reviewer, gate, gap, &ids[gap], gate->vertex->is_required && stands_for_all);
+        }
+    }
 }
 
 /* `before` has no jobs if the workflow is new. */
 static void judge_gate(Reviewer *reviewer, const Graph *graph, const Graph *before,
                        const Vertex *vertex)
 {
-    Arena *arena = reviewer->arena;
-    const Vertex *old_vertex = vertex_of(arena, before, vertex->job->id);
-    Gate gate = gate_of(reviewer, vertex);
-    Gate old = old_vertex != NULL ? gate_of(reviewer, old_vertex) : (Gate){0};
-    bool stands_for_all = is_roll_up(&gate) || (old_vertex != NULL && is_roll_up(&old));
+    Gate gate = gate_of(reviewer, graph, vertex);
+    const Vertex *former = former_vertex(&gate, before, vertex);
+    Gate old =
+        former != NULL && former->check != NULL ? gate_of(reviewer, before, former) : (Gate){0};
+    bool stands_for_all = is_roll_up(&gate) || is_roll_up(&old);
     /* Any required job is skipped when its need fails; a skipped matrix or call blocks instead. */
     bool is_single = node_get(gate.job->node, "strategy") == NULL && gate.job->uses == NULL;
-    if (!stands_for_all && !(vertex->is_required && is_single)) {
+    if (!stands_for_all && !(vertex->is_required && vertex->runs && is_single)) {
         return;
     }
-    find_relatives(&gate, graph);
-    if (old_vertex != NULL) {
-        find_relatives(&old, before);
+    find_relatives(&gate);
+    if (old.vertex != NULL) {
+        find_relatives(&old);
     }
-    Strings ids[GAP_COUNT] = {0};
-    for (size_t i = 0; i < graph->workflow->jobs.count; i++) {
-        const char *id = graph->vertices[i].job->id;
-        const Vertex *old_job = old_vertex != NULL ? vertex_of(arena, before, id) : NULL;
-        Gap gap = gap_for(&gate, &graph->vertices[i]);
-        Gap old_gap = old_job != NULL ? gap_for(&old, old_job) : GAP_NONE;
-        bool is_new = old_gap == GAP_NONE || (!stands_for_all && old_gap != gap);
-        if (is_new && (stands_for_all || gap == GAP_SKIPPED)) {
-            PUSH(arena, ids[gap], id);
-        }
-    }
-    for (Gap gap = GAP_NOT_NEEDED; gap < GAP_COUNT; gap++) {
-        if (ids[gap].count > 0) {
-            report_gap(reviewer, &gate, gap, &ids[gap], vertex->is_required && stands_for_all);
-        }
+    judge_gaps(reviewer, &gate, &old, before, stands_for_all);
+    if (stands_for_all && vertex->runs) {
+        judge_skips(reviewer, &gate, &old, before);
     }
 }
 

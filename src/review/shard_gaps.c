@@ -155,7 +155,7 @@ void find_shard_gaps(Reviewer *reviewer)
         EACH (job, (*workflow)->jobs) {
             compare_shards(reviewer, (Sharded){reviewer, *workflow, .job = job},
                            (Sharded){reviewer, before,
-                                     .job = before != NULL ? editor_job(before, job->id) : NULL});
+                                     .job = before != NULL ? job_find(before, job->id) : NULL});
         }
     }
 }

@@ -76,6 +76,14 @@ class SetAndUnset(PatchTest):
         self.assertIn("starts 0 of 1", self.ciplan("expand", "--event", "push", "--ref", "topic").stdout)
         self.assertEqual(len(self.names("pull_request")), 6)
 
+    def test_a_list_that_grows_into_a_mapping_keeps_its_comments(self):
+        text = COMMENTED.replace("[push, pull_request]   # both", "\n    - push  # one\n    - pull_request  # two")
+        self.assertRegex(self.patched(text, "--set", "on.push.branches=[main]"), "# one\n# two")
+
+    def test_a_new_key_stands_where_people_put_it(self):
+        self.assertEdits(["--set", "jobs.test.if=always()"], "needs: lint\n", "needs: lint\n        if: always()\n")
+        self.assertEdits(["--set", "jobs.lint.if=always()"], "    lint:\n", "    lint:\n        if: always()\n")
+
     def test_a_wildcard_sets_every_job(self):
         self.assertEqual(self.patched(COMMENTED, "--set", "jobs.*.timeout-minutes=5").count("timeout-minutes: 5"), 3)
 
@@ -118,6 +126,27 @@ class Drop(PatchTest):
         result = self.json("diff", "--drop", "lint@pull_request")
         self.assertEqual(result["pull_request_jobs"], {"before": 12, "after": 11})
 
+    def test_other_events_skip_what_they_skipped_before(self):
+        text = COMMENTED.replace("    lint:\n", "    lint:\n        if: github.event_name != 'push'\n")
+        self.patched(text, "--drop", "lint@pull_request")
+        self.assertEqual(self.json("simulate", "--event", "push")["totals"]["billed_minutes"], 0)
+
+    def test_a_value_called_none_stays_on_other_events(self):
+        self.patched(COMMENTED.replace("ubuntu-latest\n                - macos", "none\n                - macos"), "--drop", "*macos*@pull_request")
+        self.assertEqual((len(self.names("push")), len(self.names("pull_request"))), (6, 4))
+
+    def test_only_the_dropped_entry_of_an_include_changes(self):
+        text = "on: [push, pull_request]\njobs:\n  t:\n    runs-on: x\n    steps: [{run: a}]\n    strategy:\n      matrix:\n        include:\n"
+        text += "          - os: a  # cheap\n          - os: b\n          - os: c  # dear\n            env: {NOTE: it's rather a long entry, JOBS: 2}\n"
+        self.assertEdits(["--drop", "t (b)@pull_request"], "os: b", """${{ fromJSON(github.event_name == 'pull_request' && '[]' || '{"os":"b"}') }}""", text)
+        self.write(CI, text)
+        legs = self.legs()
+        patched = self.patched(text, "--drop", "t (c*@pull_request")
+        self.assertEqual((self.legs("push"), self.legs("pull_request")), (legs, legs[:2]))
+        self.assertIn("          - os: a  # cheap\n          - os: b\n", patched)
+        self.assertIn("# dear", patched)
+        self.assertLess(max(map(len, patched.splitlines())), 80)
+
     def test_the_last_job_takes_its_file(self):
         self.write(CI, COMMENTED)
         self.assertIn("+++ /dev/null", self.ciplan("diff", "--format", "patch", "--drop", "*").stdout)
@@ -152,6 +181,22 @@ class RunnersAndShards(PatchTest):
         self.patched(COMMENTED, "--runs-on", "test (macos*=self-hosted,mac")
         self.assertEqual(self.names(), names)
         self.assertEqual([leg["runs_on"] for leg in self.legs()[1:5]], [["ubuntu-latest"]] * 2 + [["self-hosted", "mac"]] * 2)
+
+    def test_one_caller_or_leg_moves_through_its_input(self):
+        called = "on: {workflow_call: {inputs: {box: {type: string, default: small}}}}\njobs:\n  t:\n    runs-on: ${{ inputs.box }}\n    steps: [{run: a}]\n"
+        text = "on: push\njobs:\n" + CALL + CALL.replace("call:", "many:") + "        strategy: {matrix: {v: [1, 2]}}\n"
+        self.write(CALLED, called)
+        for name, labels in [("call", ["big", "small", "small"]), ("many (2)", ["small", "small", "big"])]:
+            self.patched(text, "--runs-on", f"{name}=big")
+            jobs = self.json("expand", CI)["workflows"][0]["jobs"]
+            self.assertEqual([leg["runs_on"][0] for leg in jobs], labels)
+
+    def test_a_called_workflow_is_not_changed_for_another_caller(self):
+        self.write(CALLED, "on: workflow_call\njobs:\n  t:\n    runs-on: x\n    strategy: {matrix: {shard: [1/2, 2/2]}}\n    steps:\n      - run: t ${{ matrix.shard }}\n")
+        self.write(CI, "on: push\njobs:\n" + CALL + CALL.replace("call:", "other:"))
+        for option, value in [("--runs-on", "big"), ("--shards", 3)]:
+            self.assertIn('"other" would change too', self.refused("diff", option, f"call={value}"))
+            self.ciplan("diff", option, f"*={value}")
 
     def test_shards_in_a_called_workflow(self):
         text = "on: workflow_call\njobs:\n  e2e:\n    runs-on: x\n    strategy: {matrix: {shard: %s}}\n    steps:\n      - run: t ${{ matrix.shard }}\n"

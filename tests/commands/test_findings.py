@@ -73,6 +73,48 @@ class RequiredChecks(ReviewTest):
         self.write(".github/workflows/skip.yml", WORKFLOW.replace(TRIGGER, "on: {pull_request: {paths-ignore: [src/**, lib/**]}}"))
         self.assertKept("lint")
 
+    def test_filters_are_compared_by_what_they_let_through(self):
+        for old, new, is_kept in [
+            ("paths: ['src/*.c']", "paths: ['src/**']", True),
+            ("paths: ['src/**', 'src/a.c']", "paths: ['src/**']", True),
+            ("paths-ignore: ['**.md']", "paths-ignore: ['docs/*.md']", True),
+            ("paths: ['src/**']", "paths: ['src/*']", False),
+            ("paths: ['src/**']", "paths: ['src/**', '!**.md']", False),
+            ("paths: ['src/**']", "paths: ['src/**'], types: [opened]", False),
+        ]:
+            with self.subTest(old=old, new=new):
+                self.start_with(WORKFLOW.replace(TRIGGER, "on: {pull_request: {%s}}" % old))
+                self.edit(old, new)
+                found = self.codes(self.check("--require", "lint", status=0 if is_kept else 1))
+                self.assertEqual(found, [] if is_kept else ["required-check-filtered"])
+
+    def test_opposite_filters_must_leave_no_gap(self):
+        self.start_with(WORKFLOW.replace(TRIGGER, "on: {pull_request: {paths: [src/**, lib/**]}}"))
+        self.start_with(WORKFLOW.replace(TRIGGER, "on: {pull_request: {paths-ignore: [src/**, lib/**]}}"), ".github/workflows/skip.yml")
+        self.edit(", lib/**", "")
+        self.assertEqual(self.finding("lint")[0], "required-check-filtered")
+
+    def test_filters_tell_a_default_branch_that_nothing_else_does(self):
+        for branch in ("master", "v2"):
+            with self.subTest(branch=branch):
+                self.start_with(WORKFLOW.replace(TRIGGER, "on: {pull_request: {branches: [%s]}}" % branch))
+                self.edit(*NO_MAC)
+                self.assertKept("lint")
+                self.assertEqual(self.finding(MAC_LEG)[0], "required-check-lost")
+                self.assertEqual(self.diff()["checks_removed"], [MAC_LEG])
+
+    def test_the_event_tells_the_default_branch_of_a_checkout(self):
+        self.git("init")
+        self.env["GITHUB_EVENT_PATH"] = str(self.write("event.json", '{"repository": {"default_branch": "v2"}}'))
+        self.edit(TRIGGER, "on: {pull_request: {branches: [v2]}}")
+        self.assertKept("lint")
+
+    def test_a_queue_that_only_some_workflows_are_prepared_for(self):
+        self.start_with("on: pull_request\njobs:\n" + DOCS, ".github/workflows/docs.yml")
+        self.edit(TRIGGER, "on: [pull_request, merge_group]")
+        self.assertKept("lint")
+        self.assertEqual(self.finding("docs", status=0)[0], "required-check-not-in-queue")
+
     def test_the_merge_queue(self):
         self.start_with(WORKFLOW.replace(TRIGGER, "on: [pull_request, merge_group]"))
         self.edit(", merge_group", "")
@@ -97,6 +139,7 @@ class RequiredChecks(ReviewTest):
         code, _, text = self.finding("lnit")
         self.assertEqual(code, "required-check-missing")
         self.assertIn('Did you mean "lint"?', text)
+        self.assertIn('Did you mean "lint"?', self.finding("CI / lint (pull_request)")[2])
 
     def test_with_no_rule_known_a_removed_check_is_a_risk(self):
         self.edit(*NO_MAC)
@@ -130,6 +173,9 @@ class RollUps(ReviewTest):
         for old, new in [
             ("    if: always()\n", ""),
             ("contains(needs.*.result, 'failure')", "needs.lint.result == 'failure'"),
+            ("contains(needs.*.result, 'failure')", "failure()"),
+            ("always()", "always() && !contains(needs.*.result, 'failure')"),
+            ("always()", "always() && needs.test.result == 'success'"),
         ]:
             with self.subTest(new=new):
                 self.write(CI, ROLL_UP.replace(old, new))
@@ -141,6 +187,34 @@ class RollUps(ReviewTest):
         self.start_with(ROLL_UP.replace("[lint,", f"[{', '.join(ids)}, lint,") + many)
         self.write(CI, (self.folder / CI).read_text().replace("ubuntu-latest\n", "ubuntu-24.04\n") + DOCS)
         self.assertEqual(self.findings(), ["roll-up-misses-job"])
+
+    def test_one_that_runs_only_to_fail(self):
+        only_fails = ROLL_UP.replace("always()", "failure()").replace("if: contains(needs.*.result, 'failure')\n        ", "")
+        self.write(CI, only_fails)
+        self.assertEqual(self.findings(status=0), [])
+        self.start_with(only_fails)
+        self.write(CI, only_fails + DOCS)
+        self.assertEqual(self.findings(), ["roll-up-misses-job"])
+
+    def test_a_skipped_need_fails_one_that_allows_no_skip(self):
+        head = ROLL_UP.split("      - if: contains")[0]
+        green = "      - uses: re-actors/alls-green@release/v1\n        with: {jobs: '${{ toJSON(needs) }}'%s}\n"
+        for text, status, codes in [
+            (ROLL_UP, 0, []),
+            (ROLL_UP.replace("'failure')", "'failure') || contains(needs.*.result, 'skipped')"), 1, ["roll-up-fails-on-skip"]),
+            (head + green % "", 1, ["roll-up-fails-on-skip"]),
+            (head + green % ", allowed-skips: lint", 0, []),
+            (head + "      - run: test ${{ needs.lint.result }} = success\n", 0, ["roll-up-fails-on-skip"]),
+        ]:
+            with self.subTest(text=text):
+                self.start_with(text)
+                self.edit("  lint:\n", "  lint:\n    if: github.event_name == 'push'\n")
+                self.assertEqual(self.findings(status), codes)
+
+    def test_a_renamed_job_keeps_its_old_gap(self):
+        self.start_with(ROLL_UP + DOCS)
+        self.edit("  docs:", "  manual:")
+        self.assertEqual(self.findings(status=0), [])
 
     def test_an_old_gap_is_not_this_edits(self):
         self.start_with(ROLL_UP + DOCS)

@@ -33,6 +33,11 @@ class DuplicateTriggers(OptimizeTest):
         self.assertIn('; "spike" never had one', " ".join(self.one("duplicate-triggers")["notes"]))
         self.assertIn("branches: [main, develop, release/**]", self.applied().replace("'", ""))
 
+    def test_pushes_that_serve_the_merge_queue_stay(self):
+        queued = commit(40, TEST, event="push", head_branch="gh-readonly-queue/main/pr-7-abc")
+        self.twice(workflow(yaml_job("test"), on=BOTH), queued)
+        self.assertIn("branches: [main, gh-readonly-queue/**]", self.applied())
+
     def test_an_unseen_default_branch_is_not_taken_for_main(self):
         runs = [commit(n, TEST, event=event) for n in range(RUNS) for event in ("push", "pull_request")]
         self.given(workflow(yaml_job("test"), on=BOTH), runs)

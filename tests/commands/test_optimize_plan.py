@@ -123,6 +123,13 @@ class Plan(OptimizeTest):
         self.assertEqual(self.optimize()["suggestions"], [])
         self.assertIn("without recorded runs", self.refused("optimize", "--max-wait", "p90=10m"))
 
+    def test_the_budget_of_the_settings_is_the_default_limit(self):
+        asked = self.optimize("--max-wait", "p90=20m", status=None)
+        self.assertNotEqual(self.optimize()["combined"], asked["combined"])
+        self.write(".github/ciplan.yml", "budgets: {max-wait: p90=20m}")
+        self.assertEqual(self.optimize(status=None), asked)
+        self.assertIn("add-gate", self.levers("--max-wait", "p90=9h"))
+
     def test_a_limit_needs_its_unit(self):
         self.assertIn("--max-wait", self.refused("optimize", "--max-wait", "p90=20"))
 

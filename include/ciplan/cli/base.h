@@ -13,6 +13,8 @@ typedef struct {
 
 /* From --base, else as docs/diff.md lists. False after errors. */
 bool base_choose(Session *session, const Snapshot *after, Base *base);
+/* As the event of a GitHub Actions run names it, or NULL. */
+const char *event_default_branch(Arena *arena);
 /* A clause for where git_is_repository is false. */
 const char *say_no_git(Arena *arena, const char *root);
 

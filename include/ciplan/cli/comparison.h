@@ -12,4 +12,7 @@ bool session_read_after(Session *session, Snapshot *after);
 Review *session_review(Session *session, const Budgets *given);
 ReportView session_view(const Session *session);
 
+/* The budgets given as options. */
+Budgets read_budgets(Cli *cli);
+
 #endif

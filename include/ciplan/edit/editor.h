@@ -3,6 +3,7 @@
 #define CIPLAN_EDIT_EDITOR_H
 
 #include "ciplan/edit/edits.h"
+#include "ciplan/edit/needs.h"
 #include "ciplan/edit/tree.h"
 #include "ciplan/workflow/expand.h"
 
@@ -46,12 +47,15 @@ typedef struct {
 } Selection;
 
 bool editor_select(const Editor *editor, const char *name, Selection *selection);
+/* A leg that calls `callee` though no whole target holds it, and so would change with it; or NULL.
+ */
+const Leg *selection_other_call(const Selection *selection, const Workflow *callee);
+/* Says that `leg` would change too. */
+bool editor_fail_on_bystander(const Editor *editor, const Job *job, const Leg *leg);
 /* The jobs of the workflow at `path`, as it is edited so far; none if it is broken. */
 ExpandedJobs editor_expand(const Editor *editor, const char *path);
 /* The first expansion, at any depth, of the job `id` of the file at `path`; or NULL. */
 const ExpandedJob *expanded_find(const ExpandedJobs *jobs, const char *path, const char *id);
-/* NULL if the file has no such job. */
-const Job *editor_job(const Workflow *file, const char *id);
 /* The text of a target's file, as it is edited so far. */
 const Source *target_source(const Editor *editor, const Target *target);
 
@@ -68,6 +72,8 @@ LegPatterns legs_cover(Arena *arena, const LegPatterns *matrices, const bool *pi
 
 /* Text for expressions. */
 const char *expression_of_node(Arena *arena, const Node *node);
+/* Its JSON in quotes, for fromJSON. */
+const char *json_literal_of_node(Arena *arena, const Node *node, JsonStyle style);
 /* What an `if` says, on one line and without its ${{ }}. */
 const char *expression_of_condition(Arena *arena, const char *text);
 

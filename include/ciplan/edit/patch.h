@@ -27,9 +27,10 @@ const char *key_path_text(Arena *arena, KeyPath path);
 const Node *key_path_find(const Node *root, KeyPath path);
 
 /* `yaml` is the value as it should stand in the file: `30`, `[a, b]`, `${{ x }}`, or several lines
- * of block YAML that start at column 0. Missing mappings are made. A new key goes before `jobs`,
- * `steps` or `matrix`, else last. `on: push`, `on: [push]` and `concurrency: NAME` become their
- * long forms when the path leads into them. A plain string takes the old value's quotes. */
+ * of block YAML that start at column 0. Missing mappings are made. A new key goes where it
+ * usually stands, else before `jobs`, `steps` or `matrix`, else last. `on: push`, `on: [push]` and
+ * `concurrency: NAME` become their long forms when the path leads into them. A plain string takes
+ * the old value's quotes. */
 const Source *patch_set(Arena *arena, const Source *source, KeyPath path, const char *yaml,
                         Diagnostics *diags);
 const Source *patch_set_node(Arena *arena, const Source *source, KeyPath path, const Node *value,

@@ -7,6 +7,8 @@
 bool node_is_collection(const Node *node);
 /* A plain string. */
 Node *node_of_string(Arena *arena, const char *text);
+/* A flow list of plain strings. */
+Node *node_of_strings(Arena *arena, const Strings *texts);
 /* An empty list or map. */
 Node *node_of_kind(Arena *arena, NodeKind kind, NodeStyle style);
 

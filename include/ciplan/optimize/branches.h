@@ -11,7 +11,5 @@ Strings lasting_branches(const Survey *survey, const Workflow *workflow);
 void note_unseen_default_branch(const Survey *survey, Strings *notes);
 /* A push to a branch that is not among `lasting`, and not of a tag. */
 bool is_topic_push(const RunRecord *run, const Strings *lasting);
-/* Whether the trigger fires for each new commit of a pull request. */
-bool takes_every_commit(const Trigger *trigger);
 
 #endif

@@ -59,10 +59,6 @@ const char *counted(Arena *arena, size_t count, const char *noun);
 const Project *proposal_apply(const Survey *survey, const Project *project,
                               const Proposal *proposal, const Variant *variant);
 
-/* patch_set for a key of a job. A new one goes after the key `after`, or first without that. */
-const Source *set_job_key(Arena *arena, const Source *source, const char *id, const char *key,
-                          const char *yaml, const char *after);
-
 /* A Rewrite whose state is KeySettings. */
 typedef struct {
     KeyPath path;

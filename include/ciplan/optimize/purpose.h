@@ -3,11 +3,10 @@
 #ifndef CIPLAN_OPTIMIZE_PURPOSE_H
 #define CIPLAN_OPTIMIZE_PURPOSE_H
 
+#include "ciplan/edit/needs.h"
 #include "ciplan/expr/value.h"
 #include "ciplan/workflow/workflow.h"
 
-/* Whether `text`, in lower case, stands anywhere in the node, which may be NULL. */
-bool node_mentions(Arena *arena, const Node *node, const char *text);
 /* Whether one of `words`, with blanks between them, is a word of the job's id or name. */
 bool job_is_named(Arena *arena, const Job *job, const char *words);
 
@@ -22,9 +21,5 @@ bool job_cleans_up(Arena *arena, const Job *job);
 bool job_rolls_up(Arena *arena, const Job *job);
 /* It leaves nothing behind but its result. */
 bool job_only_checks(Arena *arena, const Job *job);
-/* Its `if` calls a status function, so its needs' results do not simply skip it. */
-bool job_judges_status(Arena *arena, const Job *job);
-/* Whether it needs the job `id`, however indirectly. */
-bool job_descends_from(Arena *arena, const Workflow *file, const Job *job, const char *id);
 
 #endif

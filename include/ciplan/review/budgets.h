@@ -53,6 +53,9 @@ bool budget_parse(Arena *arena, BudgetKind kind, const char *limit, Place place,
 /* From the `budgets` of the settings, which may be NULL. */
 Budgets budgets_of_settings(Arena *arena, const Node *map, Diagnostics *diags);
 
+/* Those given as options, and those of the settings whose kind no option has. */
+Budgets budgets_in_force(Arena *arena, const Budgets *given, const Node *saved_map);
+
 static inline bool budget_is_undecided(const BudgetResult *result)
 {
     return result->status != BUDGET_MET && result->status != BUDGET_EXCEEDED;

@@ -30,6 +30,8 @@ const Project *changes_apply(Arena *arena, const Project *project, const Project
 /* Where `path` stands in `shown`. For a key that only `other` has, the place of what follows it. */
 Place place_of_key(const Project *shown, const Project *other, const char *file, KeyPath path);
 
+/* The job of `before` with the id of `job`, else a vanished one with its steps, else NULL. */
+const Job *job_before_edit(const Workflow *before, const Workflow *after, const Job *job);
 /* Equal, and with their keys in one order, on which the names of legs rest. */
 bool node_same(const Node *a, const Node *b);
 /* They differ in comments and layout at most. */

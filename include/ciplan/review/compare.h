@@ -2,6 +2,7 @@
 #ifndef CIPLAN_REVIEW_COMPARE_H
 #define CIPLAN_REVIEW_COMPARE_H
 
+#include "ciplan/edit/needs.h"
 #include "ciplan/replay/replay.h"
 #include "ciplan/review/changes.h"
 #include "ciplan/review/checks.h"
@@ -57,8 +58,6 @@ typedef struct {
 /* Gives each renamed workflow of `before`, and its runs, the new path. */
 void follow_renames(Reviewer *reviewer);
 
-/* Whether it is the file at `path`, or calls that at any depth. `workflow` may be NULL. */
-bool workflow_reaches(const Workflow *workflow, const char *path);
 bool reviewer_reports_on(const Reviewer *reviewer, const char *path);
 /* Whether it is reported on, and edited or new. `*before` is NULL unless it was valid before. */
 bool reviewer_judges(const Reviewer *reviewer, const Workflow *workflow, const Workflow **before);
@@ -73,6 +72,9 @@ const char *quote_names(Arena *arena, const Strings *names);
 
 /* NULL if no event has a wait. */
 const char *lead_event(const Totals *before, const Totals *delta);
+/* `guess` if it is known to be the default branch or the runs show it, else what filters suggest.
+ */
+const char *target_branch(Arena *arena, const Comparison *sides, const char *guess);
 void compare_files(Reviewer *reviewer);
 bool compare_shard_counts(Reviewer *reviewer, Diagnostics *diags);
 void find_risks_of_other_counts(Reviewer *reviewer);

@@ -1,4 +1,4 @@
-#include "ciplan/optimize/comments.h"
+#include "ciplan/edit/comments.h"
 
 #include "ciplan/edit/splice.h"
 #include "ciplan/edit/tree.h"
@@ -88,7 +88,7 @@ const Source *comments_restore(Arena *arena, const Source *before, const Source 
     const Node *old = yaml_read(arena, before, NULL);
     const Node *now = yaml_read(arena, after, NULL);
     if (old == NULL || now == NULL) {
-        return NULL;
+        return after;
     }
     Scanner had = scan(arena, before, old);
     Scanner has = scan(arena, after, now);
@@ -102,12 +102,13 @@ const Source *comments_restore(Arena *arena, const Source *before, const Source 
             continue;
         }
         const Node *key = holder_of(before->text, old, now, comment->at);
-        after = put_above(arena, after, now, key != NULL ? key : now->keys[0], comment->text);
-        const Node *read_back = yaml_read(arena, after, NULL);
-        if (!node_equal(read_back, now)) {
-            return NULL;
+        const Source *restored =
+            put_above(arena, after, now, key != NULL ? key : now->keys[0], comment->text);
+        const Node *read_back = yaml_read(arena, restored, NULL);
+        if (node_equal(read_back, now)) {
+            after = restored;
+            now = read_back;
         }
-        now = read_back;
     }
     return after;
 }
