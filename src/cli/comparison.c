@@ -103,6 +103,18 @@ static const Project *load_before(const Session *session, const Base *base)
     return cli->diags.error_count == errors ? before : NULL;
 }
 
+/* `project` with the files that `old` called and that are gone. */
+static const Project *with_lost_callees(Arena *arena, const Project *project, const Project *before,
+                                        const Workflow *old)
+{
+    EACH (file, before->files) {
+        if (project_find(project, (*file)->path) == NULL && workflow_reaches(old, (*file)->path)) {
+            project = project_with_file(arena, project, *file, NULL);
+        }
+    }
+    return project;
+}
+
 /* A workflow that cannot be read is no saving: it counts as it was. */
 static const Project *without_broken(const Session *session, const Project *before, Strings *broken)
 {
@@ -116,6 +128,7 @@ static const Project *without_broken(const Session *session, const Project *befo
         const Source *old = sources_find(&before->files, path);
         project = old != NULL ? project_with_file(arena, project, old, NULL)
                               : project_without_file(arena, project, path);
+        project = with_lost_callees(arena, project, before, project_find(before, path));
         if (session->named.count == 0 || strings_contain(&session->replay.workflows, path)) {
             PUSH(arena, *broken, path);
         }

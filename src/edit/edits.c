@@ -240,9 +240,3 @@ const Project *edits_apply(Arena *arena, const Project *project, const EditScope
                ? editor.project
                : NULL;
 }
-
-const Project *edit_apply(Arena *arena, const Project *project, const EditScope *scope, Edit edit,
-                          Diagnostics *diags)
-{
-    return edits_apply(arena, project, scope, &(Edits){.items = &edit, .count = 1}, diags);
-}

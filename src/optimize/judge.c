@@ -110,7 +110,8 @@ Gain gain_between(const Lever *lever, Rating from, Rating to)
     return gain;
 }
 
-double gain_worth(const OptimizeRequest *request, Gain gain)
+/* In shares of the goal's figure. */
+static double gain_worth(const OptimizeRequest *request, Gain gain)
 {
     if (request->goal == GOAL_WAIT) {
         return gain.wait + OTHER_WEIGHT * gain.spend;

@@ -208,7 +208,7 @@ Checks survey_checks(Arena *arena, const Survey *survey, const Project *project,
     return checks_list(arena, project, &query);
 }
 
-bool survey_requires(const Survey *survey, const char *check_name)
+static bool survey_requires(const Survey *survey, const char *check_name)
 {
     EACH (name, survey->request->options->required_checks) {
         if (text_matches(check_name, *name, UNKNOWN_PART)) {

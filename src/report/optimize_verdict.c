@@ -3,11 +3,11 @@
 
 #include "ciplan/base/clock.h"
 #include "ciplan/report/figures.h"
+#include "ciplan/review/review.h"
 
 #include <math.h>
 
 static const double LEAST_USD = 0.0005;
-static const double LEAST_WAIT_SHARE = 0.01;
 
 /* "saves about $212 a month (-31%)"; NULL if the bill stays. */
 static const char *say_saving(Arena *arena, const Optimization *result)
@@ -35,12 +35,6 @@ static const char *say_saving(Arena *arena, const Optimization *result)
                                           unpriced < 0 ? "saves" : "adds", minutes));
 }
 
-static bool is_clear(Range change, Range before)
-{
-    return fabs(change.mean) >= fmax(1, LEAST_WAIT_SHARE * before.mean) &&
-           change.low * change.high >= 0;
-}
-
 static const char *say_wait_change(Arena *arena, const Optimization *result)
 {
     const EventWait *before = totals_headline(&result->baseline->totals);
@@ -50,8 +44,8 @@ static const char *say_wait_change(Arena *arena, const Optimization *result)
         return NULL;
     }
     const char *waiters = say_waiters(arena, before->event);
-    bool is_median = is_clear(change->wait_p50_seconds, before->wait_p50_seconds);
-    if (!is_median && !is_clear(change->wait_p90_seconds, before->wait_p90_seconds)) {
+    bool is_median = wait_is_clear(change->wait_p50_seconds, before->wait_p50_seconds);
+    if (!is_median && !wait_is_clear(change->wait_p90_seconds, before->wait_p90_seconds)) {
         return arena_printf(arena, "%s wait about as long.", waiters);
     }
     double seconds = (is_median ? change->wait_p50_seconds : change->wait_p90_seconds).mean;

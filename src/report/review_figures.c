@@ -16,9 +16,9 @@ typedef struct {
     Arena *arena;
     VEC(Line) lines;
     bool has_ranges, has_changes;
-} Comparison;
+} Sheet;
 
-static Line *add_line(Comparison *rows, const char *title, const char *before, const char *after,
+static Line *add_line(Sheet *rows, const char *title, const char *before, const char *after,
                       Range change, Figure *figure)
 {
     Arena *arena = rows->arena;
@@ -49,7 +49,7 @@ static const char *whole_change(Arena *arena, double count)
     return figure_count_change(arena, round(count));
 }
 
-static void add_count(Comparison *rows, const Review *review, const char *title, Metric metric,
+static void add_count(Sheet *rows, const Review *review, const char *title, Metric metric,
                       Span span)
 {
     Arena *arena = rows->arena;
@@ -65,7 +65,7 @@ static bool either_has(const Review *review, Metric metric)
            review->after->totals.metrics[metric].mean > 0;
 }
 
-static void add_money(Comparison *rows, const Review *review, Span span)
+static void add_money(Sheet *rows, const Review *review, Span span)
 {
     Arena *arena = rows->arena;
     bool unpriced = either_has(review, METRIC_UNPRICED_MINUTES);
@@ -94,7 +94,7 @@ static const char *wait_title(Arena *arena, const char *event, const char *which
                         text_equal(event, "pull_request") ? "pull request" : event, which);
 }
 
-static void add_wait(Comparison *rows, const Review *review, const char *event, bool with_p90)
+static void add_wait(Sheet *rows, const Review *review, const char *event, bool with_p90)
 {
     Arena *arena = rows->arena;
     const Range unknown = {NAN, NAN, NAN};
@@ -116,9 +116,16 @@ static void add_wait(Comparison *rows, const Review *review, const char *event, 
                  figure_duration(arena, after->wait_p90_seconds.mean), change->wait_p90_seconds,
                  figure_duration_change);
     }
+    if (waits_are_of_other_commits(review, event)) {
+        double more = round(after->commits) - round(before->commits);
+        add_line(rows, "commits in that wait", figure_count(arena, round(before->commits)),
+                 figure_count(arena, round(after->commits)), (Range){more, more, more},
+                 whole_change)
+            ->tone = TONE_PLAIN;
+    }
 }
 
-static void add_waits(Comparison *rows, const Review *review)
+static void add_waits(Sheet *rows, const Review *review)
 {
     const EventWait *headline = totals_headline(&review->before->totals);
     const char *first = headline != NULL ? headline->event : NULL;
@@ -138,7 +145,7 @@ static void add_waits(Comparison *rows, const Review *review)
     }
 }
 
-static void add_counts(Comparison *rows, const Review *review, Span span)
+static void add_counts(Sheet *rows, const Review *review, Span span)
 {
     static const struct {
         Metric metric;
@@ -154,7 +161,7 @@ static void add_counts(Comparison *rows, const Review *review, Span span)
     }
 }
 
-static void add_job_count(Comparison *rows, const Review *review)
+static void add_job_count(Sheet *rows, const Review *review)
 {
     double before = (double)review->pull_request_jobs_before;
     double after = (double)review->pull_request_jobs_after;
@@ -168,7 +175,7 @@ static void add_job_count(Comparison *rows, const Review *review)
 
 static void page_comparison(Page *page, const Review *review)
 {
-    Comparison rows = {.arena = page->out.arena};
+    Sheet rows = {.arena = page->out.arena};
     Span span = say_span(rows.arena, review->before);
     if (review->after->is_public) {
         add_waits(&rows, review);

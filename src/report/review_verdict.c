@@ -53,11 +53,20 @@ static const char *say_priced_change(Arena *arena, const Review *review, Span sp
                             figure_usd_change(arena, change.high * span.factor), span.words);
     }
     bool saves = change.mean < 0;
+    const char *verb = saves ? "Saves" : "Costs";
+    const char *rest = arena_printf(arena, "%s%s%s", saves ? "" : "more ", span.words,
+                                    review->after->is_public ? " at list price" : "");
+    /* The middle of a range that is wider than itself would pass for more than it is. */
+    if (range_is_wide(change, fabs(change.mean)) && bounded_side(review) == 0) {
+        return arena_printf(arena, "%s %s to %s %s", verb,
+                            figure_usd(arena, fabs(saves ? change.high : change.low) * span.factor),
+                            figure_usd(arena, fabs(saves ? change.low : change.high) * span.factor),
+                            rest);
+    }
     return arena_printf(
-        arena, "%s %s%s %s%s%s%s", saves ? "Saves" : "Costs",
+        arena, "%s %s%s %s%s", verb,
         say_bound(review, change, span.monthly || range_is_wide(change, LEAST_USD)),
-        figure_usd(arena, fabs(change.mean) * span.factor), saves ? "" : "more ", span.words,
-        review->after->is_public ? " at list price" : "",
+        figure_usd(arena, fabs(change.mean) * span.factor), rest,
         say_share(arena, change.mean, review->before->totals.metrics[METRIC_COST_USD].mean));
 }
 
@@ -106,17 +115,19 @@ static const char *say_wait_change(Arena *arena, const Review *review)
     }
     const EventWait *before = totals_find_event(&review->before->totals, event);
     const char *waiters = say_waiters(arena, event);
+    const char *caveat =
+        waits_are_of_other_commits(review, event) ? ", but they are not the same ones" : "";
     Range median = change->wait_p50_seconds;
     Range slow = change->wait_p90_seconds;
     if (wait_is_clear(median, before->wait_p50_seconds)) {
         const char *longer = say_longer(arena, say_bound(review, median, false), median.mean);
         return round(before->commits) <= 1 && review->delta.by_event.count == 1
                    ? arena_printf(arena, "The wait is %s.", longer)
-                   : arena_printf(arena, "%s wait %s.", waiters, longer);
+                   : arena_printf(arena, "%s wait %s%s.", waiters, longer, caveat);
     }
     if (wait_is_clear(slow, before->wait_p90_seconds)) {
-        return arena_printf(arena, "The slowest tenth of %s wait %s.", text_lower(arena, waiters),
-                            say_longer(arena, say_bound(review, slow, false), slow.mean));
+        return arena_printf(arena, "The slowest tenth of %s wait %s%s.", text_lower(arena, waiters),
+                            say_longer(arena, say_bound(review, slow, false), slow.mean), caveat);
     }
     return fabs(median.mean) >= 1 || fabs(slow.mean) >= 1 ? "The wait is about the same." : NULL;
 }

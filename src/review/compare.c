@@ -129,7 +129,7 @@ static bool forecast_sides(Reviewer *reviewer, Diagnostics *diags)
         return false;
     }
     review->delta = forecast_delta(arena, review->before, review->after);
-    review->lead_event = lead_event(&review->before->totals, &review->delta);
+    review->lead_event = lead_event(review, &review->delta);
     return sides->shard_variants.count == 0 || compare_shard_counts(reviewer, diags);
 }
 

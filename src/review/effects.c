@@ -7,8 +7,6 @@
 
 enum { MOST_STEPS = 12, MOST_TRIES = 2 * MOST_STEPS };
 
-static const double LEAST_WAIT_SHARE = 0.01;
-
 typedef struct {
     const Project *project;
     const char *text;
@@ -108,39 +106,6 @@ static void add_option_steps(const Reviewer *reviewer, Steps *steps)
         }
         project = stage->project;
     }
-}
-
-bool change_is_clear(Range change, double least)
-{
-    return fabs(change.mean) >= least && change.low * change.high >= 0;
-}
-
-bool wait_is_clear(Range change, Range before)
-{
-    return change_is_clear(change, fmax(1, before.mean * LEAST_WAIT_SHARE));
-}
-
-static bool wait_changes(const Totals *before, const Totals *delta, const char *event)
-{
-    const EventWait *change = totals_find_event(delta, event);
-    const EventWait *old = totals_find_event(before, event);
-    return change != NULL && old != NULL &&
-           (wait_is_clear(change->wait_p50_seconds, old->wait_p50_seconds) ||
-            wait_is_clear(change->wait_p90_seconds, old->wait_p90_seconds));
-}
-
-const char *lead_event(const Totals *before, const Totals *delta)
-{
-    const EventWait *headline = totals_headline(before);
-    if (headline != NULL && wait_changes(before, delta, headline->event)) {
-        return headline->event;
-    }
-    EACH (wait, delta->by_event) {
-        if (wait_changes(before, delta, wait->event)) {
-            return wait->event;
-        }
-    }
-    return headline != NULL ? headline->event : NULL;
 }
 
 static void add_effect(Reviewer *reviewer, const Step *step, const Forecast *from,

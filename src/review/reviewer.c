@@ -3,8 +3,6 @@
 
 #include "ciplan/workflow/words.h"
 
-enum { MOST_NAMES_QUOTED = 3 };
-
 bool reviewer_reports_on(const Reviewer *reviewer, const char *path)
 {
     const Strings *named = &reviewer->sides.options->workflows;
@@ -76,14 +74,6 @@ void reviewer_find(Reviewer *reviewer, FindingLevel level, const char *code, Pla
 
 const char *quote_names(Arena *arena, const Strings *names)
 {
-    size_t shown = names->count > MOST_NAMES_QUOTED ? MOST_NAMES_QUOTED - 1 : names->count;
-    Buffer text = {.arena = arena};
-    for (size_t i = 0; i < shown; i++) {
-        const char *separator = i == 0 ? "" : i + 1 == names->count ? " and " : ", ";
-        buffer_printf(&text, "%s\"%s\"", separator, names->items[i]);
-    }
-    if (shown < names->count) {
-        buffer_printf(&text, " and %zu more", names->count - shown);
-    }
-    return buffer_text(&text);
+    enum { MOST_QUOTED = 2 };
+    return strings_quoted(arena, names, MOST_QUOTED);
 }

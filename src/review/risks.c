@@ -148,7 +148,8 @@ static void find_missed_failures(Reviewer *reviewer)
         }
     }
     size_t missed = after->missed_failures - before->missed_failures;
-    reviewer_find(reviewer, FINDING_RISK, "missed-failures", place,
+    reviewer_find(reviewer, FINDING_RISK, "missed-failures",
+                  place.file != NULL ? place : reviewer->review->first_edit,
                   "%zu of %zu recorded failure%s %s caught only by what would no longer run: %s.",
                   missed, after->failed_runs, plural((double)after->failed_runs),
                   missed == 1 ? "was" : "were", quote_names(reviewer->arena, &names));

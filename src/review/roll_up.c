@@ -1,29 +1,7 @@
 /* A roll-up job is the one required check that stands for all the others. It fails its purpose if
  * a job is not among its needs, or if it is skipped or passes when one of them fails. It blocks
  * merges if it fails on a need that is skipped. Only faults that the edit brings are reported. */
-#include "ciplan/review/compare.h"
-
-#include "ciplan/base/map.h"
-
-#include <string.h>
-
-/* A job, with what a pull request makes of it. */
-typedef struct Vertex Vertex;
-typedef VEC(const Vertex *) Vertices;
-struct Vertex {
-    const Job *job;
-    size_t index;
-    Vertices needs, dependants;
-    const Check *check; /* its first; NULL if pull requests do not start its workflow */
-    bool runs;          /* when every job passes */
-    bool is_required;
-};
-
-typedef struct {
-    const Workflow *workflow;
-    Vertex *vertices; /* in the order of its jobs */
-    Map by_id;        /* in lower case */
-} Graph;
+#include "ciplan/review/job_graph.h"
 
 typedef struct {
     const Reviewer *reviewer;
@@ -33,68 +11,15 @@ typedef struct {
     bool *ancestors, *descendants; /* by index */
 } Gate;
 
-static Vertex *vertex_of(Arena *arena, const Graph *graph, const char *id)
-{
-    return map_get(&graph->by_id, text_lower(arena, id));
-}
-
-static Graph graph_of(const Reviewer *reviewer, const Workflow *workflow, const Checks *checks)
-{
-    Arena *arena = reviewer->arena;
-    Graph graph = {workflow, .vertices = NEW_ARRAY(arena, Vertex, workflow->jobs.count)};
-    for (size_t i = 0; i < workflow->jobs.count; i++) {
-        graph.vertices[i] = (Vertex){&workflow->jobs.items[i], .index = i};
-        map_put(arena, &graph.by_id, text_lower(arena, workflow->jobs.items[i].id),
-                &graph.vertices[i]);
-    }
-    for (size_t i = 0; i < workflow->jobs.count; i++) {
-        EACH (id, workflow->jobs.items[i].needs) {
-            Vertex *need = vertex_of(arena, &graph, *id);
-            PUSH(arena, graph.vertices[i].needs, need);
-            PUSH(arena, need->dependants, &graph.vertices[i]);
-        }
-    }
-    EACH (check, *checks) {
-        if (text_equal(check->workflow, workflow->path)) {
-            Vertex *vertex = vertex_of(arena, &graph, check->outermost->job->id);
-            if (vertex->check == NULL || (!vertex->runs && !check->skipped)) {
-                vertex->check = check;
-                vertex->runs = !check->skipped;
-            }
-            vertex->is_required |=
-                strings_contain(&reviewer->sides.options->required_checks, check->name);
-        }
-    }
-    return graph;
-}
-
-static void mark_relatives(const Vertex *vertex, bool upwards, bool *marks)
-{
-    const Vertices *next = upwards ? &vertex->needs : &vertex->dependants;
-    EACH (relative, *next) {
-        if (!marks[(*relative)->index]) {
-            marks[(*relative)->index] = true;
-            mark_relatives(*relative, upwards, marks);
-        }
-    }
-}
-
 static Gate gate_of(const Reviewer *reviewer, const Graph *graph, const Vertex *vertex)
 {
     return (Gate){reviewer, vertex, graph, .job = vertex->job};
 }
 
-static bool *relatives_of(const Gate *gate, const Vertex *vertex, bool upwards)
-{
-    bool *marks = NEW_ARRAY(gate->reviewer->arena, bool, gate->graph->workflow->jobs.count);
-    mark_relatives(vertex, upwards, marks);
-    return marks;
-}
-
 static void find_relatives(Gate *gate)
 {
-    gate->ancestors = relatives_of(gate, gate->vertex, true);
-    gate->descendants = relatives_of(gate, gate->vertex, false);
+    gate->ancestors = graph_relatives(gate->reviewer->arena, gate->graph, gate->vertex, true);
+    gate->descendants = graph_relatives(gate->reviewer->arena, gate->graph, gate->vertex, false);
 }
 
 static bool mentions(const Gate *gate, const char *text)
@@ -115,7 +40,7 @@ static bool reads_result(const Gate *gate, const char *id)
 static bool runs_after_failure(const Gate *gate, const Vertex *failed)
 {
     const Vertices *needs = &gate->vertex->needs;
-    const bool *is_behind = relatives_of(gate, failed, false);
+    const bool *is_behind = graph_relatives(gate->reviewer->arena, gate->graph, failed, false);
     uint8_t *results = NEW_ARRAY(gate->reviewer->arena, uint8_t, needs->count + 1);
     for (size_t i = 0; i < needs->count; i++) {
         const Vertex *need = needs->items[i];
@@ -219,15 +144,6 @@ static void report_gap(Reviewer *reviewer, const Gate *gate, Gap gap, const Stri
                   ids->count > 1 ? "one of " : "", quote_names(reviewer->arena, ids), reason);
 }
 
-/* The same job before the edit, perhaps under another id; NULL if it is new. */
-static const Vertex *former_vertex(const Gate *gate, const Graph *before, const Vertex *vertex)
-{
-    const Job *job = before->workflow != NULL
-                         ? job_before_edit(before->workflow, gate->graph->workflow, vertex->job)
-                         : NULL;
-    return job != NULL ? &before->vertices[job - before->workflow->jobs.items] : NULL;
-}
-
 /* Whether the gate fails when this need is skipped; unknown if its script may well do so. */
 static Truth fails_on_skip(const Gate *gate, const char *id)
 {
@@ -257,7 +173,7 @@ static void judge_skips(Reviewer *reviewer, const Gate *gate, const Gate *old, c
 {
     EACH (need, gate->vertex->needs) {
         const char *id = (*need)->job->id;
-        const Vertex *former = former_vertex(gate, before, *need);
+        const Vertex *former = graph_former(before, gate->graph, *need);
         bool is_old = old->vertex != NULL && former != NULL && !former->runs &&
                       strings_contain(&old->job->needs, former->job->id) &&
                       fails_on_skip(old, former->job->id) != TRUTH_FALSE;
@@ -286,7 +202,8 @@ static void judge_gaps(Reviewer *reviewer, const Gate *gate, const Gate *old, co
         if (gap == GAP_NONE || !(stands_for_all || gap == GAP_SKIPPED)) {
             continue;
         }
-        const Vertex *former = old->vertex != NULL ? former_vertex(gate, before, vertex) : NULL;
+        const Vertex *former =
+            old->vertex != NULL ? graph_former(before, gate->graph, vertex) : NULL;
         Gap old_gap = former != NULL ? gap_for(old, former) : GAP_NONE;
         if (old_gap == GAP_NONE || (!stands_for_all && old_gap != gap)) {
             PUSH(reviewer->arena, ids[gap], vertex->job->id);
@@ -304,7 +221,7 @@ static void judge_gate(Reviewer *reviewer, const Graph *graph, const Graph *befo
                        const Vertex *vertex)
 {
     Gate gate = gate_of(reviewer, graph, vertex);
-    const Vertex *former = former_vertex(&gate, before, vertex);
+    const Vertex *former = graph_former(before, graph, vertex);
     Gate old =
         former != NULL && former->check != NULL ? gate_of(reviewer, before, former) : (Gate){0};
     bool stands_for_all = is_roll_up(&gate) || is_roll_up(&old);

@@ -47,7 +47,7 @@ bool compare_shard_counts(Reviewer *reviewer, Diagnostics *diags)
     const ShardChoice *most = &review->shard_choices.items[review->shard_choices.count - 1];
     Totals spread =
         forecast_delta(reviewer->arena, review->shard_choices.items[0].forecast, most->forecast);
-    review->lead_event = lead_event(&review->before->totals, &spread);
+    review->lead_event = lead_event(review, &spread);
     size_t best = recommended(review);
     review->best_shards = &review->shard_choices.items[best];
     review->after = review->best_shards->forecast;

@@ -2,7 +2,7 @@
 
 import unittest
 
-from reviewing import CI, GATED, MAC_LEG, NO_MAC, SETTINGS, WORKFLOW, ReviewTest, job, run, usual_jobs
+from reviewing import CI, GATED, LINUX_LEG, MAC_LEG, NO_MAC, SETTINGS, WORKFLOW, ReviewTest, job, run, usual_jobs
 
 SHARDED = """\
 name: CI
@@ -182,6 +182,30 @@ class DiffFiles(ReviewTest):
         result = self.diff(status=2)
         self.assertSaves(result, 0)
         self.assertRegex(result["verdict"], "^Not compared, because of errors")
+
+    def test_a_lost_callee_breaks_its_caller_and_saves_nothing(self):
+        self.start_with(CALLED, BUILD)
+        self.start_with(WORKFLOW + f"  build:\n    uses: ./{BUILD}\n")
+        (self.folder / BUILD).unlink()
+        result = self.diff(status=2)
+        self.assertSaves(result, 0)
+        self.assertEqual((result["not_compared"], result["findings"]), ([CI], []))
+
+    def test_a_wide_range_is_not_given_by_its_middle(self):
+        self.edit("  test:\n", "  test:\n    if: github.event.pull_request.draft == false\n")
+        self.assertRegex(self.diff()["verdict"], r"^Saves \$[\d.]+ to \$[\d.]+ a month\.")
+
+    def test_fewer_quick_pushes_are_no_longer_wait(self):
+        self.start_with(WORKFLOW.replace("on: pull_request", "on: [push, pull_request]"))
+        quick = [job("lint", 1), job(LINUX_LEG, 1), job(MAC_LEG, 1, "macos-latest")]
+        self.history([run(n, usual_jobs()) for n in range(30)]
+                     + [run(n + 0.3, usual_jobs(), event="push", head_branch="main") for n in range(10)]
+                     + [run(n + 0.6, quick, event="push", head_branch="spike") for n in range(20)])
+        self.edit("[push, pull_request]", "{push: {branches: [main]}, pull_request: }")
+        text = self.text("diff")
+        self.assertIn("The wait is the same.", text)
+        self.assertRegex(text, "commits in that wait +30 +10 +-20")
+        self.assertIn("longer, but they are not the same ones.", self.diff("--event", "push")["verdict"])
 
     def test_errors_in_a_copy_given_as_the_base_are_shown(self):
         self.write(f"before/{CI}", WORKFLOW.replace("  test:\n", "  test:\n    needs: gone\n"))

@@ -22,10 +22,8 @@ typedef struct {
     Strings workflows;     /* the paths that an edit without FILE: looks in first; none: all */
 } EditScope;
 
-/* NULL after errors: the edit fits nothing or several workflows, or it breaks one. */
-const Project *edit_apply(Arena *arena, const Project *project, const EditScope *scope, Edit edit,
-                          Diagnostics *diags);
-/* The same for several, in order. Only their joint result must be valid. */
+/* In order; only their joint result must be valid. NULL after errors: an edit fits nothing or
+ * several workflows, or they break one. */
 const Project *edits_apply(Arena *arena, const Project *project, const EditScope *scope,
                            const Edits *edits, Diagnostics *diags);
 /* The option with its argument. */

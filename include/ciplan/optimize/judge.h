@@ -32,8 +32,6 @@ typedef struct {
 } Gain;
 
 Gain gain_between(const Lever *lever, Rating from, Rating to);
-/* In shares of the goal's figure, limits aside. */
-double gain_worth(const OptimizeRequest *request, Gain gain);
 /* Whether it is worth an edit. Coming nearer to the limits is worth any money. */
 bool gain_helps(const OptimizeRequest *request, Gain gain);
 bool gain_is_harmless(const OptimizeRequest *request, Gain gain);

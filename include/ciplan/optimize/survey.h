@@ -58,7 +58,6 @@ const JobUse *survey_job(const Survey *survey, const Workflow *file, const char 
 Checks survey_checks(Arena *arena, const Survey *survey, const Project *project, const char *event);
 /* Whether a required check is the job's own, or that of a job that it calls. */
 bool survey_is_required(const Survey *survey, const Workflow *file, const Job *job);
-bool survey_requires(const Survey *survey, const char *check_name);
 bool survey_shard_axis(const Survey *survey, const Job *job, ShardAxis *axis);
 /* Whether some runs had another number of its shards, so that their times are not today's. */
 bool survey_was_resharded(const Survey *survey, const JobUse *use);

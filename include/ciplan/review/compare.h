@@ -71,7 +71,7 @@ void reviewer_find(Reviewer *reviewer, FindingLevel level, const char *code, Pla
 const char *quote_names(Arena *arena, const Strings *names);
 
 /* NULL if no event has a wait. */
-const char *lead_event(const Totals *before, const Totals *delta);
+const char *lead_event(const Review *review, const Totals *delta);
 /* `guess` if it is known to be the default branch or the runs show it, else what filters suggest.
  */
 const char *target_branch(Arena *arena, const Comparison *sides, const char *guess);

@@ -86,6 +86,9 @@ typedef struct {
 /* At least `least`, with the whole range on one side of nothing. */
 bool change_is_clear(Range change, double least);
 bool wait_is_clear(Range change, Range before);
+/* The edit starts or stops so many of the event's runs that its wait moves with the mix of commits,
+ * though nobody need wait any longer. */
+bool waits_are_of_other_commits(const Review *review, const char *event);
 
 /* Whether it blocks merges or leaves tests unrun. */
 static inline bool review_is_grave(const Review *review)
