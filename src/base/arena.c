@@ -96,32 +96,45 @@ static void add_shared_block(Arena *arena, size_t at_least)
     }
     block->next = arena->shared;
     arena->shared = block;
-    arena->used = 0;
+}
+
+/* Not inlined, so that arena_take, which is called for every node and string, saves no registers.
+ */
+__attribute__((noinline)) static void *take_from_new_block(Arena *arena, size_t bytes)
+{
+    if (bytes < OWN_BLOCK_BYTES) {
+        add_shared_block(arena, bytes);
+        arena->used = bytes;
+        return arena->shared->data;
+    }
+    Block *block = or_die(calloc(1, sizeof(Block) + bytes));
+    block->next = arena->own;
+    block->size = bytes;
+    arena->own = block;
+    return block->data;
+}
+
+void *arena_take(Arena *arena, size_t bytes)
+{
+    arena->size += bytes;
+    size_t start = (arena->used + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (bytes >= OWN_BLOCK_BYTES || arena->shared == NULL || start + bytes > arena->shared->size) {
+        return take_from_new_block(arena, bytes);
+    }
+    arena->used = start + bytes;
+    return arena->shared->data + start;
 }
 
 void *arena_alloc(Arena *arena, size_t count, size_t size)
 {
     size_t bytes = byte_count(count, size);
-    arena->size += bytes;
-    if (bytes >= OWN_BLOCK_BYTES) {
-        Block *block = or_die(calloc(1, sizeof(Block) + bytes));
-        block->next = arena->own;
-        block->size = bytes;
-        arena->own = block;
-        return block->data;
-    }
-    bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (arena->shared == NULL || arena->shared->size - arena->used < bytes) {
-        add_shared_block(arena, bytes);
-    }
-    char *memory = arena->shared->data + arena->used;
-    arena->used += bytes;
-    return memset(memory, 0, bytes);
+    void *memory = arena_take(arena, bytes);
+    return bytes < OWN_BLOCK_BYTES ? memset(memory, 0, bytes) : memory;
 }
 
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
 {
-    void *copy = arena_alloc(arena, count, size);
+    void *copy = arena_take(arena, byte_count(count, size));
     return count > 0 ? memcpy(copy, items, count * size) : copy;
 }
 
@@ -138,7 +151,7 @@ void *arena_regrow(Arena *arena, void *items, size_t count, size_t *capacity, si
             return (*link)->data;
         }
     }
-    void *grown = arena_alloc(arena, *capacity, size);
+    void *grown = arena_take(arena, byte_count(*capacity, size));
     return count > 0 ? memcpy(grown, items, count * size) : grown;
 }
 
@@ -151,7 +164,8 @@ void sort_items(void *items, size_t count, size_t size, int (*compare)(const voi
 
 char *arena_strndup(Arena *arena, const char *text, size_t length)
 {
-    char *copy = arena_alloc(arena, length + 1, 1);
+    char *copy = arena_take(arena, length + 1);
+    copy[length] = '\0';
     return length > 0 ? memcpy(copy, text, length) : copy;
 }
 

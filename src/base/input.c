@@ -2,6 +2,7 @@
 
 #include "ciplan/base/bytes.h"
 #include "ciplan/base/text.h"
+#include "ciplan/base/utf8.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -103,21 +104,6 @@ static Encoding detect_encoding(const char *bytes, size_t length, size_t *mark_l
     }
 }
 
-static size_t ascii_length(const char *bytes, size_t length)
-{
-    size_t at = 0;
-    for (uint64_t word = 0; at + sizeof word <= length; at += sizeof word) {
-        memcpy(&word, bytes + at, sizeof word);
-        if ((word & 0x8080808080808080ULL) != 0) {
-            break;
-        }
-    }
-    while (at < length && (unsigned char)bytes[at] < 0x80) {
-        at++;
-    }
-    return at;
-}
-
 /* Stops before a code past U+10FFFF, which some C libraries take for UTF-8. */
 static size_t non_ascii_length(const Input *input, const Transfer *transfer)
 {
@@ -182,7 +168,7 @@ static bool check_piece(Input *input, size_t length, bool is_valid)
     if (memchr(input->text, '\0', length) != NULL ||
         (!is_valid && input->encoding == ENCODING_WINDOWS_1252)) {
         return diag_error(input->diags, file, "not-text", "this is not a text file%s",
-                          memcmp(input->saved, "PK\3\4", 4) == 0
+                          length >= 4 && memcmp(input->saved, "PK\3\4", 4) == 0
                               ? " but a zip archive or a workbook; unpack it, or save it as CSV"
                               : "");
     }
@@ -230,8 +216,8 @@ static Input *input_create(const char *shown, Diagnostics *diags)
     Arena *arena = arena_create();
     Input *input = NEW(arena, Input);
     *input = (Input){.arena = arena, .place = {.file = shown, .line = 1}, .diags = diags};
-    input->saved = arena_alloc(arena, PIECE_BYTES, 1);
-    input->text = arena_alloc(arena, PIECE_BYTES, MOST_GROWTH);
+    input->saved = arena_take(arena, PIECE_BYTES);
+    input->text = arena_take(arena, (size_t)PIECE_BYTES * MOST_GROWTH);
     return input;
 }
 

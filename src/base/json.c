@@ -4,7 +4,7 @@ static Arena *current_arena;
 
 static void *allocate(size_t size)
 {
-    return arena_alloc(current_arena, size, 1);
+    return arena_take(current_arena, size);
 }
 
 static void keep(void *memory)

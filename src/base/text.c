@@ -9,7 +9,7 @@ void buffer_append(Buffer *buffer, const char *bytes, size_t length)
     while (buffer->capacity <= buffer->length + length) {
         if (buffer->capacity == 0) {
             buffer->capacity = length + 32;
-            buffer->data = arena_alloc(buffer->arena, buffer->capacity, 1);
+            buffer->data = arena_take(buffer->arena, buffer->capacity);
         } else {
             buffer->data =
                 arena_grow(buffer->arena, buffer->data, buffer->capacity, &buffer->capacity, 1);

@@ -1,7 +1,10 @@
 #include "ciplan/expr/casefold.h"
 
+#include "ciplan/base/utf8.h"
+
 #include <locale.h>
 #include <pthread.h>
+#include <string.h>
 #include <wctype.h>
 
 /* Loaded on the first character beyond ASCII, and never changed. */
@@ -30,33 +33,12 @@ static uint32_t upper(uint32_t code)
     return folded < 0x80 ? code : folded;
 }
 
-uint32_t utf8_next(const char **text)
-{
-    uint32_t code = (unsigned char)*(*text)++;
-    if (code < 0xC0) {
-        return code;
-    }
-    unsigned following = code >= 0xF0 ? 3 : code >= 0xE0 ? 2 : 1;
-    code &= 0x3FU >> following;
-    for (; following > 0 && ((unsigned char)**text & 0xC0U) == 0x80; following--) {
-        code = code << 6U | ((unsigned char)*(*text)++ & 0x3FU);
-    }
-    return code != 0 ? code : 0xFFFD;
-}
-
-void utf8_append(Buffer *buffer, uint32_t code)
-{
-    static const uint32_t lead[] = {0, 0xC0, 0xE0, 0xF0};
-    unsigned following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    buffer_putc(buffer, (char)(lead[following] | code >> (6 * following)));
-    while (following-- > 0) {
-        buffer_putc(buffer, (char)(0x80U | (code >> (6 * following) & 0x3FU)));
-    }
-}
-
 int casefold_compare(const char *a, const char *b)
 {
-    for (; *a == *b && *a != '\0' && (unsigned char)*a < 0x80; a++) {
+    if (strcmp(a, b) == 0) {
+        return 0;
+    }
+    for (; *a == *b && (unsigned char)*a < 0x80; a++) {
         b++;
     }
     for (;;) {

@@ -1,4 +1,5 @@
 /* The built-in functions. Those on strings use what is known of a partly known one. */
+#include "ciplan/base/utf8.h"
 #include "ciplan/expr/casefold.h"
 #include "ciplan/expr/tree.h"
 

@@ -1,5 +1,5 @@
 /* Recursive descent over one expression, straight from its text. */
-#include "ciplan/expr/casefold.h"
+#include "ciplan/base/utf8.h"
 #include "ciplan/expr/tree.h"
 
 #include <ctype.h>

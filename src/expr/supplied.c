@@ -1,6 +1,7 @@
 #include "ciplan/expr/supplied.h"
 
 #include "ciplan/base/input.h"
+#include "ciplan/base/utf8.h"
 #include "ciplan/expr/casefold.h"
 
 #include <string.h>

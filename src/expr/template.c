@@ -1,5 +1,5 @@
 /* The three forms in which a workflow holds expressions, and where their characters stand. */
-#include "ciplan/expr/casefold.h"
+#include "ciplan/base/utf8.h"
 #include "ciplan/expr/tree.h"
 
 #include <ctype.h>

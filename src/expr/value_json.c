@@ -1,6 +1,7 @@
 /* JSON to and from values. cJSON will not do: GitHub's reader takes much that is not JSON, and
  * expressions are evaluated off the main thread. */
 #include "ciplan/base/map.h"
+#include "ciplan/base/utf8.h"
 #include "ciplan/expr/casefold.h"
 #include "ciplan/expr/value.h"
 

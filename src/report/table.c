@@ -134,20 +134,31 @@ static void put_blanks(Buffer *out, size_t count)
     }
 }
 
-static void text_row(Page *page, const Table *table, const Cell *row, const size_t *widths)
+/* A cell as a terminal shows it. */
+typedef struct {
+    const char *text;
+    size_t width;
+    Tone tone;
+} Shown;
+
+static void text_row(Page *page, const Table *table, const Shown *row, const size_t *widths)
 {
     size_t blanks = table->indent; /* held back, so that no line ends in them */
     for (size_t i = 0; i < table->flags.count; i++) {
         if (widths[i] == 0) {
             continue;
         }
-        const char *text = escape_terminal(table->arena, row[i].text);
-        text = width_cut(table->arena, text, widths[i]);
-        size_t padding = widths[i] - width_of(text);
+        bool fits = row[i].width <= widths[i];
+        const char *text = fits ? row[i].text : width_cut(table->arena, row[i].text, widths[i]);
+        size_t padding = widths[i] - (fits ? row[i].width : width_of(text));
         blanks += is_right(table, i) ? padding : 0;
         if (*text != '\0') {
             put_blanks(&page->out, blanks);
-            page_span(page, row[i].tone, text);
+            if (page->color) {
+                page_span(page, row[i].tone, text);
+            } else {
+                buffer_puts(&page->out, text); /* it is escaped already */
+            }
             blanks = 0;
         }
         blanks += GUTTER + (is_right(table, i) ? 0 : padding);
@@ -159,15 +170,18 @@ static void text_table(Page *page, const Table *table)
 {
     size_t columns = table->flags.count;
     size_t *widths = NEW_ARRAY(table->arena, size_t, columns);
+    Shown *shown = NEW_ARRAY(table->arena, Shown, table->cells.count);
     for (size_t i = 0; i < table->cells.count; i++) {
-        size_t width = width_of(escape_terminal(table->arena, table->cells.items[i].text));
+        const char *text = escape_terminal(table->arena, table->cells.items[i].text);
+        size_t width = width_of(text);
+        shown[i] = (Shown){text, width, table->cells.items[i].tone};
         widths[i % columns] = width > widths[i % columns] ? width : widths[i % columns];
     }
     if (page->width > 0) {
         fit(table, widths, page->width);
     }
     for (size_t i = table->has_titles ? 0 : columns; i < table->cells.count; i += columns) {
-        text_row(page, table, table->cells.items + i, widths);
+        text_row(page, table, shown + i, widths);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "ciplan/report/width.h"
 
+#include "ciplan/base/utf8.h"
+
 #include <locale.h>
 #include <string.h>
 #include <wchar.h>
@@ -61,14 +63,9 @@ static size_t width_next(const char **text)
 
 static size_t width_between(const char *from, const char *until)
 {
-    size_t width = 0;
-    while (from < until) {
-        if ((unsigned char)*from < 0x80) {
-            from++;
-            width++;
-        } else {
-            width += width_next(&from);
-        }
+    size_t width = ascii_length(from, (size_t)(until - from));
+    for (from += width; from < until;) {
+        width += width_next(&from);
     }
     return width;
 }

@@ -2,7 +2,7 @@
  * reach. Nothing is tried twice, so no pattern takes exponential time. */
 #include "ciplan/workflow/filter.h"
 
-#include "ciplan/expr/casefold.h"
+#include "ciplan/base/utf8.h"
 
 #include <string.h>
 

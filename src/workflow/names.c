@@ -1,6 +1,6 @@
 #include "ciplan/workflow/names.h"
 
-#include "ciplan/expr/casefold.h"
+#include "ciplan/base/utf8.h"
 #include "ciplan/workflow/fields.h"
 
 #include <string.h>

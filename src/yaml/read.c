@@ -4,6 +4,7 @@
 
 #include "ciplan/base/map.h"
 #include "ciplan/base/text.h"
+#include "ciplan/base/utf8.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -25,43 +26,43 @@ typedef struct {
     const Source *source;
     bool has_stand_ins;
     size_t faults;
-    size_t ascii_length; /* up to here a mark's index, in characters, is its offset */
     yaml_parser_t parser;
     yaml_event_t event;
-    /* The mark that was last turned into an offset; marks mostly move forward. */
-    struct {
-        size_t line, column, offset;
-    } cursor;
+    /* A mark counts characters. This is the last one that was turned into an offset, and where the
+     * ASCII that follows it ends; marks mostly move forward. */
+    size_t index, offset, ascii_end;
     Map anchors;
     Weight aliased;
     VEC(const Node *) open_items; /* the children of every unfinished collection */
 } Reader;
 
+static void move_to(Reader *reader, size_t index)
+{
+    const Source *source = reader->source;
+    size_t skipped = index > reader->index ? reader->ascii_end - reader->offset : 0;
+    const char *at = source->text + reader->offset + skipped;
+    reader->index += skipped;
+    for (; reader->index > index; reader->index--) {
+        while ((*--at & 0xC0) == 0x80) {
+        }
+    }
+    for (; reader->index < index && *at != '\0'; reader->index++) {
+        while ((*++at & 0xC0) == 0x80) {
+        }
+    }
+    enum { LOOK_AHEAD = 4096 };
+    reader->offset = (size_t)(at - source->text);
+    size_t left = source->length - reader->offset;
+    reader->ascii_end = reader->offset + ascii_length(at, left < LOOK_AHEAD ? left : LOOK_AHEAD);
+}
+
 static size_t offset_of(Reader *reader, yaml_mark_t mark)
 {
-    if (mark.index <= reader->ascii_length) {
-        return mark.index;
+    if (mark.index < reader->index ||
+        mark.index - reader->index > reader->ascii_end - reader->offset) {
+        move_to(reader, mark.index);
     }
-    const char *text = reader->source->text;
-    __typeof__(reader->cursor) at = reader->cursor;
-    if (mark.line < at.line) {
-        memset(&at, 0, sizeof at);
-    }
-    for (; at.line < mark.line; at.line++, at.column = 0) {
-        const char *end = text + at.offset + strcspn(text + at.offset, "\r\n");
-        end += end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0';
-        at.offset = (size_t)(end - text);
-    }
-    for (; at.column > mark.column; at.column--) {
-        while ((text[--at.offset] & 0xC0) == 0x80) {
-        }
-    }
-    for (; at.column < mark.column && text[at.offset] != '\0'; at.column++) {
-        while ((text[++at.offset] & 0xC0) == 0x80) {
-        }
-    }
-    reader->cursor = at;
-    return at.offset;
+    return reader->offset + (mark.index - reader->index);
 }
 
 static Place place_of(const Reader *reader, yaml_mark_t mark)
@@ -419,26 +420,14 @@ static const Node *read_stream(Reader *reader)
     return NULL;
 }
 
-static size_t ascii_length(const Source *source)
-{
-    uint64_t bytes = 0;
-    size_t length = 0;
-    for (; length + sizeof bytes <= source->length; length += sizeof bytes) {
-        memcpy(&bytes, source->text + length, sizeof bytes);
-        if ((bytes & 0x8080808080808080U) != 0) {
-            break;
-        }
-    }
-    return length;
-}
-
 static const Node *read_source(Arena *arena, const Source *source, Diagnostics *diags,
                                bool *has_errors)
 {
     const char *text = stand_ins_put(arena, source);
     Reader reader = {.arena = arena, .diags = diags, .source = source};
     reader.has_stand_ins = text != source->text;
-    reader.ascii_length = reader.has_stand_ins ? 0 : ascii_length(source);
+    /* libyaml does not count a byte order mark, which is here only if the file had two. */
+    reader.offset = reader.ascii_end = text_starts_with(text, "\uFEFF") ? strlen("\uFEFF") : 0;
     if (!yaml_parser_initialize(&reader.parser)) {
         diag_error(diags, (Place){.file = source->path}, "yaml-syntax", "out of memory");
         return NULL;

@@ -1,6 +1,7 @@
 #include "ciplan/yaml/internal.h"
 
 #include "ciplan/base/text.h"
+#include "ciplan/base/utf8.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -9,16 +10,6 @@
 /* A stand-in is U+10FF00, in a private plane, plus a code: a character below U+00A0 itself, or the
  * last byte of U+2028 or U+2029. */
 enum { STAND_IN_BYTES = 4, ESCAPE_BYTES = 6, SUBSTITUTE = 0x1a };
-
-static void put_code_point(Buffer *out, uint32_t code)
-{
-    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    unsigned trailing = (unsigned)((code >= 0x80) + (code >= 0x800) + (code >= 0x10000));
-    buffer_putc(out, (char)(leads[trailing] | code >> (6 * trailing)));
-    while (trailing-- > 0) {
-        buffer_putc(out, (char)(0x80U | (code >> (6 * trailing) & 0x3FU)));
-    }
-}
 
 /* The code unit that `uXXXX` spells, if it is half of a surrogate pair; else 0. */
 static uint32_t surrogate_at(const char *text)
@@ -85,7 +76,7 @@ const char *stand_ins_put(Arena *arena, const Source *source)
         if (byte == '\t') {
             buffer_printf(&copy, "%*s", (int)length, "");
         } else {
-            put_code_point(&copy, 0x10FF00U + (unsigned char)text[at + length - 1]);
+            utf8_append(&copy, 0x10FF00U + (unsigned char)text[at + length - 1]);
         }
         copied = at + length;
         at = copied - 1;
@@ -119,10 +110,10 @@ static size_t take_surrogates(Buffer *out, const char *text)
     bool paired = high < 0xDC00 && stand_in_at(text + half) == '\\';
     uint32_t low = paired ? surrogate_at(text + half + STAND_IN_BYTES) : 0;
     if (low < 0xDC00) {
-        put_code_point(out, 0xFFFD);
+        utf8_append(out, 0xFFFD);
         return half;
     }
-    put_code_point(out, 0x10000 + ((high - 0xD800) << 10U) + (low - 0xDC00));
+    utf8_append(out, 0x10000 + ((high - 0xD800) << 10U) + (low - 0xDC00));
     return 2 * half;
 }
 
@@ -138,9 +129,9 @@ const char *stand_ins_take(Arena *arena, const char *text, size_t length, bool d
         /* NUL would cut the string short, and SUBSTITUTE marks an unknown part elsewhere. */
         int character = code >= 0 ? code : text[at];
         if (character == '\0' || character == SUBSTITUTE) {
-            put_code_point(&out, 0xFFFD);
+            utf8_append(&out, 0xFFFD);
         } else if (code >= 0) {
-            put_code_point(&out, (uint32_t)(code < 0xA0 ? code : 0x2028 + code - 0xA8));
+            utf8_append(&out, (uint32_t)(code < 0xA0 ? code : 0x2028 + code - 0xA8));
         } else {
             buffer_putc(&out, text[at]);
         }

@@ -20,7 +20,9 @@ void arena_reset(Arena *arena);
 /* The bytes that it has handed out, for work that must stay within a limit. */
 size_t arena_size(const Arena *arena);
 
-/* Zeroed, and aligned for any scalar. */
+/* Aligned for any scalar, but not zeroed. */
+void *arena_take(Arena *arena, size_t bytes);
+/* The same, zeroed. */
 void *arena_alloc(Arena *arena, size_t count, size_t size);
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 char *arena_strdup(Arena *arena, const char *text);
@@ -28,7 +30,8 @@ char *arena_strndup(Arena *arena, const char *text, size_t length);
 char *arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *arena_vprintf(Arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
-#define NEW(arena, Type) ((Type *)arena_alloc((arena), 1, sizeof(Type)))
+#define NEW(arena, Type)                                                                           \
+    ((Type *)__builtin_memset(arena_take((arena), sizeof(Type)), 0, sizeof(Type)))
 #define NEW_ARRAY(arena, Type, count) ((Type *)arena_alloc((arena), (count), sizeof(Type)))
 
 /* A growing array in an arena; all zeros is an empty one. Pushing may move the items and free their

@@ -10,8 +10,4 @@ const char *casefold_text(Arena *arena, const char *text);
 /* text_matches, blind to case. */
 bool casefold_matches(const char *pattern, const char *text, char wildcard);
 
-/* The character at `*text`, which moves past it. A stray byte counts as one character. */
-uint32_t utf8_next(const char **text);
-void utf8_append(Buffer *buffer, uint32_t code);
-
 #endif
