@@ -2,13 +2,17 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
 
 typedef struct {
-    int year, month, day;
+    int year, month, day; /* the year is 0 while it is still to come, after the time */
 } Date;
+
+/* GitHub Actions is no older, so a smaller number at the start of 14-09-26 is a day. */
+enum { EARLIEST_SHORT_YEAR = 18 };
 
 /* Each take_ function moves `*at` past what it reads. */
 static bool take(const char **at, const char *choices)
@@ -108,6 +112,12 @@ static void take_weekday(const char **at)
     (void)take_name(at, NAMES, COUNT_OF(NAMES));
 }
 
+static void take_ordinal(const char **at)
+{
+    (void)(take_word(at, "st") || take_word(at, "nd") || take_word(at, "rd") ||
+           take_word(at, "th"));
+}
+
 static bool take_year(const char **at, Date *date)
 {
     int digits = take_digits(at, 4, &date->year);
@@ -119,6 +129,8 @@ static bool take_year(const char **at, Date *date)
 static bool take_date_with_year_last(const char **at, int first, DateOrder order, Date *date)
 {
     bool has_dots = **at == '.';
+    bool has_dashes = **at == '-';
+    take_ordinal(at);
     while (take(at, " .-/")) {
     }
     *date = (Date){.day = first, .month = take_month(at)};
@@ -127,8 +139,11 @@ static bool take_date_with_year_last(const char **at, int first, DateOrder order
         if (take_digits(at, 2, &second) == 0 || !take(at, ".-/")) {
             return false;
         }
-        if (order == DATE_ORDER_UNKNOWN && !has_dots && first <= 12 && second <= 12 &&
-            first != second) {
+        take_blanks(at);
+        bool year_may_lead = has_dashes && first >= EARLIEST_SHORT_YEAR && second <= 12 &&
+                             strspn(*at, "0123456789") == 2;
+        if (year_may_lead || (order == DATE_ORDER_UNKNOWN && !has_dots && first <= 12 &&
+                              second <= 12 && first != second)) {
             return false;
         }
         bool month_first = order == DATE_ORDER_UNKNOWN ? second > 12 : order == DATE_MONTH_FIRST;
@@ -136,6 +151,12 @@ static bool take_date_with_year_last(const char **at, int first, DateOrder order
         *date = (Date){.day = month_first ? second : first, .month = month_first ? first : second};
     }
     return take_year(at, date);
+}
+
+static bool starts_with_time(const char *text)
+{
+    size_t digits = strspn(text, "0123456789");
+    return (digits == 1 || digits == 2) && text[digits] == ':';
 }
 
 static bool take_date(const char **at, DateOrder order, Date *date)
@@ -148,9 +169,10 @@ static bool take_date(const char **at, DateOrder order, Date *date)
     int digits = take_digits(at, 4, &first);
     if (date->month != 0) {
         date->day = first;
+        take_ordinal(at);
         (void)take(at, ",");
         take_blanks(at);
-        return take_year(at, date);
+        return starts_with_time(*at) || take_year(at, date);
     }
     if (digits < 4) {
         return digits > 0 && take_date_with_year_last(at, first, order, date);
@@ -158,6 +180,10 @@ static bool take_date(const char **at, DateOrder order, Date *date)
     date->year = first;
     bool is_compact = !take(at, "-/.");
     int least = is_compact ? 2 : 1;
+    date->month = take_month(at);
+    if (date->month != 0) {
+        return take_digits(at, 2, &date->day) > 0;
+    }
     return take_digits(at, 2, &date->month) >= least && (is_compact || take(at, "-/.")) &&
            take_digits(at, 2, &date->day) >= least;
 }
@@ -183,16 +209,17 @@ static bool take_time(const char **at, double *seconds)
     int minute = 0;
     int second = 0;
     (void)take_digits(at, 2, &hour);
-    (void)take(at, ":");
+    const char *mark = **at == '.' ? "." : ":";
+    (void)take(at, mark);
     if (take_digits(at, 2, &minute) != 2 ||
-        ((take(at, ":") || is_digit(**at)) && take_digits(at, 2, &second) != 2)) {
+        ((take(at, mark) || is_digit(**at)) && take_digits(at, 2, &second) != 2)) {
         return false;
     }
     double fraction = take_fraction(at);
     take_blanks(at);
-    bool is_afternoon = take(at, "Pp");
-    if (is_afternoon || take(at, "Aa")) {
-        if (!take(at, "Mm") || hour > 12) {
+    bool is_afternoon = take_word(at, "pm") || take_word(at, "p.m.");
+    if (is_afternoon || take_word(at, "am") || take_word(at, "a.m.")) {
+        if (hour > 12) {
             return false;
         }
         hour = hour % 12 + (is_afternoon ? 12 : 0);
@@ -201,15 +228,41 @@ static bool take_time(const char **at, double *seconds)
     return minute < 60 && second <= 60 && *seconds <= DAY_SECONDS;
 }
 
+/* Only names that mean one zone: CST, IST and BST each mean several. */
+static void take_zone_name(const char **at, int *seconds)
+{
+    static const struct {
+        const char *name;
+        int hours;
+    } ZONES[] = {{"Z", 0},    {"UTC", 0},   {"GMT", 0},   {"WET", 0},  {"WEST", 1},
+                 {"CET", 1},  {"CEST", 2},  {"EET", 2},   {"EEST", 3}, {"JST", 9},
+                 {"KST", 9},  {"AEST", 10}, {"AEDT", 11}, {"EDT", -4}, {"EST", -5},
+                 {"MDT", -6}, {"MST", -7},  {"PDT", -7},  {"PST", -8}};
+    for (size_t i = 0; i < COUNT_OF(ZONES); i++) {
+        if (word_length(*at) == strlen(ZONES[i].name) && take_word(at, ZONES[i].name)) {
+            *seconds = ZONES[i].hours * HOUR_SECONDS;
+            return;
+        }
+    }
+}
+
+/* After an offset, Go, JavaScript and Java each name the zone again. */
+static void take_zone_remark(const char **at)
+{
+    take_blanks(at);
+    *at += word_length(*at);
+    if (take(at, "([")) {
+        *at += strcspn(*at, ")]");
+        (void)take(at, ")]");
+    }
+}
+
 static bool take_offset(const char **at, int *seconds)
 {
     take_blanks(at);
-    if (take(at, "Zz")) {
-        return true;
-    }
-    (void)(take_word(at, "UTC") || take_word(at, "GMT"));
+    take_zone_name(at, seconds);
     int sign = **at == '-' ? -1 : 1;
-    if (!take(at, "+-")) {
+    if (*seconds != 0 || !take(at, "+-")) {
         return true;
     }
     int hours = 0;
@@ -218,9 +271,18 @@ static bool take_offset(const char **at, int *seconds)
     (void)take(at, ":");
     (void)take_digits(at, 2, &minutes);
     *seconds = sign * (hours * HOUR_SECONDS + minutes * MINUTE_SECONDS);
-    take_blanks(at);
-    *at += word_length(*at); /* Go adds the zone's name */
+    take_zone_remark(at);
     return digits > 0 && hours < 24 && minutes < 60;
+}
+
+/* What stands between a date and its time. False if no time need follow. */
+static bool take_joint(const char **at)
+{
+    bool found = take(at, "Tt,_:");
+    take_blanks(at);
+    found = take_word(at, "at ") || take_word(at, "- ") || found;
+    take_blanks(at);
+    return found;
 }
 
 bool moment_parse_ordered(const char *text, DateOrder order, double *moment)
@@ -230,22 +292,21 @@ bool moment_parse_ordered(const char *text, DateOrder order, double *moment)
     double seconds = 0;
     int offset = 0;
     take_blanks(&text);
-    if (!take_date(&text, order, &date) || !days_since_1970(date, &days)) {
-        return false;
-    }
-    bool needs_time = take(&text, "Tt,");
-    take_blanks(&text);
-    if ((needs_time || is_digit(*text)) && !take_time(&text, &seconds)) {
-        return false;
-    }
-    if (!take_offset(&text, &offset)) {
+    if (!take_date(&text, order, &date) ||
+        ((take_joint(&text) || is_digit(*text)) && !take_time(&text, &seconds)) ||
+        !take_offset(&text, &offset)) {
         return false;
     }
     take_blanks(&text);
-    if (*text == '\0') {
-        *moment = days * DAY_SECONDS + seconds - offset;
+    if (date.year == 0 && take_digits(&text, 4, &date.year) != 4) {
+        return false;
     }
-    return *text == '\0';
+    take_blanks(&text);
+    if (*text != '\0' || !days_since_1970(date, &days)) {
+        return false;
+    }
+    *moment = days * DAY_SECONDS + seconds - offset;
+    return true;
 }
 
 static int two_digits(const char *at)
@@ -280,16 +341,21 @@ static bool parse_usual_form(const char *text, double *moment)
 
 bool moment_parse(const char *text, double *moment)
 {
-    return parse_usual_form(text, moment) || moment_parse_ordered(text, DATE_ORDER_UNKNOWN, moment);
+    if (parse_usual_form(text, moment)) {
+        return true;
+    }
+    /* Windows PowerShell writes milliseconds so. */
+    return take_word(&text, "/Date(") ? moment_of_number(strtod(text, NULL), moment)
+                                      : moment_parse_ordered(text, DATE_ORDER_UNKNOWN, moment);
 }
 
 bool moment_of_number(double number, double *moment)
 {
-    /* From 2001 to 2100 the three ranges lie far apart. */
+    /* From 2001 to 2100 the ranges lie far apart. */
     const double first = 1e9;
     const double last = 4.1e9;
     const double spreadsheet_days_to_1970 = 25569;
-    const double readings[] = {number, number / 1000,
+    const double readings[] = {number, number / 1e3, number / 1e6, number / 1e9,
                                round((number - spreadsheet_days_to_1970) * DAY_SECONDS)};
     for (size_t i = 0; i < COUNT_OF(readings); i++) {
         if (readings[i] >= first && readings[i] <= last) {
@@ -378,13 +444,21 @@ bool duration_parse(const char *text, double *seconds)
     double total = 0;
     double last_unit = INFINITY;
     take_blanks(&text);
-    (void)take_word(&text, "PT");
+    if (!take_word(&text, "PT") && take(&text, "P")) {
+        /* In P1DT2H only days may come before the T: an M there is a month. */
+        int days = 0;
+        if (take_digits(&text, 4, &days) == 0 || !take_word(&text, "DT")) {
+            return false;
+        }
+        total = (double)days * DAY_SECONDS;
+    }
     do {
         if (!take_duration_part(&text, &last_unit, &total)) {
             return false;
         }
         (void)take(&text, ",");
         take_blanks(&text);
+        (void)take_word(&text, "and ");
     } while (*text != '\0');
     *seconds = total;
     return true;

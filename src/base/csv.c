@@ -44,6 +44,14 @@ static const char *clean_cell(Arena *arena, const char *start, const char *end)
         start += 2;
         end--;
     }
+    /* ="61" and '61 keep a spreadsheet from reshaping a number. */
+    if (end - start >= 3 && start[0] == '=' && start[1] == '"' && end[-1] == '"') {
+        start += 2;
+        end--;
+    } else if (end - start >= 2 && start[0] == '\'' && isdigit((unsigned char)start[1]) &&
+               memchr(start + 1, '\'', (size_t)(end - start) - 1) == NULL) {
+        start++;
+    }
     const char *first = NULL;
     const char *last = NULL;
     for (const char *at = start; at < end;) {
@@ -154,9 +162,27 @@ static size_t last_word(const char *cell, size_t *end)
     return start;
 }
 
+/* Where the pattern starts in "time (hh:mm:ss)" or "time mm:ss"; NULL if the name has none. */
+static const char *clock_pattern(const char *cell)
+{
+    const char *start = strchr(cell, ':');
+    if (start == NULL || start[1] == '\0' || strchr("msMS", start[1]) == NULL) {
+        return NULL;
+    }
+    while (start > cell && strchr("hmHM", start[-1]) != NULL) {
+        start--;
+    }
+    return *start != ':' ? start : NULL;
+}
+
 /* The unit that ends a column's name, or 0; `*stem` is the length of what comes before it. */
 static double split_unit(const char *cell, size_t *stem)
 {
+    const char *pattern = clock_pattern(cell);
+    if (pattern != NULL) {
+        *stem = (size_t)(pattern - cell);
+        return 0;
+    }
     size_t end = strlen(cell);
     size_t start = last_word(cell, &end);
     double unit = duration_unit_seconds(cell + start, end - start);
@@ -166,6 +192,17 @@ static double split_unit(const char *cell, size_t *stem)
     start = last_word(cell, &end);
     *stem = same_name(cell + start, end - start, "in") ? start : *stem;
     return unit;
+}
+
+static CsvStyle style_of(const char *name)
+{
+    size_t stem = 0;
+    CsvStyle style = {.unit_seconds = split_unit(name, &stem)};
+    const char *pattern = clock_pattern(name);
+    if (pattern != NULL && strchr(pattern, ':') == strrchr(pattern, ':')) {
+        style.before_colon_seconds = duration_unit_seconds(pattern, 1);
+    }
+    return style;
 }
 
 static int find_column(const CsvRow *header, const char *name)
@@ -190,6 +227,22 @@ int csv_column(const CsvTable *table, const char *const *names)
         column = find_column(&table->header, *names);
     }
     return column;
+}
+
+int csv_twin_column(const CsvTable *table, int column)
+{
+    const Strings *names = &table->header.cells;
+    for (size_t i = (size_t)column + 1; column >= 0 && i < names->count; i++) {
+        bool is_namesake =
+            same_name(names->items[i], strlen(names->items[i]), names->items[column]);
+        for (size_t at = 0; is_namesake && at < table->rows.count; at++) {
+            const Strings *cells = &table->rows.items[at].cells;
+            if (!text_equal(cells->items[i], cells->items[column])) {
+                return (int)i;
+            }
+        }
+    }
+    return -1;
 }
 
 static size_t count_named_columns(const CsvRow *row, const char *const *names)
@@ -239,34 +292,66 @@ static Cursor find_header(const char *text, const char *const *names)
     return best;
 }
 
-/* Empty rows, Markdown's rules and fences, and the header again where files were joined. */
+/* A comment, or the "(3 rows)" under a database's table. */
+static bool is_remark(const CsvRow *row)
+{
+    const char *cell = row->cells.count == 1 ? row->cells.items[0] : "";
+    return text_starts_with(cell, "# ") ||
+           (cell[0] == '(' && (text_ends_with(cell, " rows)") || text_ends_with(cell, " row)")));
+}
+
+/* Also empty rows, rules and fences, and the header again where files were joined. */
 static bool holds_no_data(const CsvRow *row, const CsvRow *header)
 {
     bool is_rule = true;
     bool is_header = row->cells.count == header->cells.count;
     for (size_t i = 0; i < row->cells.count; i++) {
         const char *cell = row->cells.items[i];
-        is_rule = is_rule && cell[strspn(cell, "-:=`")] == '\0';
+        is_rule = is_rule && cell[strspn(cell, "-+:=`")] == '\0';
         is_header = is_header && text_equal(cell, header->cells.items[i]);
     }
-    return is_rule || is_header;
+    return is_rule || is_header || is_remark(row);
 }
 
-static void drop_total_row(CsvTable *table, Diagnostics *diags)
+/* A test may well be named sum or mean, but hardly with a capital. */
+static bool names_a_summary(const char *cell)
 {
-    if (table->rows.count < 2) {
-        return;
+    static const char *const TOTALS[] = {"total", "totals", "grand total"};
+    static const char *const OTHERS[] = {"sum", "average", "mean", "median"};
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(TOTALS); i++) {
+        found = found || same_name(cell, strlen(cell), TOTALS[i]);
     }
-    const CsvRow *last = &table->rows.items[table->rows.count - 1];
-    const char *const *cell = last->cells.items;
+    for (size_t i = 0; i < COUNT_OF(OTHERS) && isupper((unsigned char)*cell); i++) {
+        found = found || same_name(cell, strlen(cell), OTHERS[i]);
+    }
+    return found;
+}
+
+static bool leave_out_if_summary(const CsvTable *table, const CsvRow *row, Diagnostics *diags)
+{
+    const char *const *cell = row->cells.items;
     while (**cell == '\0') {
         cell++;
     }
-    size_t length = strlen(*cell);
-    if (same_name(*cell, length, "total") || same_name(*cell, length, "totals") ||
-        same_name(*cell, length, "grand total")) {
-        diag_warn(diags, csv_place(table, last), "total-row",
-                  "the last row, \"%s\", is taken for a sum of the others and left out", *cell);
+    if (!names_a_summary(*cell)) {
+        return false;
+    }
+    diag_warn(diags, csv_place(table, row), "total-row",
+              "the row \"%s\" is taken for a summary of the others and left out", *cell);
+    return true;
+}
+
+static void drop_summary_rows(CsvTable *table, Diagnostics *diags)
+{
+    while (table->rows.count > 1 &&
+           leave_out_if_summary(table, &table->rows.items[table->rows.count - 1], diags)) {
+        table->rows.count--;
+    }
+    const CsvRow *first = table->rows.items;
+    if (table->rows.count > 2 && text_equal(first->cells.items[0], "Total") &&
+        leave_out_if_summary(table, first, diags)) {
+        table->rows.items++;
         table->rows.count--;
     }
 }
@@ -302,11 +387,10 @@ CsvStatus csv_read(Arena *arena, const Source *source, const char *const *names,
         diag_error(diags, csv_place(table, &row), "bad-csv", "%s", cursor.failure);
         return CSV_BROKEN;
     }
-    drop_total_row(table, diags);
+    drop_summary_rows(table, diags);
     table->styles = NEW_ARRAY(arena, CsvStyle, width);
     for (size_t i = 0; i < width; i++) {
-        size_t stem = 0;
-        table->styles[i].unit_seconds = split_unit(table->header.cells.items[i], &stem);
+        table->styles[i] = style_of(table->header.cells.items[i]);
     }
     csv_learn_styles(table);
     return CSV_READ;

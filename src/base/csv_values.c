@@ -154,6 +154,17 @@ bool csv_number(const CsvTable *table, const CsvRow *row, int column, double *nu
     return true;
 }
 
+/* 1:30, where the header says what the parts are. */
+static bool read_two_parts(const char *cell, const CsvStyle *style, double *seconds)
+{
+    char *colon = NULL;
+    double whole = (double)strtoul(cell, &colon, 10);
+    double sixtieths = *colon == ':' ? read_number(colon + 1, '.') : NAN;
+    *seconds = (whole + sixtieths / 60) * style->before_colon_seconds;
+    *seconds = round(*seconds * 1000) / 1000;
+    return style->before_colon_seconds > 0 && sixtieths >= 0 && sixtieths < 60;
+}
+
 bool csv_seconds(const CsvTable *table, const CsvRow *row, int column, double *seconds,
                  Diagnostics *diags)
 {
@@ -163,6 +174,7 @@ bool csv_seconds(const CsvTable *table, const CsvRow *row, int column, double *s
         bool has_one_colon =
             colon != NULL && colon == strrchr(cell, ':') && isdigit((unsigned char)*cell);
         return duration_parse(cell, seconds) ||
+               (has_one_colon && read_two_parts(cell, &table->styles[column], seconds)) ||
                refuse(table, row, column,
                       has_one_colon ? "is ambiguous: it may be hours and minutes, or minutes and "
                                       "seconds; write it as 0:01:30 or 1m 30s"

@@ -124,6 +124,9 @@ static const char *explain_dialect(const char *start, const char *stop)
     if (text_starts_with(stop, "NaN") || text_starts_with(stop, "Infinity")) {
         return "JSON has no NaN or Infinity: write null";
     }
+    if (*stop == '\'' || (stop > start && stop[-1] == '\'')) {
+        return "JSON puts text in double quotes; in Python, save it with json.dump";
+    }
     for (const char *at = stop > start ? stop - 1 : stop; at <= stop && *at != '\0'; at++) {
         const char *before = at;
         while (before > start && strchr(" \t\r\n", before[-1]) != NULL) {

@@ -130,6 +130,19 @@ static RunFacts combine(RunFacts best, const RunFacts *rest)
     return best;
 }
 
+/* People write "Pull Request" for pull_request. */
+static const char *event_as_github_writes(Arena *arena, const char *event)
+{
+    if (event == NULL || event[strspn(event, "abcdefghijklmnopqrstuvwxyz_")] == '\0') {
+        return event;
+    }
+    char *tidy = text_lower(arena, text_trim(arena, event));
+    for (char *at = tidy; (at = strpbrk(at, " -")) != NULL;) {
+        *at = '_';
+    }
+    return tidy;
+}
+
 int builder_add_run(Builder *builder, const RunFacts *facts)
 {
     builder->records_read++;
@@ -140,6 +153,10 @@ int builder_add_run(Builder *builder, const RunFacts *facts)
         run->path = arena_strndup(builder->scratch, run->path, (size_t)(ref - run->path));
     }
     run->head_repository = todays_name(builder, run->head_repository);
+    run->event = event_as_github_writes(builder->scratch, run->event);
+    if (run->head_branch != NULL && text_starts_with(run->head_branch, "refs/heads/")) {
+        run->head_branch += strlen("refs/heads/");
+    }
     const char **texts[] = {&run->workflow_name,  &run->path,     &run->event,
                             &run->head_branch,    &run->head_sha, &run->base_branch,
                             &run->head_repository};
@@ -171,6 +188,12 @@ static bool reached_a_runner(const JobFacts *facts)
            !shows_no_work;
 }
 
+/* An id may be the one in the workflow's file, which all legs share. */
+static uint32_t origin_id(int64_t id, const char *name)
+{
+    return id != 0 ? (uint32_t)hash_text((uint64_t)id, name) | 1U : 0;
+}
+
 void builder_add_job(Builder *builder, int run, const JobFacts *facts)
 {
     JobRecord job = facts->record;
@@ -189,7 +212,7 @@ void builder_add_job(Builder *builder, int run, const JobFacts *facts)
     PUSH(builder->arena, builder->jobs, job);
     PUSH(builder->scratch, builder->origins,
          (JobOrigin){.run = (uint32_t)run,
-                     .id = (uint32_t)facts->id,
+                     .id = origin_id(facts->id, job.name),
                      .listing = builder->listing & 0x3FFFFFFFU,
                      .unfinished = facts->unfinished});
     builder->runs.items[run].job_count++;

@@ -1,5 +1,6 @@
 /* From all that was read to the History. The job records are never copied: they are most of the
  * memory, so they are moved into their runs' order where they lie. */
+#include "ciplan/base/clock.h"
 #include "ciplan/base/hash.h"
 #include "ciplan/history/builder.h"
 
@@ -61,21 +62,40 @@ typedef struct {
     const char *job;
 } Flaw;
 
-static void note_flaws(const RunEntry *entry, Flaw *short_runs, Flaw *untimed_jobs)
+typedef struct {
+    Flaw short_runs, untimed_jobs, overlong_jobs;
+} Flaws;
+
+/* GitHub ends any job by then. */
+enum { LONGEST_RUNNING_DAYS = 5 };
+
+static void note_flaws(const RunEntry *entry, Flaws *flaws)
 {
     if (entry->job_count < entry->facts.jobs_total) {
-        *short_runs = (Flaw){short_runs->count + 1, entry, NULL};
+        flaws->short_runs = (Flaw){flaws->short_runs.count + 1, entry, NULL};
     }
     const RunRecord *run = &entry->facts.record;
     for (size_t i = 0; i < run->job_count; i++) {
         if (run->jobs[i].untimed) {
-            *untimed_jobs = (Flaw){untimed_jobs->count + 1, entry, run->jobs[i].name};
+            flaws->untimed_jobs = (Flaw){flaws->untimed_jobs.count + 1, entry, run->jobs[i].name};
+        }
+        if (run->jobs[i].seconds > LONGEST_RUNNING_DAYS * DAY_SECONDS + HOUR_SECONDS) {
+            flaws->overlong_jobs = (Flaw){flaws->overlong_jobs.count + 1, entry, run->jobs[i].name};
         }
     }
 }
 
-static void warn_of_flaws(Diagnostics *diags, Flaw short_runs, Flaw untimed_jobs)
+static void warn_of_jobs(Diagnostics *diags, Flaw jobs, const char *code, const char *what)
 {
+    if (jobs.count > 0) {
+        diag_warn(diags, NOWHERE, code, "%zu %s %s, such as \"%s\" in run %" PRId64, jobs.count,
+                  jobs.count == 1 ? "job" : "jobs", what, jobs.job, jobs.run->facts.record.id);
+    }
+}
+
+static void warn_of_flaws(Diagnostics *diags, const Flaws *flaws)
+{
+    Flaw short_runs = flaws->short_runs;
     if (short_runs.count > 0) {
         diag_warn(diags, NOWHERE, "missing-pages",
                   "pages of jobs are missing for %zu %s, so figures are too low: run %" PRId64
@@ -84,12 +104,10 @@ static void warn_of_flaws(Diagnostics *diags, Flaw short_runs, Flaw untimed_jobs
                   short_runs.run->facts.record.id, short_runs.run->job_count,
                   short_runs.run->facts.jobs_total);
     }
-    if (untimed_jobs.count > 0) {
-        diag_warn(diags, NOWHERE, "untimed-jobs",
-                  "%zu %s ran without a recorded start and end, such as \"%s\" in run %" PRId64,
-                  untimed_jobs.count, untimed_jobs.count == 1 ? "job" : "jobs", untimed_jobs.job,
-                  untimed_jobs.run->facts.record.id);
-    }
+    warn_of_jobs(diags, flaws->untimed_jobs, "untimed-jobs",
+                 "ran without a recorded start and end");
+    warn_of_jobs(diags, flaws->overlong_jobs, "overlong-jobs",
+                 "ran past GitHub's limit of 5 days, so a date or a unit must be wrong");
 }
 
 static void complete_runs(Builder *builder)
@@ -127,8 +145,7 @@ History builder_finish(Builder *builder, Period asked)
     history.from = history.until = NAN;
     Index seen = {0};
     int64_t made_up_id = 0;
-    Flaw short_runs = {0};
-    Flaw untimed_jobs = {0};
+    Flaws flaws = {0};
     EACH (entry, builder->runs) {
         RunRecord *run = &entry->facts.record;
         if (!run->has_id && is_repeat(builder, &seen, entry)) {
@@ -146,11 +163,11 @@ History builder_finish(Builder *builder, Period asked)
         if (entry->facts.unfinished) {
             history.unfinished_runs++;
         } else {
-            note_flaws(entry, &short_runs, &untimed_jobs);
+            note_flaws(entry, &flaws);
             PUSH(builder->arena, history.runs, *run);
         }
     }
-    warn_of_flaws(builder->diags, short_runs, untimed_jobs);
+    warn_of_flaws(builder->diags, &flaws);
     SORT(history.runs, by_creation);
     return history;
 }

@@ -11,7 +11,7 @@
 /* The ids that JSON's numbers hold exactly. */
 #define LARGEST_ID 9007199254740991.0
 
-enum { MOST_KEYS_REMEMBERED = 4096 };
+enum { MOST_KEYS_REMEMBERED = 4096, LONGEST_SHOWN = 100 };
 
 typedef struct {
     const char *key; /* in lower case, letters only */
@@ -43,15 +43,20 @@ static const Spelling SPELLINGS[] = {
     {"startedat", FIELD_STARTED_AT},
     {"runstartedat", FIELD_RUN_STARTED_AT},
     {"completedat", FIELD_COMPLETED_AT},
+    {"finishedat", FIELD_COMPLETED_AT},
     {"updatedat", FIELD_UPDATED_AT},
     {"seconds", FIELD_SECONDS},
     {"durationseconds", FIELD_SECONDS},
+    {"durationms", FIELD_MILLISECONDS},
     {"labels", FIELD_LABELS},
     {"runnername", FIELD_RUNNER_NAME},
     {"steps", FIELD_STEPS},
     {"jobs", FIELD_JOBS},
     {"workflowruns", FIELD_RUNS},
     {"runs", FIELD_RUNS},
+    {"run", FIELD_WRAPPED_RUN},
+    {"workflowrun", FIELD_WRAPPED_RUN},
+    {"workflowjob", FIELD_WRAPPED_JOB},
     {"totalcount", FIELD_TOTAL_COUNT},
     {"pullrequests", FIELD_PULL_REQUESTS},
     {"repository", FIELD_REPOSITORY},
@@ -134,7 +139,8 @@ void member_refuse(const Fields *fields, Field field, const char *expected)
     const char *landmark = arena_printf(arena, "\"%s\"", member->string);
     if (cJSON_IsString(member)) {
         landmark = arena_printf(arena, "\"%s\"", member->valuestring);
-        found = arena_printf(arena, ", not %s", landmark);
+        found = strlen(landmark) <= LONGEST_SHOWN ? arena_printf(arena, ", not %s", landmark)
+                                                  : ", not a long text";
     } else if (cJSON_IsNumber(member)) {
         found = arena_printf(arena, ", not %.15g", member->valuedouble);
     }
@@ -188,10 +194,11 @@ double member_moment(const Fields *fields, Field field)
 
 double member_seconds(const Fields *fields)
 {
-    const cJSON *value = value_of(fields, FIELD_SECONDS);
-    double seconds = value != NULL ? number_of(value) : NAN;
+    Field field = fields->members[FIELD_SECONDS] != NULL ? FIELD_SECONDS : FIELD_MILLISECONDS;
+    const cJSON *value = value_of(fields, field);
+    double seconds = value != NULL ? number_of(value) / (field == FIELD_SECONDS ? 1 : 1000) : NAN;
     if (value != NULL && !(seconds >= 0 && seconds <= LONGEST_JOB_SECONDS)) {
-        member_refuse(fields, FIELD_SECONDS, "a number of seconds from 0 to a year");
+        member_refuse(fields, field, "a number, from 0 to a year");
         return NAN;
     }
     return seconds;

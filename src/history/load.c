@@ -49,6 +49,30 @@ static ReadStatus read_text(Builder *builder, Input *input)
     return status;
 }
 
+/* What to say of a file that is no history, by how it starts. */
+static const char *advice_for(const char *start, size_t length)
+{
+    static const struct {
+        const char *start, *advice;
+    } MISTAKES[] = {
+        {"HTTP/", "it starts with HTTP headers; save it without -i"},
+        {"\033[", "it holds colour codes; save it with NO_COLOR=1"},
+        {"$ ", "it starts with a shell's prompt; remove that line"},
+        {"\"{", "it is JSON inside a string; save it with jq -r"},
+        {"<", "it is HTML or XML; of a Usage page, copy the text"},
+        {"version https://git-lfs", "it is a Git LFS pointer; run git lfs pull"},
+        {"completed\t", "it is gh's table; save it with --json"},
+    };
+    for (size_t i = 0; i < COUNT_OF(MISTAKES); i++) {
+        size_t known = strlen(MISTAKES[i].start);
+        if (length >= known && memcmp(start, MISTAKES[i].start, known) == 0) {
+            return MISTAKES[i].advice;
+        }
+    }
+    return "expected runs or jobs in JSON, a run's Usage page, a metrics export, or a table with "
+           "the columns \"job\" and \"seconds\"";
+}
+
 static bool read_file(Builder *builder, const char *path, bool was_named)
 {
     const char *shown = text_equal(path, "-") ? "standard input" : path;
@@ -57,6 +81,7 @@ static bool read_file(Builder *builder, const char *path, bool was_named)
     size_t length = 0;
     const char *start = input_next(input, &length);
     bool is_json = start != NULL && starts_like_json(start, length);
+    const char *advice = advice_for(start, length);
     input_repeat(input);
     size_t records_before = builder->records_read;
     ReadStatus status = is_json ? read_json_file(builder, input, shown) : read_text(builder, input);
@@ -69,9 +94,7 @@ static bool read_file(Builder *builder, const char *path, bool was_named)
                   "this file holds no history that ciplan knows, and is left out");
     } else if (status == READ_OTHER_FORMAT) {
         return diag_error(builder->diags, (Place){.file = shown, .line = 1}, "not-history",
-                          "this is no history that ciplan knows: expected runs or jobs in JSON, a "
-                          "run's Usage page, a metrics export, or a table with the columns \"job\" "
-                          "and \"seconds\"");
+                          "this is no history that ciplan knows: %s", advice);
     }
     return status != READ_FAILED;
 }

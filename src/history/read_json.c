@@ -154,6 +154,24 @@ static RunFacts read_run_facts(const Fields *fields)
     return facts;
 }
 
+static void read_jobs_of(const Fields *holder, int run, int attempts)
+{
+    JsonReader *reader = holder->reader;
+    const cJSON *item = member_objects(holder, FIELD_JOBS);
+    for (; item != NULL && !reader->failed; item = item->next) {
+        Fields members;
+        fields_read(reader, item, &members);
+        /* With --slurp, a run's jobs come as a list of pages. */
+        if (has(&members, FIELD_JOBS)) {
+            read_jobs_of(&members, run, attempts);
+            continue;
+        }
+        JobFacts job = read_job(&members);
+        job.record.attempt = job.record.attempt > 0 ? job.record.attempt : (uint8_t)attempts;
+        builder_add_job(reader->builder, run, &job);
+    }
+}
+
 static void read_run(const Fields *fields)
 {
     JsonReader *reader = fields->reader;
@@ -163,29 +181,24 @@ static void read_run(const Fields *fields)
     builder->history.is_public |= cJSON_IsFalse(json_member(repository, "private")) != 0;
     /* Scripts often put the whole page of jobs in the run. */
     Fields holder = *fields;
-    if (cJSON_IsObject(fields->members[FIELD_JOBS])) {
-        holder.members[FIELD_JOBS] = json_member(fields->members[FIELD_JOBS], "jobs");
+    const cJSON *page = fields->members[FIELD_JOBS];
+    if (cJSON_IsObject(page)) {
+        holder.members[FIELD_JOBS] = json_member(page, "jobs");
     }
     fields = has(&holder, FIELD_JOBS) ? &holder : fields;
     RunFacts facts = read_run_facts(fields);
-    const cJSON *item = member_objects(fields, FIELD_JOBS);
-    int run = builder_add_run(builder, &facts);
-    builder->listing += item != NULL;
-    for (; item != NULL && !reader->failed; item = item->next) {
-        Fields members;
-        fields_read(reader, item, &members);
-        JobFacts job = read_job(&members);
-        job.record.attempt =
-            job.record.attempt > 0 ? job.record.attempt : (uint8_t)facts.record.attempts;
-        builder_add_job(builder, run, &job);
-    }
+    double total = json_number(page, "total_count", 0);
+    facts.jobs_total = total > 0 && total <= INT32_MAX ? (size_t)total : 0;
+    builder->listing += facts.record.has_jobs;
+    read_jobs_of(fields, builder_add_run(builder, &facts), facts.record.attempts);
 }
 
 static void read_page(const Fields *page, Field list, void (*read_item)(const Fields *))
 {
     JsonReader *reader = page->reader;
     double total = cJSON_GetNumberValue(page->members[FIELD_TOTAL_COUNT]);
-    reader->jobs_total = total > 0 && total <= INT32_MAX ? (size_t)total : 0;
+    bool counts_jobs = !has(page, FIELD_RUNS);
+    reader->jobs_total = counts_jobs && total > 0 && total <= INT32_MAX ? (size_t)total : 0;
     const cJSON *item = member_objects(page, list);
     for (; item != NULL && !reader->failed; item = item->next) {
         Fields fields;
@@ -225,6 +238,10 @@ static bool is_page_of_jobs(const Fields *fields)
 
 static bool is_job(const Fields *fields)
 {
+    if (!has(fields, FIELD_JOBS) && has(fields, FIELD_RUNNER_NAME) &&
+        has(fields, FIELD_COMPLETED_AT)) {
+        return true;
+    }
     if (has(fields, FIELD_JOBS) || has(fields, FIELD_UPDATED_AT) ||
         !(has(fields, FIELD_NAME) || has(fields, FIELD_JOB_NAME))) {
         return !has(fields, FIELD_JOBS) && has(fields, FIELD_RUN_ID) &&
@@ -244,12 +261,29 @@ static bool is_run(const Fields *fields)
            has(fields, FIELD_WORKFLOW_NAME) || has(fields, FIELD_BRANCH);
 }
 
+/* A wrapper's own members, such as `jobs`, go with what it wraps. */
+static void unwrap(Fields *fields)
+{
+    const cJSON *inner =
+        fields->members[has(fields, FIELD_WRAPPED_JOB) ? FIELD_WRAPPED_JOB : FIELD_WRAPPED_RUN];
+    if (!cJSON_IsObject(inner) || is_job(fields)) {
+        return;
+    }
+    Fields outer = *fields;
+    fields_read(outer.reader, inner, fields);
+    for (int i = 0; i < FIELD_COUNT; i++) {
+        fields->members[i] = fields->members[i] != NULL ? fields->members[i] : outer.members[i];
+    }
+}
+
 ReadStatus read_json_object(JsonReader *reader, const cJSON *object)
 {
     Fields fields;
     fields_read(reader, object, &fields);
+    unwrap(&fields);
     if (has(&fields, FIELD_RUNS)) {
         read_page(&fields, FIELD_RUNS, read_run);
+        read_page(&fields, FIELD_JOBS, read_job_row);
     } else if (is_page_of_jobs(&fields)) {
         read_page(&fields, FIELD_JOBS, read_job_row);
     } else if (is_job(&fields)) {

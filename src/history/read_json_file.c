@@ -52,9 +52,18 @@ static bool take(JsonStream *stream, char token)
     return found;
 }
 
-static bool close_page(JsonStream *stream)
+/* A page of runs may go on with their jobs. */
+static bool close_page(Walk *walk)
 {
+    JsonStream *stream = walk->stream;
     while (take(stream, ',')) {
+        const char *start = json_stream_peek(stream);
+        const char *at = start;
+        if (take_token(&at, "\"jobs\"") && take_token(&at, ":") && take_token(&at, "[")) {
+            json_stream_skip(stream, (size_t)(at - start));
+            walk->is_page[++walk->depth] = true;
+            return true;
+        }
         if (json_stream_value(stream) == NULL ||
             !(take(stream, ':') || json_stream_refuse(stream, "a colon")) ||
             json_stream_value(stream) == NULL) {
@@ -92,7 +101,7 @@ static ReadStatus step(Walk *walk, const char *next)
     } else if (*next == ']' && walk->depth > 0) {
         json_stream_skip(walk->stream, 1);
         walk->reader.jobs_total = 0;
-        is_fine = !walk->is_page[walk->depth--] || close_page(walk->stream);
+        is_fine = !walk->is_page[walk->depth--] || close_page(walk);
     } else if (*next == ',') {
         json_stream_skip(walk->stream, 1);
     } else {

@@ -28,11 +28,36 @@ enum {
     COLUMNS
 };
 
-static const char *const NAMES[COLUMNS][16] = {
+/* Anything smaller is a run's number. */
+enum { LEAST_REAL_RUN_ID = 10000000 };
+
+static const char *const NAMES[COLUMNS][28] = {
     [NAME] = {"job name", "job", "name"},
-    [DURATION] = {"seconds", "duration", "run time", "job duration", "elapsed", "elapsed time",
-                  "execution time", "minutes", "secs", "mins", "ms", "milliseconds", "hours",
-                  "time"},
+    [DURATION] = {"seconds",
+                  "duration",
+                  "run time",
+                  "job duration",
+                  "elapsed",
+                  "elapsed time",
+                  "execution time",
+                  "minutes",
+                  "secs",
+                  "mins",
+                  "ms",
+                  "milliseconds",
+                  "hours",
+                  "time",
+                  "sec",
+                  "run duration",
+                  "total duration",
+                  "total time",
+                  "total seconds",
+                  "runner seconds",
+                  "wall time",
+                  "avg duration",
+                  "average duration",
+                  "mean duration",
+                  "median duration"},
     [CREATED] = {"created at", "created", "queued at"},
     [STARTED] = {"started at", "started", "start", "start time"},
     [COMPLETED] = {"completed at", "completed", "finished at", "finished", "ended at", "end",
@@ -60,6 +85,10 @@ typedef struct {
     Index run_by_workflow; /* for rows without a run id */
     double seconds_so_far;
     const CsvRow *row;
+    Index workflow_by_run; /* a hash of the first that had the id */
+    Index rows_by_job;     /* of those without a run id */
+    const CsvRow *repeat;  /* the first such row whose job came before */
+    size_t rows_to_the_minute;
 } Reader;
 
 const char *labels_tidy(Arena *arena, const char *cell)
@@ -98,8 +127,22 @@ static bool read_moment(const Reader *reader, int name, double *moment)
     return is_fine;
 }
 
+/* Of a start and an end that have no duration beside them. */
+static bool check_precision(Reader *reader, const JobRecord *job)
+{
+    const char *end = cell(reader, COMPLETED);
+    const char *colon = strchr(end, ':');
+    if (colon == NULL && fmod(job->started_at, DAY_SECONDS) == 0 &&
+        fmod(job->completed_at, DAY_SECONDS) == 0) {
+        return refuse(reader, COMPLETED, "has no time of day, so the job has no duration");
+    }
+    reader->rows_to_the_minute +=
+        colon != NULL && colon[strspn(colon + 1, "0123456789") + 1] != ':';
+    return true;
+}
+
 /* A start and an end say more than a duration beside them, which may lack its unit. */
-static bool read_times(const Reader *reader, JobRecord *job)
+static bool read_times(Reader *reader, JobRecord *job)
 {
     if (!read_moment(reader, CREATED, &job->created_at) ||
         !read_moment(reader, STARTED, &job->started_at) ||
@@ -119,6 +162,8 @@ static bool read_times(const Reader *reader, JobRecord *job)
         } else if (is_needed) {
             return false;
         }
+    } else if (!isnan(seconds) && !check_precision(reader, job)) {
+        return false;
     }
     if (seconds > LONGEST_JOB_SECONDS) {
         return refuse(reader, cell(reader, COMPLETED) != NULL ? COMPLETED : DURATION,
@@ -135,7 +180,7 @@ static bool read_attempt(const Reader *reader, JobRecord *job)
     return attempt <= MOST_ATTEMPTS || refuse(reader, ATTEMPT, "is not a number from 1 to 255");
 }
 
-static bool read_job(const Reader *reader, JobFacts *facts)
+static bool read_job(Reader *reader, JobFacts *facts)
 {
     JobRecord *job = &facts->record;
     Place place = csv_place(&reader->table, reader->row);
@@ -162,13 +207,23 @@ static bool read_job(const Reader *reader, JobFacts *facts)
         (outcome.conclusion != CONCLUSION_UNKNOWN ? outcome.conclusion : CONCLUSION_SUCCESS) & 7U;
     job->labels = labels_tidy(reader->arena, cell(reader, LABELS));
     facts->id = cell(reader, JOB_ID) != NULL ? id_of_text(cell(reader, JOB_ID)) : 0;
-    /* A "job id" may be the workflow's, which all legs share. */
-    facts->id = (int64_t)(facts->id != 0 ? hash_text((uint64_t)facts->id, job->name) >> 1U : 0);
     facts->unfinished = outcome.unfinished;
     if (reader->columns[RUNNER_NAME] >= 0) {
         facts->runner = cell(reader, RUNNER_NAME) != NULL ? RUNNER_NAMED : RUNNER_NONE;
     }
     return true;
+}
+
+/* Run numbers start from 1 in each workflow, so two workflows' runs may share one. */
+static int64_t id_within_workflow(Reader *reader, int64_t id, uint64_t workflow)
+{
+    int mark = (int)(workflow >> 33U);
+    int first = index_get(&reader->workflow_by_run, (uint64_t)id);
+    if (first == NONE) {
+        index_put(reader->arena, &reader->workflow_by_run, (uint64_t)id, mark);
+    }
+    return first == NONE || first == mark ? id
+                                          : (int64_t)(hash_mix(workflow, (uint64_t)id) >> 15U) + 1;
 }
 
 static int add_run(Reader *reader, double created_at)
@@ -186,11 +241,14 @@ static int add_run(Reader *reader, double created_at)
         run->path = run->workflow_name;
         run->workflow_name = NULL;
     }
-    run->event =
-        cell(reader, EVENT) != NULL ? text_lower(reader->arena, cell(reader, EVENT)) : NULL;
+    run->event = cell(reader, EVENT);
     run->head_branch = cell(reader, BRANCH);
     run->head_sha = cell(reader, SHA);
     uint64_t key = hash_text(hash_text(0, run->workflow_name), run->path);
+    if (run->has_id && run->id < LEAST_REAL_RUN_ID &&
+        (run->workflow_name != NULL || run->path != NULL)) {
+        run->id = id_within_workflow(reader, run->id, key);
+    }
     int number = run->has_id ? NONE : index_get(&reader->run_by_workflow, key);
     if (number == NONE) {
         number = builder_add_run(reader->builder, &facts);
@@ -210,6 +268,10 @@ static bool read_row(Reader *reader)
         return refuse(reader, RUN_ID,
                       "has lost digits in a spreadsheet: format the column as text");
     }
+    /* Merged cells are saved so. */
+    if (id == NULL && csv_cell(reader->table.rows.items, reader->columns[RUN_ID]) != NULL) {
+        return refuse(reader, RUN_ID, "is empty: give every row its run");
+    }
     JobFacts job = job_facts_blank();
     if (!read_job(reader, &job)) {
         return false;
@@ -221,7 +283,14 @@ static bool read_row(Reader *reader)
         return false;
     }
     reader->seconds_so_far += job.record.seconds;
-    builder_add_job(reader->builder, add_run(reader, run_date), &job);
+    int run = add_run(reader, run_date);
+    builder_add_job(reader->builder, run, &job);
+    if (id == NULL && reader->repeat == NULL) {
+        size_t known = reader->rows_by_job.count;
+        uint64_t key = hash_text(hash_mix((uint64_t)run, job.record.attempt), job.record.name);
+        index_put(reader->arena, &reader->rows_by_job, key, 0);
+        reader->repeat = reader->rows_by_job.count == known ? reader->row : NULL;
+    }
     return true;
 }
 
@@ -234,6 +303,88 @@ static bool is_bare_total(const Reader *reader)
            cell(reader, DURATION) != NULL &&
            csv_seconds(table, reader->row, reader->columns[DURATION], &seconds, NULL) &&
            fabs(seconds - reader->seconds_so_far) < (double)table->rows.count;
+}
+
+static size_t count_distinct(const Reader *reader, int column)
+{
+    Index seen = {0};
+    EACH (row, reader->table.rows) {
+        index_put(reader->arena, &seen, hash_text(0, csv_cell(row, column)), 0);
+    }
+    return seen.count;
+}
+
+/* Beside "job", a "name" is the workflow's if it says less, and the leg's if it says more. */
+static void choose_name_column(Reader *reader)
+{
+    int name = csv_column(&reader->table, (const char *[]){"name", NULL});
+    int job = csv_column(&reader->table, (const char *[]){"job", NULL});
+    if (name >= 0 && job >= 0 && job == reader->columns[NAME] &&
+        count_distinct(reader, name) > count_distinct(reader, job)) {
+        reader->columns[NAME] = name;
+    }
+}
+
+/* Whether "minutes" and "seconds" are the two parts of one time, rather than the same time twice.
+ */
+static bool splits_duration(const Reader *reader)
+{
+    const CsvTable *table = &reader->table;
+    int minutes = csv_column(table, (const char *[]){"minutes", "mins", "min", NULL});
+    int seconds = reader->columns[DURATION];
+    bool is_over = false;
+    if (minutes < 0 || seconds < 0 || table->styles[seconds].unit_seconds != 1) {
+        return false;
+    }
+    EACH (row, table->rows) {
+        double whole = 0;
+        double rest = 0;
+        if (!csv_number(table, row, minutes, &whole, NULL) ||
+            !csv_number(table, row, seconds, &rest, NULL) || rest >= MINUTE_SECONDS) {
+            return false;
+        }
+        is_over = is_over || whole > 1;
+    }
+    return is_over;
+}
+
+static bool check_columns(const Reader *reader, bool has_times)
+{
+    const CsvTable *table = &reader->table;
+    Diagnostics *diags = reader->builder->diags;
+    Place place = csv_place(table, &table->header);
+    if (reader->columns[NAME] < 0 || !has_times) {
+        return diag_error(diags, place, "bad-history", "this table needs %s",
+                          has_times
+                              ? "a column \"job\" with the jobs' names"
+                              : "a column \"seconds\", or \"started_at\" and \"completed_at\"");
+    }
+    for (int i = 0; i < COLUMNS; i++) {
+        if (i != JOB_ID && csv_twin_column(table, reader->columns[i]) >= 0) {
+            return diag_error(diags, place, "bad-history",
+                              "two columns are named \"%s\", and they differ: rename one",
+                              table->header.cells.items[reader->columns[i]]);
+        }
+    }
+    return !splits_duration(reader) ||
+           diag_error(diags, place, "bad-history",
+                      "the times seem split into minutes and seconds: give each in one column");
+}
+
+static void warn_of_doubts(const Reader *reader)
+{
+    const CsvTable *table = &reader->table;
+    if (reader->rows_to_the_minute == table->rows.count && table->rows.count > 0) {
+        diag_warn(reader->builder->diags, csv_place(table, &table->header), "coarse-times",
+                  "the times have no seconds, so each job may be a minute off; a spreadsheet "
+                  "drops them unless the column is text");
+    }
+    if (reader->repeat != NULL) {
+        diag_warn(reader->builder->diags, csv_place(table, reader->repeat), "repeated-job",
+                  "\"%s\" comes again, but a table without run ids is one run; if these are "
+                  "several runs, add a column \"run_id\"",
+                  csv_cell(reader->repeat, reader->columns[NAME]));
+    }
 }
 
 ReadStatus read_job_table(Builder *builder, Arena *arena, const Source *source)
@@ -257,16 +408,16 @@ ReadStatus read_job_table(Builder *builder, Arena *arena, const Source *source)
         return READ_OTHER_FORMAT;
     }
     diag_merge(builder->diags, &notes);
-    if (status == CSV_READ && (columns[NAME] < 0 || !has_times)) {
-        diag_error(builder->diags, csv_place(&reader.table, &reader.table.header), "bad-history",
-                   "this table needs %s",
-                   has_times ? "a column \"job\" with the jobs' names"
-                             : "a column \"seconds\", or \"started_at\" and \"completed_at\"");
+    if (status != CSV_READ || !check_columns(&reader, has_times)) {
         return READ_FAILED;
     }
-    for (size_t i = 0; status == CSV_READ && i < reader.table.rows.count; i++) {
-        reader.row = &reader.table.rows.items[i];
-        status = is_bare_total(&reader) || read_row(&reader) ? CSV_READ : CSV_BROKEN;
+    choose_name_column(&reader);
+    EACH (row, reader.table.rows) {
+        reader.row = row;
+        if (!is_bare_total(&reader) && !read_row(&reader)) {
+            return READ_FAILED;
+        }
     }
-    return status == CSV_READ ? READ_DONE : READ_FAILED;
+    warn_of_doubts(&reader);
+    return READ_DONE;
 }

@@ -13,6 +13,21 @@ typedef struct {
     Place place; /* of the last cell */
 } Cells;
 
+/* Pasted into Markdown, a job's name is a link, and a reply quotes every line. */
+static char *without_markdown(char *cell)
+{
+    while (cell[0] == '>' && (cell[1] == ' ' || cell[1] == '\0')) {
+        cell += 1 + strspn(cell + 1, " ");
+    }
+    char *target = cell[0] == '[' ? strstr(cell, "](http") : NULL;
+    const char *end = target != NULL ? strchr(target, ')') : NULL;
+    if (end == NULL) {
+        return cell;
+    }
+    memmove(target, end + 1, strlen(end));
+    return cell + 1;
+}
+
 /* Cells end at tabs and line ends. NULL after the last. */
 static char *next_cell(Cells *cells)
 {
@@ -27,7 +42,7 @@ static char *next_cell(Cells *cells)
             *blank = ' ';
             memmove(blank + 1, blank + 2, strlen(blank + 1));
         }
-        cell = text_trim(cells->arena, cell);
+        cell = without_markdown(text_trim(cells->arena, cell));
         if (cell[0] != '\0' && !text_starts_with(cell, "```")) {
             return cell;
         }
@@ -40,7 +55,7 @@ static bool take_heading(const char **at, const char *letters)
 {
     const char *next = *at;
     for (; *letters != '\0'; letters++, next++) {
-        next += strspn(next, " \t\r\n\u00A0");
+        next += strspn(next, " \t\r\n\u00A0>");
         if (tolower((unsigned char)*next) != *letters) {
             return false;
         }
@@ -51,16 +66,22 @@ static bool take_heading(const char **at, const char *letters)
     return ends_line;
 }
 
-/* Moves past the heading, and gives the number of times a job has; 0 if there is no heading. */
+/* Gives the number of times that a job has; 0 if no heading starts here. */
+static int take_any_heading(const char **at)
+{
+    if (take_heading(at, "jobruntimebillabletime") || take_heading(at, "jobruntimebillable")) {
+        return 2;
+    }
+    return take_heading(at, "jobruntime");
+}
+
+/* The same for the next heading, wherever it is. */
 static int find_heading(Cells *cells)
 {
     const char *line = cells->at;
     for (int number = 0; *line != '\0' && number < 2000; number++) {
         const char *end = line;
-        int columns =
-            take_heading(&end, "jobruntimebillabletime") || take_heading(&end, "jobruntimebillable")
-                ? 2
-                : take_heading(&end, "jobruntime");
+        int columns = take_any_heading(&end);
         if (columns > 0) {
             for (; cells->at < end; cells->at++) {
                 cells->place.line += *cells->at == '\n';
@@ -116,6 +137,12 @@ static void add_job(Page *page, const char *name, double seconds)
     page->sum += seconds;
 }
 
+static bool starts_next_page(const Cells *cells)
+{
+    const char *at = cells->at;
+    return take_any_heading(&at) > 0;
+}
+
 static bool read_jobs(Page *page, Cells *cells, int columns)
 {
     double seconds = 0;
@@ -127,7 +154,10 @@ static bool read_jobs(Page *page, Cells *cells, int columns)
         const char *time = next_cell(&ahead);
         bool has_own_cell = time != NULL && read_time(time, &seconds);
         double beside = 0;
-        size_t cut = columns == 1 ? find_time(name, &beside) : 0;
+        size_t cut = find_time(name, &beside);
+        if (columns == 2 && cut > 0) {
+            cut = find_time(arena_strndup(cells->arena, name, cut), &beside);
+        }
         /* A name may end like a time too, so the first row decides for all. */
         if (page->jobs == 0) {
             page->lost_tabs = cut > 0 && (!has_own_cell || beside == seconds);
@@ -146,10 +176,14 @@ static bool read_jobs(Page *page, Cells *cells, int columns)
             return true;
         }
         add_job(page, name, seconds);
-        cell = next_cell(cells);
-        if (columns == 2 && cell != NULL && read_time(cell, &seconds)) {
-            cell = next_cell(cells);
+        /* The billable time, also where the heading's last cell was not copied. */
+        ahead = *cells;
+        cell = next_cell(&ahead);
+        if (cell != NULL && read_time(cell, &seconds) &&
+            ((columns == 2 && has_own_cell) || ahead.place.line == cells->place.line)) {
+            *cells = ahead;
         }
+        cell = starts_next_page(cells) ? NULL : next_cell(cells);
     }
     return true;
 }

@@ -63,9 +63,25 @@ FORMATS = {
     "slurped pages": json.dumps([[RUN_PAGE], JOB_PAGES]),
     "a job a line": lines(*JOBS),
     "gh run view": json.dumps({**GH_RUN, "jobs": GH_JOBS}),
+    "a run beside its jobs": json.dumps({"run": BARE_RUN, "jobs": JOBS}),
+    "runs, then jobs": json.dumps({"workflow_runs": [BARE_RUN], "jobs": JOBS}),
+    "jobs, then runs": json.dumps({"jobs": JOBS, "runs": [BARE_RUN]}),
+    "a run with pages": lines(run(*JOB_PAGES)),
+    "webhooks": lines({"workflow_run": BARE_RUN}, *({"workflow_job": one} for one in JOBS)),
+    "legs with one id": lines(run(*({**one, "id": "build"} for one in JOBS))),
+    "milliseconds": lines(
+        run({"name": "build", "duration_ms": 61000}, {"name": SECOND, "durationMs": 190000})
+    ),
     "in a fence": "# exported today\n```json\n" + lines(RUN) + "```\n",
     "usage page": f"Usage\nJob\nRun time\nbuild\n1m 1s\n{SECOND}\n3m 10s\n4m 11s\n",
     "billable usage": f"Job\tRun time\tBillable\nbuild\t1m 1s\t2m\n{SECOND}\t3m 10s\t4m\n",
+    "billable, no tabs": f"Job  Run time  Billable\nbuild  1m 1s  2m\n{SECOND}  3m 10s  4m\n",
+    "billable, not headed": f"Job\tRun time\nbuild\t1m 1s\t2m\n{SECOND}\t3m 10s\t4m\n",
+    "quoted usage with links": "> Job\tRun time\n> [build](https://example.invalid/1)\t1m 1s\n"
+    f"> [{SECOND}](https://example.invalid/2)\t3m 10s\n",
+    "minutes and seconds": f"job,Time (mm:ss)\nbuild,1:01\n{QUOTED},3:10\n",
+    "with summaries": f"job,seconds\nTotal,251\nbuild,'61\n{QUOTED},190\nSum,251\nMean,125\n",
+    "from a database": f" job | seconds\n-----+-----\n build | 61\n {SECOND} | 190\n(2 rows)\n",
     "usage by spreadsheet": f"Job,Run time\nbuild,1m 1s\n{QUOTED},3m 10s\n,4m 11s\n",
     "table": f"job,seconds\nbuild,61\n{QUOTED},190\n",
     "titled table": f"CI times;\n;\nJOB;Duration (ms)\nbuild;61000,0\n;\n{QUOTED};190.000\n",
@@ -138,6 +154,26 @@ class Readers(HistoryTest):
             self.assertEqual(build["basis"], "estimated")
             self.assertAlmostEqual(build["billed_minutes"], 3, delta=0.5)
 
+    def test_every_format_joins_the_workflow(self):
+        by_id_and_name = f"job,name,seconds\nj,build,61\nj,{QUOTED},190\n"
+        by_hand = lines({**RUN, "event": "Pull Request"})
+        for text in (*FORMATS.values(), by_id_and_name, by_hand):
+            with self.subTest(text):
+                result = self.json("simulate", "--history", "-", stdin=text)
+                self.assertEqual(result["totals"]["runner_seconds"], 251)
+                self.assertEqual(result["unmatched"], [])
+
+    def test_a_wrapped_run_keeps_its_event(self):
+        for name in ("a run beside its jobs", "runs, then jobs", "jobs, then runs", "webhooks"):
+            self.assertEqual(self.report(FORMATS[name])["totals"], self.report(lines(RUN))["totals"])
+
+    def test_two_workflows_may_share_a_run_number(self):
+        table = "workflow,run number,job,seconds\nCI,1,build,61\nDocs,1,site,5\nDocs,1,links,5\n"
+        self.assertEqual(self.sums(table), (2, 71, 4))
+
+    def test_usage_pages_may_follow_one_another_without_totals(self):
+        self.assertEqual(self.sums("Job\tRun time\nbuild\t1m 1s\n" * 2), (2, 122, 4))
+
     def test_a_date_for_each_run_gives_monthly_figures(self):
         rows = "".join(f"{day},2026-09-{day:02},build,60\n" for day in range(1, 17))
         self.assertAlmostEqual(self.report("run,date,job,seconds\n" + rows)["per_month"]["runs"], 32)
@@ -181,6 +217,15 @@ class DirtyRecords(HistoryTest):
         weekly = lines(*(run(*JOBS, day=7 * n) for n in range(20)))
         self.assertNotIn("history-pause", self.warnings(weekly))
 
+    def test_what_makes_figures_doubtful_is_said(self):
+        self.assertIn("repeated-job", self.warnings("job,seconds\nbuild,61\nbuild,70\n"))
+        self.assertIn("overlong-jobs", self.warnings("job,hours\nbuild,190\n"))
+        times = "job,start,end\nbuild,2026-09-14 10:00{0},2026-09-14 10:02{0}\n"
+        self.assertIn("coarse-times", self.warnings(times.format("")))
+        self.assertNotIn("coarse-times", self.warnings(times.format(":00")))
+        page = {"total_count": 2, "jobs": JOBS[:1]}
+        self.assertIn("missing-pages", self.warnings(lines({**RUN, "jobs": page})))
+
     def test_bad_input_names_file_line_and_cause(self):
         cases = [
             (lines(RUN) + lines(RUN)[:90], r"h:2: .*cut short"),
@@ -195,6 +240,12 @@ class DirtyRecords(HistoryTest):
             ("run id,job,seconds\n1.7E+10,a,5\n", r"h:2: .*lost digits"),
             ("job,seconds\na,5\n,77\n", r"h:3: .*names no job"),
             ("Job\tRun time\nbuild\t1m 1s\nlint\n", r'h:3: .*run time.*"lint"'),
+            ("job,start,end\na,2026-09-14,2026-09-14\n", r"h:2: .*no time of day"),
+            ("job,minutes,seconds\na,3,10\n", r"h:1: .*split into minutes and seconds"),
+            ("job,seconds,Seconds\na,3,10\n", r"h:1: two columns are named"),
+            ("run,job,seconds\n7,a,3\n,b,4\n", r"h:3: .*give every row its run"),
+            ("{'id': 1}", r"h:1: .*double quotes"),
+            ("HTTP/2.0 200 OK\n\n{}", r"h:1: .*HTTP headers"),
             ("hello", r"h:1: .*no history that ciplan knows"),
             (b"PK\3\4\0\0", r"h: .*workbook"),
             (gzip.compress(lines(RUN).encode())[:-12], r"h: .*gzip data is cut short"),

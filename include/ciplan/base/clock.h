@@ -12,7 +12,8 @@ bool moment_parse(const char *text, double *moment);
 /* The same where it is known how to read 01/02/2026, which moment_parse refuses. */
 typedef enum { DATE_ORDER_UNKNOWN, DATE_DAY_FIRST, DATE_MONTH_FIRST } DateOrder;
 bool moment_parse_ordered(const char *text, DateOrder order, double *moment);
-/* A moment saved as a number: seconds or milliseconds since 1970, or a spreadsheet's day count. */
+/* A moment saved as a number: seconds, down to nanoseconds, since 1970, or a spreadsheet's day
+ * count. */
 bool moment_of_number(double number, double *moment);
 /* 2026-09-01T10:00:00Z */
 const char *moment_format(Arena *arena, double moment);

@@ -16,7 +16,8 @@ typedef struct {
 typedef struct {
     char decimal_mark; /* '.', ',' or 0 */
     DateOrder date_order;
-    double unit_seconds; /* from the header; 0 if it names no unit of time */
+    double unit_seconds;         /* from the header; 0 if it names no unit of time */
+    double before_colon_seconds; /* likewise, of the 1 in 1:30, by "mm:ss" or "hh:mm" */
 } CsvStyle;
 
 typedef struct {
@@ -31,11 +32,14 @@ typedef enum { CSV_READ, CSV_NOT_A_TABLE, CSV_BROKEN } CsvStatus;
 
 /* The header is the row near the top with the most cells among `names`, a list that ends with NULL.
  * Names compare without regard to case, blanks and punctuation, and "time" also finds "Time (ms)".
- * A last row of totals is left out, with a warning. Only CSV_BROKEN reports an error. */
+ * Rows of totals and averages at either end are left out, with a warning. Only CSV_BROKEN reports
+ * an error. */
 CsvStatus csv_read(Arena *arena, const Source *source, const char *const *names, CsvTable *table,
                    Diagnostics *diags);
 /* The column of the first of `names` that the header has, or -1. */
 int csv_column(const CsvTable *table, const char *const *names);
+/* A later column of the same name that holds something else, or -1. */
+int csv_twin_column(const CsvTable *table, int column);
 /* A plain number, with a decimal point or comma as the column shows. An error if it is ambiguous.
  */
 bool csv_number(const CsvTable *table, const CsvRow *row, int column, double *number,

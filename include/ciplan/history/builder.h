@@ -47,7 +47,7 @@ typedef struct {
 /* What tells a job's repeats from its namesakes; kept beside the records only while loading. */
 typedef struct {
     uint32_t run; /* an index into Builder.runs */
-    uint32_t id;  /* the low bits, which are enough within one run; 0 for none */
+    uint32_t id;  /* a hash of id and name, long enough within one run; 0 for no id */
     unsigned listing : 30;
     unsigned unfinished : 1;
     unsigned dropped : 1;
