@@ -5,7 +5,7 @@
 int cmd_backtest(Cli *cli)
 {
     Session session;
-    if (!session_open(&session, cli) || !cli_has_runs(cli, &session.history)) {
+    if (!session_open(&session, cli) || !recorded_runs_require(&session)) {
         return STATUS_BAD_INPUT;
     }
     const Backtest *backtest =

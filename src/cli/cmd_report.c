@@ -29,7 +29,7 @@ int cmd_report(Cli *cli)
             cli, "CSV has no room for the comparison of --billing; choose another --format");
     }
     Session session;
-    if (!session_open(&session, cli) || !cli_has_runs(cli, &session.history)) {
+    if (!session_open(&session, cli) || !recorded_runs_require(&session)) {
         return STATUS_BAD_INPUT;
     }
     /* What the model would warn of does not touch a sum of records. */

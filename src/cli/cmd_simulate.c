@@ -1,3 +1,4 @@
+#include "ciplan/cli/recorded_runs.h"
 #include "ciplan/cli/session.h"
 #include "ciplan/report/forecast.h"
 
@@ -7,6 +8,7 @@ int cmd_simulate(Cli *cli)
     if (!session_open(&session, cli)) {
         return STATUS_BAD_INPUT;
     }
+    recorded_runs_explain(&session);
     Replay *replay =
         replay_open(cli->arena, session.project, &session.history, &session.replay, &cli->diags);
     const Forecast *forecast =

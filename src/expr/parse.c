@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* GitHub's own limits, but for the brackets, which it does not count. */
-enum { DEEPEST_TREE = 50, DEEPEST_BRACKETS = 200, LONGEST_EXPRESSION = 21000 };
+enum { DEEPEST_TREE = 50, DEEPEST_BRACKETS = 200 };
 
 const char *const EXPR_CONTEXTS[] = {"github", "inputs", "vars",  "needs",  "strategy",
                                      "matrix", "env",    "steps", "runner", "secrets",
@@ -397,15 +397,17 @@ static Expr *parse_or(Parser *parser)
     return parse_binary(parser, 0);
 }
 
-static bool is_too_long(const char *start, const char *end)
+bool expr_fits_length(const Origin *origin, const char *start, const char *end, Diagnostics *diags)
 {
+    enum { LONGEST_EXPRESSION = 21000 }; /* GitHub's own limit */
     size_t characters = 0;
-    if (end - start > LONGEST_EXPRESSION) {
-        for (; start < end; characters++) {
-            utf8_next(&start);
-        }
+    for (const char *at = start; end - start > LONGEST_EXPRESSION && at < end; characters++) {
+        utf8_next(&at);
     }
-    return characters > LONGEST_EXPRESSION;
+    return characters <= LONGEST_EXPRESSION ||
+           diag_error(diags, origin_place(origin, start), "bad-expression",
+                      "the expression is longer than the limit of %d characters",
+                      LONGEST_EXPRESSION);
 }
 
 const Expr *expr_parse_span(Arena *arena, const Origin *origin, const char *start, const char *end,
@@ -420,9 +422,5 @@ const Expr *expr_parse_span(Arena *arena, const Origin *origin, const char *star
     if (expr != NULL && peek(&parser) != '\0') {
         return fail_unexpected(&parser, "an operator");
     }
-    if (expr != NULL && is_too_long(start, end)) {
-        return fail(&parser, start, "the expression is longer than the limit of %d characters",
-                    LONGEST_EXPRESSION);
-    }
-    return expr;
+    return expr != NULL && expr_fits_length(origin, start, end, diags) ? expr : NULL;
 }

@@ -3,6 +3,7 @@
 #include "ciplan/base/input.h"
 #include "ciplan/base/utf8.h"
 #include "ciplan/expr/casefold.h"
+#include "ciplan/expr/expr.h"
 
 #include <string.h>
 
@@ -84,6 +85,21 @@ static const Value *nest(Arena *arena, const char *path, const char *key, const 
     return object;
 }
 
+/* Any name is allowed, since an expression may be tried with contexts of one's own. */
+static void warn_of_slip(const char *context, Diagnostics *diags)
+{
+    size_t count = 0;
+    while (EXPR_CONTEXTS[count] != NULL) {
+        count++;
+    }
+    const char *nearest = text_nearest(context, EXPR_CONTEXTS, count);
+    if (nearest != NULL && !text_equal_nocase(nearest, context)) {
+        diag_warn(diags, NOWHERE, "unknown-context",
+                  "--context: GitHub has no context \"%s\"; did you mean \"%s\"?", context,
+                  nearest);
+    }
+}
+
 bool supplied_add(Arena *arena, Value *supplied, const char *assignment, Diagnostics *diags)
 {
     const char *equals = strchr(assignment, '=');
@@ -105,6 +121,7 @@ bool supplied_add(Arena *arena, Value *supplied, const char *assignment, Diagnos
                           "--context: \"%s\" is not a path such as needs.plan.outputs.matrix",
                           path);
     }
+    warn_of_slip(nested->keys.items[0], diags);
     merge_into(arena, supplied, nested);
     return true;
 }

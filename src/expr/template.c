@@ -114,7 +114,9 @@ const Expr *expr_parse_template(Arena *arena, const char *text, Place place, con
         PUSH(arena, template->operands, part);
         text = closing + 2;
     }
-    if (faults > 0) {
+    /* GitHub makes one format() call of a text with expressions in it. */
+    bool is_joined = template->operands.count > 1;
+    if (faults > 0 || (is_joined && !expr_fits_length(origin, origin->text, text, diags))) {
         return NULL;
     }
     if (*text != '\0' || template->operands.count == 0) {

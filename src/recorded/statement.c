@@ -163,6 +163,7 @@ static void enter_attempt(Statement *statement, Cells *cells, const Facts *facts
         if (spend.executions > 0) {
             enter_job(cells, facts, arrival, fact, &spend);
             spend_add(&attempt, &spend, 1);
+            statement->untimed_jobs += fact->record->untimed;
             Spend rounding =
                 spend_of_minutes(&facts->runners.list.items[fact->runner].price,
                                  spend.billed_minutes - spend.runner_seconds / MINUTE_SECONDS);
@@ -178,6 +179,7 @@ static void enter_attempt(Statement *statement, Cells *cells, const Facts *facts
     }
     statement->runs += arrival->first;
     statement->runs_without_jobs += arrival->first && lacks_jobs(arrival);
+    statement->runs_without_peers += arrival->first && lacks_jobs(arrival) && weight == 1;
     Cell *runs = cell_at(cells, kind_of_run(arrival), names_of_run(facts, arrival));
     runs->row.runs += arrival->first && !lacks_jobs(arrival);
     double wait = arrival_recorded_wait(arrival);

@@ -62,7 +62,7 @@ static void page_reasons(Page *page, const BillComparison *bill)
     }
     if (unrecorded.count > 0) {
         page_item(page, "The history has no minutes of %s on those days.",
-                  say_names(arena, &unrecorded, MOST_WORKFLOWS));
+                  strings_quoted(arena, &unrecorded, MOST_WORKFLOWS));
     }
     if (fabs(minutes_error) <= CLOSE_ENOUGH) {
         page_item(page, "The minutes agree, so the prices differ: ciplan takes those of %s.",

@@ -12,6 +12,9 @@
 
 enum { MOST_JOBS = 10, MOST_NAMES = 3 };
 
+/* From this share of the minutes on, a doubt is part of the answer. */
+static const double NOTABLE_SHARE = 0.02;
+
 static const char *say_bill(Arena *arena, const Forecast *forecast, Span span)
 {
     const Range *metrics = forecast->totals.metrics;
@@ -31,7 +34,6 @@ static const char *say_bill(Arena *arena, const Forecast *forecast, Span span)
 /* NULL unless made-up times are a part, and not the whole, of the answer. */
 static const char *say_guessed_part(Arena *arena, const Forecast *forecast)
 {
-    static const double NOTABLE_SHARE = 0.02;
     double minutes = 0;
     EACH (job, forecast->jobs) {
         minutes += job->basis == BASIS_DEFAULT ? job->billed_minutes : 0;
@@ -41,6 +43,26 @@ static const char *say_guessed_part(Arena *arena, const Forecast *forecast)
         return NULL;
     }
     return arena_printf(arena, "%s of the minutes are a guess.", figure_percent(arena, share));
+}
+
+static double unmatched_seconds(const Forecast *forecast)
+{
+    double seconds = 0;
+    EACH (work, forecast->unmatched) {
+        seconds += work->runner_seconds;
+    }
+    return seconds;
+}
+
+/* NULL unless much of what was recorded is missing from the answer. */
+static const char *say_unmatched_part(Arena *arena, const Forecast *forecast)
+{
+    double seconds = unmatched_seconds(forecast);
+    if (!(seconds > NOTABLE_SHARE * forecast->totals.metrics[METRIC_RUNNER_SECONDS].mean)) {
+        return NULL;
+    }
+    return arena_printf(arena, "This leaves out %s of recorded work that fits no job.",
+                        figure_duration(arena, seconds));
 }
 
 static const char *say_answer(Arena *arena, const Forecast *forecast, Span span)
@@ -61,6 +83,7 @@ static const char *say_answer(Arena *arena, const Forecast *forecast, Span span)
     say_next(&line, forecast->is_public ? wait : bill);
     say_next(&line, forecast->is_public ? bill : wait);
     say_next(&line, say_guessed_part(arena, forecast));
+    say_next(&line, say_unmatched_part(arena, forecast));
     return buffer_text(&line);
 }
 
@@ -223,10 +246,8 @@ static void page_left_out(Page *page, const Forecast *forecast)
     Strings unmatched = {0};
     Strings unseen = {0};
     Strings changed = {0};
-    double seconds = 0;
     EACH (work, forecast->unmatched) {
         PUSH(arena, unmatched, work->name);
-        seconds += work->runner_seconds;
     }
     EACH (path, forecast->without_history) {
         PUSH(arena, unseen, path_basename(*path));
@@ -239,15 +260,16 @@ static void page_left_out(Page *page, const Forecast *forecast)
     }
     if (unmatched.count > 0) {
         page_item(page, "%s of recorded work that fits no job: %s.",
-                  figure_duration(arena, seconds), say_names(arena, &unmatched, MOST_NAMES));
+                  figure_duration(arena, unmatched_seconds(forecast)),
+                  strings_quoted(arena, &unmatched, MOST_NAMES));
     }
     if (unseen.count > 0) {
         page_item(page, "Workflows with no recorded run of their own: %s.",
-                  say_names(arena, &unseen, MOST_NAMES));
+                  strings_quoted(arena, &unseen, MOST_NAMES));
     }
     if (changed.count > 0) {
         page_item(page, "The changed steps of %s; try --speedup or --duration.",
-                  say_names(arena, &changed, MOST_NAMES));
+                  strings_quoted(arena, &changed, MOST_NAMES));
     }
 }
 
@@ -291,7 +313,11 @@ void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
     html_begin(page, "ciplan simulate");
     page_answer(page, TONE_STRONG, say_answer(arena, forecast, span));
     page_ranges(page, forecast, span);
-    if (forecast->recorded_runs == 0) {
+    if (forecast->recorded_runs == 0 && forecast->unmatched.count > 0) {
+        page_paragraph(
+            page, TONE_PLAIN,
+            "A job is found by its name as GitHub shows it; \"ciplan expand\" lists them.");
+    } else if (forecast->recorded_runs == 0) {
         page_history_advice(page);
     } else if (!span.monthly) {
         page_rounding(page, forecast);

@@ -109,7 +109,7 @@ static const char *say_missed(Arena *arena, const Suggestion *suggestion)
                         missed->runs.count, all,
                         missed->runs.count > MOST_RUN_IDS ? "the latest: " : "", buffer_text(&ids),
                         missed->caught_by.count > 0 ? ", caught only by " : "",
-                        say_names(arena, &missed->caught_by, MOST_NAMES), hedge);
+                        strings_quoted(arena, &missed->caught_by, MOST_NAMES), hedge);
 }
 
 /* A title with its lines hanging under it; in Markdown, one item. */

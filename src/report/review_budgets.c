@@ -62,7 +62,7 @@ static const char *say_measure(Arena *arena, const BudgetResult *result)
 
 static const char *say_lack(Arena *arena, const BudgetResult *result)
 {
-    const char *names = say_names(arena, &result->lacking, MOST_NAMES);
+    const char *names = strings_quoted(arena, &result->lacking, MOST_NAMES);
     if (result->status == BUDGET_LACKS_PRICE) {
         return arena_printf(arena,
                             "no price is known for %s. Give one under runners in "

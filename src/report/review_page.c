@@ -48,7 +48,8 @@ static void page_findings(Page *page, const Review *review, size_t most)
 static void page_names(Page *page, const char *title, const Strings *names, size_t most)
 {
     if (names->count > 0) {
-        page_paragraph(page, TONE_PLAIN, "%s: %s.", title, say_names(page->out.arena, names, most));
+        page_paragraph(page, TONE_PLAIN, "%s: %s.", title,
+                       strings_quoted(page->out.arena, names, most));
     }
 }
 
@@ -107,7 +108,7 @@ static void page_caveats(Page *page, const Review *review, Span span, size_t mos
     if (changed.count > 0) {
         page_paragraph(page, TONE_WARN,
                        "Not modelled: the steps of %s changed; try --speedup or --duration.",
-                       say_names(arena, &changed, most));
+                       strings_quoted(arena, &changed, most));
     }
     if (!review_has_figures(review)) {
         page_history_advice(page);

@@ -147,7 +147,7 @@ static void say_omissions(Buffer *line, const Review *review, bool has_change)
     }
     if (review->guessed_jobs.count > 0) {
         say_next(line, arena_printf(arena, "The time of %s is a guess.",
-                                    say_names(arena, &review->guessed_jobs, 1)));
+                                    strings_quoted(arena, &review->guessed_jobs, 1)));
     }
 }
 
@@ -284,7 +284,7 @@ const char *review_verdict(Arena *arena, const Review *review)
     }
     if (review->broken.count > 0) {
         say_next(&line, arena_printf(arena, "Not compared, because of errors: %s.",
-                                     say_names(arena, &review->broken, MOST_FILES)));
+                                     strings_quoted(arena, &review->broken, MOST_FILES)));
     }
     return buffer_text(&line);
 }

@@ -39,15 +39,16 @@ static const char *say_total(Arena *arena, const Statement *statement)
     double factor = statement->observed->month_factor;
     Money money = {total->cost_usd, total->billed_minutes, total->unpriced_minutes};
     Buffer line = {.arena = arena};
-    buffer_printf(&line, "%s %s %s.", say_subject(arena, statement),
-                  money_is_unpriced(money) ? "used" : "cost",
-                  say_money(arena, money,
-                            statement->observed->is_public && !money_is_unpriced(money)
-                                ? " at list price"
-                                : ""));
+    buffer_printf(
+        &line, "%s %s %s%s.", say_subject(arena, statement),
+        money_is_unpriced(money) ? "used" : "cost", statement->untimed_jobs > 0 ? "at least " : "",
+        say_money(arena, money,
+                  statement->observed->is_public && !money_is_unpriced(money) ? " at list price"
+                                                                              : ""));
     if (statement->runs_without_jobs > 0) {
-        buffer_printf(&line, " All %s come to about %s%s.",
+        buffer_printf(&line, " All %s come to %s %s%s.",
                       figure_count(arena, (double)statement->runs),
+                      statement->runs_without_peers > 0 ? "at least" : "about",
                       say_about(arena, &statement->scaled, isnan(factor) ? 1 : factor),
                       isnan(factor) ? "" : " a month");
     } else if (!isnan(factor)) {
@@ -62,11 +63,14 @@ static const char *say_answer(Arena *arena, const Statement *statement)
         const Strings *others = &statement->other_events;
         return arena_printf(arena, "No recorded run fits this choice.%s%s%s",
                             others->count > 0 ? " The others are of " : "",
-                            say_names(arena, others, MOST_ROWS), others->count > 0 ? "." : "");
+                            strings_quoted(arena, others, MOST_ROWS), others->count > 0 ? "." : "");
     }
     if (statement->runs == statement->runs_without_jobs) {
         return arena_printf(arena, "The history lists %s but no jobs, so it shows no cost or wait.",
                             figure_counted(arena, (double)statement->runs, "run"));
+    }
+    if (statement->untimed_jobs > 0 && statement->total.runner_seconds == 0) {
+        return "The history has no times for its jobs, so it shows no cost or wait.";
     }
     const char *total = say_total(arena, statement);
     const char *wait = say_wait(arena, &statement->observed->totals, false);
@@ -269,7 +273,7 @@ void page_statement(Page *page, const Statement *statement, const StatementView 
                      (Span){1, "for these runs", false});
     if (only != BY_ALL) {
         page_rows(page, statement, only, true);
-    } else if (statement->total.executions > 0) {
+    } else if (statement->total.executions > (double)statement->untimed_jobs) {
         page_breakdowns(page, statement, view->view.legs);
     }
     if (view->bill != NULL) {

@@ -141,20 +141,6 @@ const char *say_place(Arena *arena, Place place)
     return place.line > 0 ? arena_printf(arena, "%s:%d", file, place.line) : file;
 }
 
-const char *say_names(Arena *arena, const Strings *names, size_t most)
-{
-    Buffer text = {.arena = arena};
-    size_t shown = names->count <= most + 1 ? names->count : most;
-    for (size_t i = 0; i < shown; i++) {
-        const char *joint = i + 1 == names->count ? " and " : ", ";
-        buffer_printf(&text, "%s\"%s\"", i > 0 ? joint : "", names->items[i]);
-    }
-    if (shown < names->count) {
-        buffer_printf(&text, " and %zu more", names->count - shown);
-    }
-    return buffer_text(&text);
-}
-
 const char *say_workflow(const char *path)
 {
     if (path == NULL || path[0] == '\0') {

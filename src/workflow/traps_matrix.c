@@ -129,6 +129,24 @@ static void warn_of_includes(Scope *scope, Field field, const Matrix *matrix)
     }
 }
 
+static void warn_of_axes(Scope *scope, Field matrix)
+{
+    static const char *const RULES[] = {"include", "exclude"};
+    EACH (key, matrix.value->keys) {
+        const Value *axis = value_get(matrix.value, *key);
+        bool holds_entries = axis->items.count > 0 && axis->items.items[0]->kind == VALUE_OBJECT;
+        const char *meant = holds_entries && matrix_key_is_axis(*key)
+                                ? text_nearest(*key, RULES, COUNT_OF(RULES))
+                                : NULL;
+        if (meant != NULL) {
+            diag_warn(scope->diags, node_of_key(matrix.node, *key)->place, "accidental-axis",
+                      "GitHub takes \"%s\" for one more axis, which multiplies the legs; did you "
+                      "mean \"%s\"?",
+                      *key, meant);
+        }
+    }
+}
+
 static void warn_of_matrix(Scope *scope, const JobTemplates *templates)
 {
     Scope quiet = {.arena = scope->arena};
@@ -137,6 +155,7 @@ static void warn_of_matrix(Scope *scope, const JobTemplates *templates)
         return;
     }
     warn_of_numbers(scope, field.node);
+    warn_of_axes(scope, field);
     warn_of_excludes(scope, field);
     if (value_get(field.value, "include") != NULL) {
         Matrix matrix =

@@ -264,6 +264,10 @@ static void read_trigger(Arena *arena, const Node *key, const Node *node, Trigge
     } else if (words_contain(EVENTS[0].keys, trigger.event) || text_equal(trigger.event, "types")) {
         diag_error(diags, key->place, "bad-trigger", "`%s` is no event; indent it under one",
                    key->text);
+    } else if (strpbrk(trigger.event, ", ") != NULL) {
+        diag_error(diags, key->place, "bad-trigger",
+                   "\"%s\" is no event; several go in a list, as in [push, pull_request]",
+                   key->text);
     } else {
         diag_warn(diags, key->place, "unknown-event",
                   "unknown event \"%s\"; any filters of it are left out of the plan", key->text);

@@ -19,54 +19,6 @@ static const KeyRule WORKFLOW_KEYS[] = {
     {"if", true, "a job"},
 };
 
-static const KeyRule *rule_named(const KeyRule *rules, size_t count, const char *name)
-{
-    for (size_t i = 0; name != NULL && i < count; i++) {
-        if (key_equal(rules[i].name, name)) {
-            return &rules[i];
-        }
-    }
-    return NULL;
-}
-
-static void report_unknown_key(Scope *scope, const Node *map, const Node *key, const KeyRule *rules,
-                               size_t count)
-{
-    Strings absent = {0};
-    for (size_t i = 0; i < count; i++) {
-        if (rules[i].owner == NULL && node_get(map, rules[i].name) == NULL) {
-            PUSH(scope->arena, absent, rules[i].name);
-        }
-    }
-    const char *nearest = text_nearest(key->text, absent.items, absent.count);
-    const KeyRule *meant = rule_named(rules, count, nearest);
-    const char *hint = suggestion(scope->arena, key->text, absent.items, absent.count);
-    if (meant != NULL && meant->planned) {
-        diag_error(scope->diags, key->place, "unknown-key", "unknown key \"%s\"%s", key->text,
-                   hint);
-    } else {
-        diag_warn(scope->diags, key->place, "unknown-key",
-                  "ciplan does not know the key \"%s\" and ignores it%s", key->text, hint);
-    }
-}
-
-void keys_check(Scope *scope, const Node *map, const KeyRule *rules, size_t count)
-{
-    enum { MOST_REPORTS = 20 };
-    int reports = 0;
-    for (size_t i = 0; i < map->count && reports < MOST_REPORTS; i++) {
-        const Node *key = map->keys[i];
-        const KeyRule *rule = rule_named(rules, count, key->text);
-        if (rule == NULL) {
-            report_unknown_key(scope, map, key, rules, count);
-            reports++;
-        } else if (rule->owner != NULL) {
-            diag_error(scope->diags, key->place, "misplaced-key", "%s belongs under %s", rule->name,
-                       rule->owner);
-        }
-    }
-}
-
 bool effort_check(const Effort *effort, const Arena *arena, const char *path, Place place,
                   Diagnostics *diags)
 {

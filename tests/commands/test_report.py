@@ -34,6 +34,15 @@ class Sums(RecordingTest):
         self.assertEqual(report["per_month"]["billed_minutes"], 400)
         self.assertIn("These 4 runs cost $1.36 (40 billed minutes). That is about $13.60 a month.", self.text("report"))
 
+    def test_sums_that_must_be_too_low_say_so(self):
+        untimed = run(0, [{"name": "build", "conclusion": "success"}])
+        self.record([untimed])
+        self.assertIn("has no times for its jobs", self.text("report"))
+        self.record([untimed, usual_run(HOUR)])
+        self.assertIn("runs cost at least $0.35", self.text("report"))
+        self.record([usual_run(0), run(HOUR, None), run(HOUR, None, file="docs.yml")])
+        self.assertIn("All 3 come to at least $0.69", self.text("report"))
+
     def test_every_breakdown_adds_up_to_the_totals(self):
         for place in ((), EXAMPLE):
             report = self.json(*place, "report")

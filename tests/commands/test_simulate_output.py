@@ -33,6 +33,20 @@ class Reading(RecordingTest):
         self.assertNotIn("test (ubuntu-latest)", self.text("simulate"))
         self.assertIn("test (ubuntu-latest) $0.02 4", self.text("simulate", "--legs"))
 
+    def test_the_answer_says_when_much_recorded_work_is_left_out(self):
+        one = usual_run(0)
+        self.record([{**one, "jobs": [*one["jobs"], job("gone", 0, 600)]}])
+        self.assertIn("leaves out 10m of recorded work", self.ciplan("simulate").stdout.splitlines()[0])
+
+    def test_it_says_which_runs_the_figures_are_for(self):
+        self.record([usual_run(0)])
+        self.assertIn("--since and --until leave", self.ciplan("simulate", "--since", "2027-01-01").stderr)
+        self.write(".github/workflows/lib.yml", "on: workflow_call\njobs: {a: {runs-on: x}}")
+        self.write(".github/workflows/top.yml", "on: push\njobs: {a: {uses: ./.github/workflows/lib.yml}}")
+        for command in ("simulate", "report"):
+            self.assertIn('for all of "top.yml"', self.ciplan(command, "lib.yml").stderr)
+        self.assertIn('did you mean "vars"', self.ciplan("simulate", "--context", "var.A=1").stderr)
+
     def test_a_guess_says_so(self):
         text = self.text("simulate")
         self.assertTrue(text.startswith("Only a guess, for lack of history."), text)

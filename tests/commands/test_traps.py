@@ -43,6 +43,10 @@ class MatrixTraps(TrapTest):
         ]
         self.check("include-overwritten", trapped, fine, self.save_matrix)
 
+    def test_a_misspelt_rule_is_an_axis(self):
+        trapped = ["v: [1], includes: [{b: x}]", "v: [1], exlude: [{v: 1}]"]
+        self.check("accidental-axis", trapped, ["includes: [a, b]", "config: [{b: x}]"], self.save_matrix)
+
     def test_an_exclude_matches_nothing(self):
         trapped = ["v: [1, 2], exclude: [{v: 3}]", "v: [1], include: [{v: 2}], exclude: [{v: 2}]"]
         fine = ["v: [1, 2], exclude: [{v: '2'}]", "v: [1, 2], exclude: [{v: '${{ vars.V }}'}]"]

@@ -42,6 +42,7 @@ class Errors(WorkflowTest):
             ("{runs-on: x, needs: a}", "cycle"),
             ("{runs-on: x, if: matrix.os}", '"matrix" is not available'),
             ("{runs-on: x, timeout-minutes: soon}", "must be a number"),
+            ("{runs-on: x, b: {runs-on: x}}", '"b" looks like a job'),
             ("{runs-on: x, matrix: {}}", "belongs under strategy"),
             ("{runs-on: x, strategy: {fail-fast: no}}", "true or false"),
             ("{runs-on: x, strategy: {fail_fast: false}}", 'did you mean "fail-fast"'),
@@ -58,6 +59,16 @@ class Errors(WorkflowTest):
             with self.subTest(job):
                 self.workflow(f"a: {job}")
                 self.assertRegex(self.refused("expand"), rf"ci\.yml:4:\d+: .*{re.escape(cause)}")
+
+    def test_what_would_drop_out_of_the_plan_is_an_error(self):
+        jobs = "jobs: {a: {runs-on: x}}\n"
+        for text, cause in [
+            (f"on: push\n{jobs}b: {{runs-on: x}}", '"b" looks like a job'),
+            (f"on:\n  push:\npull_request:\n{jobs}", "belongs under on"),
+            (f"on: push, pull_request\n{jobs}", "several go in a list"),
+        ]:
+            self.write(".github/workflows/ci.yml", text)
+            self.assertIn(cause, self.refused("expand"))
 
     def test_traces_of_pasting_are_named(self):
         for text, error in [
@@ -121,6 +132,7 @@ class Limits(WorkflowTest):
             ("t: {runs-on: x}\n" + "#" * (1 << 20), "limit is 1 MB"),
             ("t: {runs-on: x, env: %s}" % ("[" * 10000), "limit of 50 levels"),
             ("t: {runs-on: x, env: {a0: &a0 [x], %s}}" % aliases, "limit of 100000 values"),
+            ('t: {runs-on: x, name: "%s"}' % ("${{ vars.A }}" * 2000), "limit of 21000 characters"),
             ("t: {runs-on: x, needs: %s}" % numbers(1001), "limit of 1000 others"),
             ("\n".join(f"j{i}: {hard}" for i in range(500)), "limit of 4000000 comparisons"),
             ('t: {runs-on: x, name: "${{ %s }}", strategy: {matrix: {v: %s}}}' % (large, numbers(256)), "limit of 64 MiB"),

@@ -1,11 +1,12 @@
-/* For the commands that can do nothing without recorded runs. */
+/* What report, simulate and backtest say of the runs that their figures are for. */
 #ifndef CIPLAN_CLI_RECORDED_RUNS_H
 #define CIPLAN_CLI_RECORDED_RUNS_H
 
-#include "ciplan/cli/cli.h"
-#include "ciplan/history/history.h"
+#include "ciplan/cli/session.h"
 
-/* If there are none, reports why and how to get some. */
-bool cli_has_runs(Cli *cli, const History *history);
+/* Warns where they are not the runs that the user would expect. */
+void recorded_runs_explain(const Session *session);
+/* The same; and if there are none, reports why and how to get some. */
+bool recorded_runs_require(const Session *session);
 
 #endif

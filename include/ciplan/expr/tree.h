@@ -66,6 +66,8 @@ struct Expr {
 Expr *expr_node(Arena *arena, ExprKind kind, const Origin *origin, const char *at);
 /* Where in the file the character `at` of the origin's text stands. */
 Place origin_place(const Origin *origin, const char *at);
+/* False after reporting that [start, end) of the origin's text is too long. */
+bool expr_fits_length(const Origin *origin, const char *start, const char *end, Diagnostics *diags);
 /* The expression in [start, end) of the origin's text. NULL after reporting an error. */
 const Expr *expr_parse_span(Arena *arena, const Origin *origin, const char *start, const char *end,
                             const ExprRules *rules, Diagnostics *diags);

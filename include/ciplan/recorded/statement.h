@@ -61,10 +61,12 @@ typedef struct {
     bool by_minutes; /* rows are weighed by minutes, since some have no price */
     Waste waste[WASTE_COUNT];
     size_t runs, unfinished_runs;
+    size_t untimed_jobs;  /* they ran, but add nothing to the sums */
     Strings other_events; /* of the runs that the options leave out */
     /* A fetch takes the jobs of a sample of runs. `scaled` is `total` as if each of the other runs
      * were an average one of its workflow and event. */
     size_t runs_without_jobs;
+    size_t runs_without_peers; /* of those, the ones that `scaled` lacks: no like run has jobs */
     Spend scaled;
 } Statement;
 

@@ -40,8 +40,6 @@ const char *say_window(Arena *arena, double from, double until);
 const char *say_history(Arena *arena, const Forecast *forecast);
 /* "ci.yml:24"; "" for nowhere. */
 const char *say_place(Arena *arena, Place place);
-/* `"a", "b" and 3 more`; "" for an empty list. */
-const char *say_names(Arena *arena, const Strings *names, size_t most);
 /* Its file's name; also for NULL. */
 const char *say_workflow(const char *path);
 const char *say_labels(const char *labels);

@@ -12,7 +12,7 @@ static inline bool traps_may_go_on(const Arena *arena, const Diagnostics *diags)
     return arena_size(arena) < MOST_BYTES && diags->list.count < MOST_WARNINGS;
 }
 
-/* number-loses-zero, include-overwritten, exclude-matches-nothing */
+/* number-loses-zero, accidental-axis, include-overwritten, exclude-matches-nothing */
 void traps_of_matrices(Arena *arena, const Workflow *workflow, Diagnostics *diags);
 /* duplicate-leg-name, always-defeats-cancel, if-always-true */
 void traps_of_jobs(Arena *arena, const Workflow *workflow, Diagnostics *diags);
