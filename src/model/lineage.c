@@ -1,6 +1,7 @@
 /* Which job each job was before the edit. One that was renamed or moved keeps its history. */
 #include "ciplan/model/scenario.h"
 
+#include <limits.h>
 #include <string.h>
 
 static bool same_value(const Job *a, const Job *b, const char *key)
@@ -32,27 +33,23 @@ static int likeness(const Part *part, const Family *family)
     return score >= (here ? ENOUGH : ENOUGH_ELSEWHERE) ? 2 * score + here : 0;
 }
 
-static bool adopt_best(Scenario *scenario, bool *taken)
+/* The likest pairs go first, and of those the first in the files. */
+static void adopt_families(Scenario *scenario, bool *taken)
 {
     const Facts *facts = scenario->facts;
-    Part *best_part = NULL;
-    size_t best_family = 0;
-    int best = 0;
-    EACH (part, scenario->parts) {
-        for (size_t i = 0; part->family == NONE && i < facts->families.count; i++) {
-            int score = taken[i] ? 0 : likeness(part, &facts->families.items[i]);
-            if (score > best) {
-                best = score;
-                best_part = part;
-                best_family = i;
+    for (int wanted = INT_MAX, next = 0; wanted > 0; wanted = next, next = 0) {
+        EACH (part, scenario->parts) {
+            for (size_t i = 0; part->family == NONE && i < facts->families.count; i++) {
+                int score = taken[i] ? 0 : likeness(part, &facts->families.items[i]);
+                if (score == wanted) {
+                    part->family = (int)i;
+                    taken[i] = true;
+                } else if (score > next) {
+                    next = score;
+                }
             }
         }
     }
-    if (best_part != NULL) {
-        best_part->family = (int)best_family;
-        taken[best_family] = true;
-    }
-    return best_part != NULL;
 }
 
 static bool rests_on_more(const Part *part, const Family *family)
@@ -88,8 +85,7 @@ void lineage_trace(Scenario *scenario)
             taken[part->family] = true;
         }
     }
-    while (adopt_best(scenario, taken)) {
-    }
+    adopt_families(scenario, taken);
     EACH (part, scenario->parts) {
         if (part->family == NONE) {
             continue;
