@@ -50,10 +50,13 @@ static const char *say_wait_change(Arena *arena, const Optimization *result)
     }
     double seconds = (is_median ? change->wait_p50_seconds : change->wait_p90_seconds).mean;
     return arena_printf(
-        arena, "%s wait %s %s.",
+        arena, "%s wait %s %s%s.",
         is_median ? waiters
                   : arena_printf(arena, "The slowest tenth of %s", text_lower(arena, waiters)),
-        figure_duration(arena, fabs(seconds)), seconds > 0 ? "longer" : "less");
+        figure_duration(arena, fabs(seconds)), seconds > 0 ? "longer" : "less",
+        waits_are_of_other_commits(result->baseline, result->after, before->event)
+            ? ", but they are not the same ones"
+            : "");
 }
 
 static void say_limit(Buffer *line, const char *name, double limit, Range wait)

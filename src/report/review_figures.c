@@ -116,7 +116,7 @@ static void add_wait(Sheet *rows, const Review *review, const char *event, bool 
                  figure_duration(arena, after->wait_p90_seconds.mean), change->wait_p90_seconds,
                  figure_duration_change);
     }
-    if (waits_are_of_other_commits(review, event)) {
+    if (waits_are_of_other_commits(review->before, review->after, event)) {
         double more = round(after->commits) - round(before->commits);
         add_line(rows, "commits in that wait", figure_count(arena, round(before->commits)),
                  figure_count(arena, round(after->commits)), (Range){more, more, more},

@@ -115,8 +115,9 @@ static const char *say_wait_change(Arena *arena, const Review *review)
     }
     const EventWait *before = totals_find_event(&review->before->totals, event);
     const char *waiters = say_waiters(arena, event);
-    const char *caveat =
-        waits_are_of_other_commits(review, event) ? ", but they are not the same ones" : "";
+    const char *caveat = waits_are_of_other_commits(review->before, review->after, event)
+                             ? ", but they are not the same ones"
+                             : "";
     Range median = change->wait_p50_seconds;
     Range slow = change->wait_p90_seconds;
     if (wait_is_clear(median, before->wait_p50_seconds)) {
@@ -144,6 +145,12 @@ static void say_omissions(Buffer *line, const Review *review, bool has_change)
         say_next(line, arena_printf(arena, "What the changed trigger does to %s is not known.",
                                     figure_counted(arena, (double)review->after->unjudged_runs,
                                                    "recorded run")));
+    }
+    if (review->unsettled_jobs.count > 0) {
+        say_next(line,
+                 arena_printf(arena,
+                              "The runner or legs of %s are not known, and are taken as recorded.",
+                              say_names(arena, &review->unsettled_jobs, 1)));
     }
     if (review->guessed_jobs.count > 0) {
         say_next(line, arena_printf(arena, "The time of %s is a guess.",

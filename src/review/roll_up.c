@@ -138,6 +138,9 @@ static void report_gap(Reviewer *reviewer, const Gate *gate, Gap gap, const Stri
     Place place =
         reviewer_blame(reviewer, path, gate->job->id, misses ? "needs" : "if needs steps");
     place = place.file != NULL ? place : reviewer_blame(reviewer, path, ids->items[0], "needs if");
+    place = place.file != NULL
+                ? place
+                : reviewer_place(reviewer, path, KEY_PATH(reviewer->arena, "jobs", gate->job->id));
     reviewer_find(reviewer, is_sure ? FINDING_UNTESTED : FINDING_RISK,
                   misses ? "roll-up-misses-job" : "roll-up-passes-on-failure", place,
                   "\"%s\" passes even when %s%s fails: %s.", gate->vertex->check->name,

@@ -25,13 +25,14 @@ static bool wait_changes(const Totals *before, const Totals *delta, const char *
             wait_is_clear(change->wait_p90_seconds, old->wait_p90_seconds));
 }
 
-bool waits_are_of_other_commits(const Review *review, const char *event)
+bool waits_are_of_other_commits(const Forecast *before, const Forecast *after, const char *event)
 {
-    const EventWait *before = totals_find_event(&review->before->totals, event);
-    const EventWait *after = totals_find_event(&review->after->totals, event);
-    return before != NULL && after != NULL &&
-           fabs(review->delta.metrics[METRIC_RUNS].mean) >= 0.5 &&
-           fabs(after->commits - before->commits) > LEAST_SHARE_OF_COMMITS * before->commits;
+    const EventWait *old = totals_find_event(&before->totals, event);
+    const EventWait *now = totals_find_event(&after->totals, event);
+    double more_runs =
+        after->totals.metrics[METRIC_RUNS].mean - before->totals.metrics[METRIC_RUNS].mean;
+    return old != NULL && now != NULL && fabs(more_runs) >= 0.5 &&
+           fabs(now->commits - old->commits) > LEAST_SHARE_OF_COMMITS * old->commits;
 }
 
 const char *lead_event(const Review *review, const Totals *delta)
@@ -43,7 +44,7 @@ const char *lead_event(const Review *review, const Totals *delta)
     }
     EACH (wait, delta->by_event) {
         if (wait_changes(before, delta, wait->event) &&
-            !waits_are_of_other_commits(review, wait->event)) {
+            !waits_are_of_other_commits(review->before, review->after, wait->event)) {
             return wait->event;
         }
     }

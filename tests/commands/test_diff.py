@@ -191,6 +191,11 @@ class DiffFiles(ReviewTest):
         self.assertSaves(result, 0)
         self.assertEqual((result["not_compared"], result["findings"]), ([CI], []))
 
+    def test_a_runner_that_a_variable_chooses_is_not_no_change(self):
+        self.edit("runs-on: ubuntu-latest", "runs-on: ${{ vars.BOX }}")
+        self.assertEqual(self.diff()["verdict"], 'The runner or legs of "lint" are not known, and are taken as recorded.')
+        self.assertRegex(self.diff("--context", "vars.BOX=macos-latest")["verdict"], "^Costs about")
+
     def test_a_wide_range_is_not_given_by_its_middle(self):
         self.edit("  test:\n", "  test:\n    if: github.event.pull_request.draft == false\n")
         self.assertRegex(self.diff()["verdict"], r"^Saves \$[\d.]+ to \$[\d.]+ a month\.")

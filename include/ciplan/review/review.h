@@ -60,6 +60,7 @@ typedef struct {
     VEC(EditEffect) effects; /* the largest first; edits without effect are left out */
     VEC(JobChange) jobs;     /* every leg of either side, in the order of the files */
     Strings guessed_jobs;    /* ids of those that run more or less often, with a made-up time */
+    Strings unsettled_jobs;  /* ids of those whose runner or legs now rest on something unknown */
     Strings workflows_added, workflows_removed; /* paths */
     Strings workflows_renamed;                  /* "old.yml to new.yml" */
     Strings checks_added, checks_removed;       /* names that a pull request reports */
@@ -88,7 +89,7 @@ bool change_is_clear(Range change, double least);
 bool wait_is_clear(Range change, Range before);
 /* The edit starts or stops so many of the event's runs that its wait moves with the mix of commits,
  * though nobody need wait any longer. */
-bool waits_are_of_other_commits(const Review *review, const char *event);
+bool waits_are_of_other_commits(const Forecast *before, const Forecast *after, const char *event);
 
 /* Whether it blocks merges or leaves tests unrun. */
 static inline bool review_is_grave(const Review *review)
