@@ -150,7 +150,7 @@ static void say_omissions(Buffer *line, const Review *review, bool has_change)
         say_next(line,
                  arena_printf(arena,
                               "The runner or legs of %s are not known, and are taken as recorded.",
-                              say_names(arena, &review->unsettled_jobs, 1)));
+                              strings_quoted(arena, &review->unsettled_jobs, 1)));
     }
     if (review->guessed_jobs.count > 0) {
         say_next(line, arena_printf(arena, "The time of %s is a guess.",
