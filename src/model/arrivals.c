@@ -31,7 +31,8 @@ static bool was_tag(Explainer *explainer, const Workflow *workflow, const RunRec
         fires[as_tag] =
             triggers_fire(explainer->scratch, &workflow->triggers, &event).fires != TRUTH_FALSE;
     }
-    if (text_equal(run->head_branch, explainer->facts->options.default_branch)) {
+    if (text_equal(run->head_branch, explainer->facts->options.default_branch) ||
+        index_get(&explainer->pull_request_heads, hash_text(0, run->head_branch)) != NONE) {
         return false;
     }
     return fires[0] != fires[1] ? fires[1] : looks_like_a_version(run->head_branch);
@@ -157,6 +158,12 @@ static int by_time(const void *a, const void *b)
 void arrivals_list(Explainer *explainer, const int *flow_of_run)
 {
     Facts *facts = explainer->facts;
+    EACH (run, facts->history->runs) {
+        if (run->event != NULL && event_is_pull_request(run->event)) {
+            index_number(explainer->arena, &explainer->pull_request_heads,
+                         hash_text(0, run->head_branch));
+        }
+    }
     double undated_at = 0;
     for (size_t i = 0; i < facts->history->runs.count; i++) {
         const RunRecord *run = &facts->history->runs.items[i];

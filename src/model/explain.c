@@ -2,12 +2,23 @@
 
 #include "ciplan/model/runners.h"
 
+static const char *branch_of_filters(const Project *project)
+{
+    int lead_of_master = 0;
+    EACH (workflow, project->workflows) {
+        const Node *triggers = node_get((*workflow)->root, "on");
+        lead_of_master += node_holds_text(triggers, "master") - node_holds_text(triggers, "main");
+    }
+    return lead_of_master > 0 ? "master" : "main";
+}
+
 /* Schedules run on the default branch, and most pull requests aim at it. */
-static const char *likely_default_branch(Arena *arena, const History *history)
+static const char *likely_default_branch(Arena *arena, const Project *project,
+                                         const History *history)
 {
     enum { SCHEDULE_VOTES = 1000, TARGET_VOTES = 10 };
     Map votes = {0};
-    const char *best = "main";
+    const char *best = branch_of_filters(project);
     size_t most = 0;
     EACH (run, history->runs) {
         const char *branch = run->base_branch;
@@ -46,7 +57,7 @@ static void settle_repository(Facts *facts, Arena *scratch)
         options->default_branch = facts->history->default_branch;
     }
     if (options->default_branch == NULL) {
-        options->default_branch = likely_default_branch(scratch, facts->history);
+        options->default_branch = likely_default_branch(scratch, facts->project, facts->history);
         facts->default_branch_guessed = true;
     }
 }

@@ -4,43 +4,71 @@
 #include <limits.h>
 #include <string.h>
 
-static bool same_value(const Job *a, const Job *b, const char *key)
+enum { BODY, ID, NAME, SHOWN_NAME, STRATEGY, RUNS_ON, CONDITION, INPUTS, TRAIT_COUNT };
+
+/* Hashes of what a job is known by; 0 for what it lacks. */
+typedef struct {
+    uint64_t traits[TRAIT_COUNT];
+    int flow;
+    bool is_call;
+} Looks;
+
+static Looks looks_of(Arena *arena, const PlanJob *planned, int flow)
 {
-    const Node *own = node_get(a->node, key);
-    return own != NULL && node_equal(own, node_get(b->node, key));
+    const Job *job = planned->job;
+    const char *keys[TRAIT_COUNT] = {[BODY] = job->uses != NULL ? "uses" : "steps",
+                                     [NAME] = "name",
+                                     [STRATEGY] = "strategy",
+                                     [RUNS_ON] = "runs-on",
+                                     [CONDITION] = "if",
+                                     [INPUTS] = "with"};
+    Looks looks = {.flow = flow, .is_call = job->uses != NULL};
+    for (size_t i = 0; i < TRAIT_COUNT; i++) {
+        const Node *node = keys[i] != NULL ? node_get(job->node, keys[i]) : NULL;
+        looks.traits[i] = node != NULL ? node_hash(node) | 1U : 0;
+    }
+    looks.traits[ID] = hash_text(0, text_lower(arena, job->id)) | 1U;
+    looks.traits[SHOWN_NAME] = hash_text(0, planned->skipped_name) | 1U;
+    return looks;
+}
+
+static bool shares(const Looks *a, const Looks *b, int trait)
+{
+    return a->traits[trait] != 0 && a->traits[trait] == b->traits[trait];
 }
 
 /* 0 unless there is good reason to take them for one job. */
-static int likeness(const Part *part, const Family *family)
+static int likeness(const Looks *now, const Looks *then)
 {
-    enum { BODY = 4, NAME = 3, ENOUGH = 3, ENOUGH_ELSEWHERE = 5 };
-    const Job *now = part->job->job;
-    const Job *then = family->job->job;
-    if ((now->uses == NULL) != (then->uses == NULL)) {
+    enum { FOR_BODY = 4, FOR_NAME = 3, ENOUGH = 3, ENOUGH_ELSEWHERE = 5 };
+    bool same_name = shares(now, then, NAME) || shares(now, then, SHOWN_NAME);
+    int score = FOR_BODY * shares(now, then, BODY) + FOR_NAME * (shares(now, then, ID) + same_name);
+    if (score == 0 || now->is_call != then->is_call) {
         return 0;
     }
-    bool same_id = text_equal_nocase(now->id, then->id);
-    bool same_name = same_value(now, then, "name") ||
-                     text_equal(part->job->skipped_name, family->job->skipped_name);
-    int score = (same_value(now, then, "steps") || same_value(now, then, "uses") ? BODY : 0) +
-                (same_id ? NAME : 0) + (same_name ? NAME : 0);
-    if (score == 0) {
-        return 0;
+    for (int trait = STRATEGY; trait < TRAIT_COUNT; trait++) {
+        score += shares(now, then, trait);
     }
-    score += same_value(now, then, "strategy") + same_value(now, then, "runs-on") +
-             same_value(now, then, "if") + same_value(now, then, "with");
-    bool here = part->flow == family->flow;
+    bool here = now->flow == then->flow;
     return score >= (here ? ENOUGH : ENOUGH_ELSEWHERE) ? 2 * score + here : 0;
 }
 
 /* The likest pairs go first, and of those the first in the files. */
 static void adopt_families(Scenario *scenario, bool *taken)
 {
-    const Facts *facts = scenario->facts;
+    Arena *arena = scenario->arena;
+    size_t count = scenario->facts->families.count;
+    Looks *families = NEW_ARRAY(arena, Looks, count);
+    for (size_t i = 0; i < count; i++) {
+        const Family *family = &scenario->facts->families.items[i];
+        families[i] = taken[i] ? (Looks){0} : looks_of(arena, family->job, family->flow);
+    }
     for (int wanted = INT_MAX, next = 0; wanted > 0; wanted = next, next = 0) {
         EACH (part, scenario->parts) {
-            for (size_t i = 0; part->family == NONE && i < facts->families.count; i++) {
-                int score = taken[i] ? 0 : likeness(part, &facts->families.items[i]);
+            Looks looks =
+                part->family == NONE ? looks_of(arena, part->job, part->flow) : (Looks){0};
+            for (size_t i = 0; part->family == NONE && i < count; i++) {
+                int score = taken[i] ? 0 : likeness(&looks, &families[i]);
                 if (score == wanted) {
                     part->family = (int)i;
                     taken[i] = true;

@@ -10,6 +10,7 @@ typedef struct {
 struct Names {
     Arena *arena;
     Map exact; /* name to NameFit */
+    Map lower; /* the same in lower case, for names that were typed or saved otherwise */
     VEC(const NameFit *) seen;
     Index seen_at; /* by the address of a recorded name, since the history holds each once */
     VEC(Pattern) patterns;
@@ -38,6 +39,7 @@ static void add_name(Names *names, Pattern pattern)
         fit = NEW(names->arena, NameFit);
         fit->exact = true;
         map_put(names->arena, &names->exact, pattern.text, fit);
+        map_put(names->arena, &names->lower, text_lower(names->arena, pattern.text), fit);
     }
     add_to_fit(names->arena, fit, &pattern);
 }
@@ -159,7 +161,9 @@ const NameFit *names_fit(Names *names, const char *recorded)
             NameFit *both = arena_copy(names->arena, fit_patterns(names, name), 1, sizeof *fit);
             both->jobs = fit != NULL ? fit->jobs : both->jobs;
             both->exact = fit != NULL;
-            fit = both;
+            const NameFit *other_case = map_get(&names->lower, text_lower(names->arena, name));
+            fit =
+                both->legs.count + both->jobs.count == 0 && other_case != NULL ? other_case : both;
         }
         PUSH(names->arena, names->seen, fit);
     }

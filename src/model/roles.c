@@ -123,6 +123,9 @@ static void take_task(Assigner *assigner, Role *role, int index)
 
 static int shard_index(const Axes *axes, const ShardAxis *axis)
 {
+    if (axis->count == 1) {
+        return 0;
+    }
     const char *value = axes_value(axes, axis->name);
     long index = value != NULL ? strtol(value, NULL, 10) - axis->first : NONE;
     return index >= 0 && index < axis->count ? (int)index : NONE;

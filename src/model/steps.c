@@ -141,6 +141,42 @@ static void inherit_shards(Arena *arena, Part *part, const Part *caller)
     part->axis.name = arena_printf(arena, "/%s", caller->axis.name);
 }
 
+/* A job that lacks the other side's axis, or has one value of it, is one shard. Numbers alone are
+ * too little to go by here: `api: [1, 2]` repeats the work. */
+static bool as_one_shard(const Job *job, const ShardAxis *other, ShardAxis *axis)
+{
+    const Node *matrix = node_get(node_get(job->node, "strategy"), "matrix");
+    const Node *values = node_get(matrix, other->name);
+    *axis = (ShardAxis){.name = other->name, .count = 1, .guessed = other->guessed};
+    bool is_plain = !other->guessed || other->fractional || name_sense(other->name) != SENSE_NONE;
+    return is_plain &&
+           (matrix == NULL || (matrix->kind == NODE_MAP && (values == NULL || values->count == 1)));
+}
+
+/* Before its first split a job's steps read no shard, so they are known by their place. */
+static bool is_work(const Part *part, const Job *then, size_t index)
+{
+    const Job *now = part->job->job;
+    const Node *steps = node_get(then->node, "steps");
+    const Node *new_steps = node_get(now->node, "steps");
+    return shard_step_is_work(then, &part->old_axis, steps->items[index]) ||
+           (part->old_axis.count == 1 && new_steps != NULL && new_steps->count == steps->count &&
+            shard_step_is_work(now, &part->axis, new_steps->items[index]));
+}
+
+/* Splitting a job, or joining its shards, must change the steps that do the work. */
+static bool same_but_work(const Part *part, const Job *then)
+{
+    const Node *old_steps = node_get(then->node, "steps");
+    const Node *steps = node_get(part->job->job->node, "steps");
+    bool same = part->resharded && (part->axis.count == 1 || part->old_axis.count == 1) &&
+                old_steps != NULL && steps != NULL && old_steps->count == steps->count;
+    for (size_t i = 0; same && i < steps->count; i++) {
+        same = node_equal(old_steps->items[i], steps->items[i]) || is_work(part, then, i);
+    }
+    return same;
+}
+
 static void find_shards(Scenario *scenario, Part *part, const Job *then, const Part *caller)
 {
     Arena *arena = scenario->arena;
@@ -149,15 +185,17 @@ static void find_shards(Scenario *scenario, Part *part, const Job *then, const P
     if (caller != NULL) {
         inherit_shards(arena, part, caller);
     } else {
-        part->resharded = shard_axis_find(then, setting_lookup(named, then->id), &part->old_axis) &&
-                          shard_axis_find(now, setting_lookup(named, now->id), &part->axis) &&
-                          part->axis.count != part->old_axis.count;
+        bool was_split = shard_axis_find(then, setting_lookup(named, then->id), &part->old_axis);
+        bool is_split = shard_axis_find(now, setting_lookup(named, now->id), &part->axis);
+        was_split = was_split || (is_split && as_one_shard(then, &part->axis, &part->old_axis));
+        is_split = is_split || (was_split && as_one_shard(now, &part->old_axis, &part->axis));
+        part->resharded = was_split && is_split && part->axis.count != part->old_axis.count;
     }
     const Node *steps = node_get(then->node, "steps");
     bool *work = mark(scenario, NULL, "");
     for (size_t i = 0; part->resharded && steps != NULL && i < steps->count; i++) {
         if (caller != NULL ? reads_any(steps->items[i], &caller->shard_inputs)
-                           : shard_step_is_work(then, &part->old_axis, steps->items[i])) {
+                           : is_work(part, then, i)) {
             mark(scenario, work, name_pattern(arena, steps->items[i]));
         }
     }
@@ -209,7 +247,7 @@ void steps_compare(Scenario *scenario, Part *part)
         return;
     }
     find_shards(scenario, part, then, caller);
-    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+    for (size_t i = same_but_work(part, then) ? 1 : 0; i < COUNT_OF(KEYS); i++) {
         part->not_modelled =
             part->not_modelled ||
             !same_but_total(node_get(then->node, KEYS[i]), node_get(now->node, KEYS[i]), part);

@@ -74,6 +74,22 @@ class Replay(ModelTest):
         self.assertEqual([(row[2] - row[1], row[3]) for row in self.spans(self.simulate())],
                          [(600, "success"), (600, "failure")])
 
+    def test_a_name_in_another_letter_case_still_fits(self):
+        self.given(plain("build"), run(1, 0, job("BUILD", 0, 61)))
+        found = self.simulate()
+        self.assertEqual((found["totals"]["billed_minutes"], found["unmatched"]), (2, []))
+
+    def test_the_head_of_a_pull_request_is_never_taken_for_a_tag(self):
+        self.given(plain("a"), run(1, 0, job("a", 0, 60), head_branch="x"),
+                   run(2, 1, job("a", 0, 60), head_branch="x", event="push"),
+                   run(3, 900, job("a", 0, 60), head_branch="nightly", event="push"),
+                   head="on: {pull_request: {}, push: {branches: [main], tags: ['**']}}\n")
+        self.assertEqual([row["run"] for row in self.simulate()["trace"]], [1, 3])
+
+    def test_without_history_the_default_branch_is_the_one_that_filters_name(self):
+        self.given(plain("a", "if: github.ref == 'refs/heads/master'"), head="on: {push: {branches: [master]}}\n")
+        self.assertEqual(self.json("simulate")["totals"]["billed_minutes"], 5)
+
     def test_a_run_dated_by_its_first_job_still_supersedes(self):
         self.given(plain("a"), run(1, 0, job("a", 0, 100, "cancelled"), head_branch="x"),
                    run(2, 104, job("a", 0, 300), head_branch="x"), head="on: pull_request\n" + SUPERSEDE)
@@ -239,6 +255,25 @@ class Shards(ModelTest):
         self.given(self.sharded(["1/2", "2/2"], ""), self.recorded(1, [f"t ({i}/3)" for i in (1, 2, 3)]))
         found = self.simulate()
         self.assertEqual((self.figures(found["totals"]), found["unmatched"]), ((26, 780), []))
+
+    WHOLE = "  t:\n    runs-on: ubuntu-latest\n    steps: [{name: Test, run: test}]\n"
+
+    def test_a_job_is_split_for_the_first_time(self):
+        self.given(self.WHOLE, self.recorded(1, ["t"]))
+        found = self.edited(self.WHOLE, self.sharded([1, 2, 3], "/3"))
+        self.assertEqual((self.figures(found["after"]), found["not_modelled"]), ((27, 540), []))
+
+    def test_a_first_axis_of_mere_numbers_repeats_the_work(self):
+        self.given(self.WHOLE, self.recorded(1, ["t"]))
+        found = self.edited(self.WHOLE, self.sharded([1, 2], "").replace("shard", "api"))
+        self.assertAlmostEqual(found["after"]["billed_minutes"], 50, delta=3)
+
+    def test_shards_are_joined_to_one_job(self):
+        self.given(self.sharded([1, 2, 3], "/3"), self.recorded(1, ["t (1)", "t (2)", "t (3)"]))
+        found = self.edited(self.sharded([1, 2, 3], "/3"), self.WHOLE)
+        self.assertEqual((self.figures(found["after"]), found["not_modelled"]), ((25, 1500), []))
+        self.write(CI, (self.folder / "before.yml").read_text())
+        self.assertEqual(self.figures(self.diff("--shards", "t=1")["after"]), (25, 1500))
 
     def test_a_history_of_two_counts_says_where_to_start(self):
         self.given(self.sharded([1, 2, 3], "/3"), self.recorded(1, ["t (1)", "t (2)"]),

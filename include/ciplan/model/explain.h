@@ -36,6 +36,7 @@ typedef struct {
     Index rosters_by_plan;
     VEC(Hold) holds;
     Numbers cancel_lags;
+    Index pull_request_heads; /* the names that are surely branches */
 } Explainer;
 
 /* flows.c: which workflow each run belongs to, as an index into `flows`. */
