@@ -131,6 +131,10 @@ class Drop(PatchTest):
         self.patched(text, "--drop", "lint@pull_request")
         self.assertEqual(self.json("simulate", "--event", "push")["totals"]["billed_minutes"], 0)
 
+    def test_a_job_that_asks_for_success_is_named(self):
+        self.write(CI, COMMENTED.replace("needs: lint", "needs: lint\n        if: success()"))
+        self.assertIn("test asks for success()", self.ciplan("diff", "--drop", "lint@pull_request").stderr)
+
     def test_a_value_called_none_stays_on_other_events(self):
         self.patched(COMMENTED.replace("ubuntu-latest\n                - macos", "none\n                - macos"), "--drop", "*macos*@pull_request")
         self.assertEqual((len(self.names("push")), len(self.names("pull_request"))), (6, 4))
