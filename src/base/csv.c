@@ -1,11 +1,11 @@
 /* From text to rows and columns; csv_values.c reads what the cells hold. */
-#include "ciplan/base/csv.h"
+#include "ciplan/base/csv_internal.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_ROWS_ABOVE_HEADER = 50, MOST_COLUMNS = 1000 };
+enum { MOST_ROWS_ABOVE_HEADER = 50, BYTES_SEARCHED_FOR_HEADER = 256 * 1024 };
 
 typedef struct {
     Arena *arena;
@@ -107,7 +107,7 @@ static CsvRow take_row(Cursor *cursor)
     size_t filled = 0;
     do {
         const char *cell = take_cell(cursor);
-        if (row.cells.count < MOST_COLUMNS) {
+        if (row.cells.count < CSV_MOST_COLUMNS) {
             PUSH(cursor->arena, row.cells, cell);
             filled = cell[0] != '\0' ? row.cells.count : filled;
         } else if (cell[0] != '\0') {
@@ -121,146 +121,8 @@ static CsvRow take_row(Cursor *cursor)
     return row;
 }
 
-static bool is_significant(char byte)
-{
-    return isalnum((unsigned char)byte) || (unsigned char)byte >= 0x80;
-}
-
-static bool same_name(const char *cell, size_t length, const char *name)
-{
-    const char *end = cell + length;
-    while (true) {
-        while (cell < end && !is_significant(*cell)) {
-            cell++;
-        }
-        while (*name != '\0' && !is_significant(*name)) {
-            name++;
-        }
-        if (cell == end || *name == '\0') {
-            return cell == end && *name == '\0';
-        }
-        if (tolower((unsigned char)*cell++) != tolower((unsigned char)*name++)) {
-            return false;
-        }
-    }
-}
-
-/* Where the last word before `*end` starts, in "time (ms)", "time_ms" and "timeMs" alike. */
-static size_t last_word(const char *cell, size_t *end)
-{
-    while (*end > 0 && !is_significant(cell[*end - 1])) {
-        --*end;
-    }
-    size_t start = *end;
-    while (start > 0 && is_significant(cell[start - 1])) {
-        start--;
-        if (start > 0 && isupper((unsigned char)cell[start]) &&
-            islower((unsigned char)cell[start - 1])) {
-            break;
-        }
-    }
-    return start;
-}
-
-/* Where the pattern starts in "time (hh:mm:ss)" or "time mm:ss"; NULL if the name has none. */
-static const char *clock_pattern(const char *cell)
-{
-    const char *start = strchr(cell, ':');
-    if (start == NULL || start[1] == '\0' || strchr("msMS", start[1]) == NULL) {
-        return NULL;
-    }
-    while (start > cell && strchr("hmHM", start[-1]) != NULL) {
-        start--;
-    }
-    return *start != ':' ? start : NULL;
-}
-
-/* The unit that ends a column's name, or 0; `*stem` is the length of what comes before it. */
-static double split_unit(const char *cell, size_t *stem)
-{
-    const char *pattern = clock_pattern(cell);
-    if (pattern != NULL) {
-        *stem = (size_t)(pattern - cell);
-        return 0;
-    }
-    size_t end = strlen(cell);
-    size_t start = last_word(cell, &end);
-    double unit = duration_unit_seconds(cell + start, end - start);
-    bool is_utc = same_name(cell + start, end - start, "utc");
-    *stem = unit > 0 || is_utc ? start : end;
-    end = *stem;
-    start = last_word(cell, &end);
-    *stem = same_name(cell + start, end - start, "in") ? start : *stem;
-    return unit;
-}
-
-static CsvStyle style_of(const char *name)
-{
-    size_t stem = 0;
-    CsvStyle style = {.unit_seconds = split_unit(name, &stem)};
-    const char *pattern = clock_pattern(name);
-    if (pattern != NULL && strchr(pattern, ':') == strrchr(pattern, ':')) {
-        style.before_colon_seconds = duration_unit_seconds(pattern, 1);
-    }
-    return style;
-}
-
-static int find_column(const CsvRow *header, const char *name)
-{
-    int with_unit = -1;
-    for (size_t i = 0; i < header->cells.count; i++) {
-        const char *cell = header->cells.items[i];
-        size_t stem = 0;
-        (void)split_unit(cell, &stem);
-        if (same_name(cell, strlen(cell), name)) {
-            return (int)i;
-        }
-        with_unit = with_unit < 0 && same_name(cell, stem, name) ? (int)i : with_unit;
-    }
-    return with_unit;
-}
-
-int csv_column(const CsvTable *table, const char *const *names)
-{
-    int column = -1;
-    for (; column < 0 && *names != NULL; names++) {
-        column = find_column(&table->header, *names);
-    }
-    return column;
-}
-
-int csv_twin_column(const CsvTable *table, int column)
-{
-    const Strings *names = &table->header.cells;
-    for (size_t i = (size_t)column + 1; column >= 0 && i < names->count; i++) {
-        bool is_namesake =
-            same_name(names->items[i], strlen(names->items[i]), names->items[column]);
-        for (size_t at = 0; is_namesake && at < table->rows.count; at++) {
-            const Strings *cells = &table->rows.items[at].cells;
-            if (!text_equal(cells->items[i], cells->items[column])) {
-                return (int)i;
-            }
-        }
-    }
-    return -1;
-}
-
-static size_t count_named_columns(const CsvRow *row, const char *const *names)
-{
-    bool is_named[MOST_COLUMNS] = {false};
-    size_t count = 0;
-    for (; *names != NULL; names++) {
-        int column = find_column(row, *names);
-        if (column >= 0 && !is_named[column]) {
-            is_named[column] = true;
-            count++;
-        }
-    }
-    return count;
-}
-
 /* Tries each separator, and gives a cursor at the best header; its `at` is NULL if none fits. */
-static Cursor find_header(const char *text, const char *const *names)
+static Cursor find_header(Arena *arena, const char *text, const char *const *names)
 {
     const char *separators = ",;\t|";
     char declared[2] = "";
@@ -270,18 +132,20 @@ static Cursor find_header(const char *text, const char *const *names)
         separators = declared;
     }
     Arena *scratch = arena_create();
+    const char *top = arena_strndup(arena, text, strnlen(text, BYTES_SEARCHED_FOR_HEADER));
     Cursor best = {0};
     size_t best_count = 0;
     size_t best_width = 0;
     for (; *separators != '\0'; separators++) {
-        Cursor cursor = {scratch, text, 1, *separators, NULL};
+        Cursor cursor = {scratch, top, 1, *separators, NULL};
         for (int i = 0; i <= MOST_ROWS_ABOVE_HEADER && *cursor.at != '\0'; i++) {
             Cursor start = cursor;
             CsvRow row = take_row(&cursor);
-            size_t count = count_named_columns(&row, names);
+            size_t count = csv_count_named(&row, names);
             bool is_wider = row.cells.count > best_width && (best_width < 2 || i + 1 == best.line);
             if (count > best_count || (count > 0 && count == best_count && is_wider)) {
                 best = start;
+                best.at = text + (start.at - top);
                 best_count = count;
                 best_width = row.cells.count;
             }
@@ -320,10 +184,10 @@ static bool names_a_summary(const char *cell)
     static const char *const OTHERS[] = {"sum", "average", "mean", "median"};
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(TOTALS); i++) {
-        found = found || same_name(cell, strlen(cell), TOTALS[i]);
+        found = found || csv_same_name(cell, strlen(cell), TOTALS[i]);
     }
     for (size_t i = 0; i < COUNT_OF(OTHERS) && isupper((unsigned char)*cell); i++) {
-        found = found || same_name(cell, strlen(cell), OTHERS[i]);
+        found = found || csv_same_name(cell, strlen(cell), OTHERS[i]);
     }
     return found;
 }
@@ -359,7 +223,7 @@ static void drop_summary_rows(CsvTable *table, Diagnostics *diags)
 CsvStatus csv_read(Arena *arena, const Source *source, const char *const *names, CsvTable *table,
                    Diagnostics *diags)
 {
-    Cursor cursor = find_header(source->text, names);
+    Cursor cursor = find_header(arena, source->text, names);
     if (cursor.at == NULL) {
         return CSV_NOT_A_TABLE;
     }
@@ -390,7 +254,7 @@ CsvStatus csv_read(Arena *arena, const Source *source, const char *const *names,
     drop_summary_rows(table, diags);
     table->styles = NEW_ARRAY(arena, CsvStyle, width);
     for (size_t i = 0; i < width; i++) {
-        table->styles[i] = style_of(table->header.cells.items[i]);
+        table->styles[i] = csv_style_of(table->header.cells.items[i]);
     }
     csv_learn_styles(table);
     return CSV_READ;

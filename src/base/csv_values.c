@@ -1,6 +1,6 @@
 /* Numbers, durations and dates in cells. A value that reads two ways, such as 1,234 or 01/02/2026,
  * is settled by the rest of its column, then by the rest of the table, or else refused. */
-#include "ciplan/base/csv.h"
+#include "ciplan/base/csv_internal.h"
 
 #include <ctype.h>
 #include <math.h>

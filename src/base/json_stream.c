@@ -4,7 +4,12 @@
 
 #include <string.h>
 
-enum { LOOK_AHEAD_BYTES = 64 * 1024, LARGEST_VALUE_MB = 64, DEEPEST = CJSON_NESTING_LIMIT };
+enum {
+    LOOK_AHEAD_BYTES = 64 * 1024,
+    TREE_TO_TEXT = 3,
+    LARGEST_VALUE_MB = 64,
+    DEEPEST = CJSON_NESTING_LIMIT
+};
 
 struct JsonStream {
     Arena *arena, *tree, *outer_tree;
@@ -188,10 +193,12 @@ const cJSON *json_stream_value(JsonStream *stream)
             return NULL;
         }
         size_t most = (size_t)LARGEST_VALUE_MB << 20U;
-        if (bytes_ahead(stream) >= most) {
+        /* Very many tiny values make a tree many times the size of their text. */
+        if (bytes_ahead(stream) >= most || arena_size(stream->tree) >= most * TREE_TO_TEXT) {
             diag_error(stream->diags, stream->place, "too-large",
-                       "this JSON object is broken or too large: the limit for one is %d MB",
-                       LARGEST_VALUE_MB);
+                       "this JSON object is broken or too large: the limit for one is %d MB, or %d "
+                       "MB once read",
+                       LARGEST_VALUE_MB, LARGEST_VALUE_MB * TREE_TO_TEXT);
             return NULL;
         }
         read_ahead(stream, bytes_ahead(stream) < most / 2 ? bytes_ahead(stream) * 2 : most);

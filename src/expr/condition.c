@@ -390,18 +390,3 @@ Condition condition_compile(const Expr *expr, const Strings *needs, Scope *scope
     scope->read_watched = compiler.scope.read_watched;
     return condition_of(compiler.steps.items, compiler.steps.count, compiler.unknown);
 }
-
-Condition condition_copy(Arena *arena, const Condition *condition)
-{
-    Condition copy = *condition;
-    Step *steps = arena_copy(arena, condition->steps, condition->step_count, sizeof(Step));
-    for (size_t i = 0; i < condition->step_count; i++) {
-        steps[i].bytes = arena_copy(arena, steps[i].bytes, steps[i].byte_count, 1);
-    }
-    copy.steps = steps;
-    copy.unknown = (Strings){0};
-    EACH (path, condition->unknown) {
-        PUSH(arena, copy.unknown, arena_strdup(arena, *path));
-    }
-    return copy;
-}

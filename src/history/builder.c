@@ -137,6 +137,7 @@ static const char *event_as_github_writes(Arena *arena, const char *event)
         return event;
     }
     char *tidy = text_lower(arena, text_trim(arena, event));
+    tidy[strcspn(tidy, ".")] = '\0';
     for (char *at = tidy; (at = strpbrk(at, " -")) != NULL;) {
         *at = '_';
     }

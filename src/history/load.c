@@ -81,7 +81,7 @@ static bool read_file(Builder *builder, const char *path, bool was_named)
     size_t length = 0;
     const char *start = input_next(input, &length);
     bool is_json = start != NULL && starts_like_json(start, length);
-    const char *advice = advice_for(start, length);
+    const char *advice = advice_for(start != NULL ? start : "", length);
     input_repeat(input);
     size_t records_before = builder->records_read;
     ReadStatus status = is_json ? read_json_file(builder, input, shown) : read_text(builder, input);

@@ -1,81 +1,12 @@
 /* A table with a row for each job, and either its duration or its start and end. */
-#include "ciplan/base/csv.h"
 #include "ciplan/base/hash.h"
-#include "ciplan/history/readers.h"
+#include "ciplan/history/job_table.h"
 
 #include <math.h>
 #include <string.h>
 
-enum {
-    NAME,
-    DURATION,
-    CREATED,
-    STARTED,
-    COMPLETED,
-    CONCLUSION,
-    STATUS,
-    LABELS,
-    RUNNER_NAME,
-    JOB_ID,
-    RUN_ID,
-    RUN_DATE,
-    ATTEMPT,
-    WORKFLOW,
-    PATH,
-    EVENT,
-    BRANCH,
-    SHA,
-    COLUMNS
-};
-
 /* Anything smaller is a run's number. */
 enum { LEAST_REAL_RUN_ID = 10000000 };
-
-static const char *const NAMES[COLUMNS][28] = {
-    [NAME] = {"job name", "job", "name"},
-    [DURATION] = {"seconds",
-                  "duration",
-                  "run time",
-                  "job duration",
-                  "elapsed",
-                  "elapsed time",
-                  "execution time",
-                  "minutes",
-                  "secs",
-                  "mins",
-                  "ms",
-                  "milliseconds",
-                  "hours",
-                  "time",
-                  "sec",
-                  "run duration",
-                  "total duration",
-                  "total time",
-                  "total seconds",
-                  "runner seconds",
-                  "wall time",
-                  "avg duration",
-                  "average duration",
-                  "mean duration",
-                  "median duration"},
-    [CREATED] = {"created at", "created", "queued at"},
-    [STARTED] = {"started at", "started", "start", "start time"},
-    [COMPLETED] = {"completed at", "completed", "finished at", "finished", "ended at", "end",
-                   "end time"},
-    [CONCLUSION] = {"conclusion", "result", "outcome"},
-    [STATUS] = {"status"},
-    [LABELS] = {"labels", "runner labels", "runs on", "label"},
-    [RUNNER_NAME] = {"runner name"},
-    [JOB_ID] = {"job id", "id"},
-    [RUN_ID] = {"run id", "workflow run id", "run", "run number"},
-    [RUN_DATE] = {"run created at", "run date", "date", "timestamp"},
-    [ATTEMPT] = {"run attempt", "attempt"},
-    [WORKFLOW] = {"workflow name", "workflow"},
-    [PATH] = {"workflow path", "path"},
-    [EVENT] = {"event"},
-    [BRANCH] = {"head branch", "branch"},
-    [SHA] = {"head sha", "sha", "commit"},
-};
 
 typedef struct {
     Builder *builder;
@@ -305,72 +236,6 @@ static bool is_bare_total(const Reader *reader)
            fabs(seconds - reader->seconds_so_far) < (double)table->rows.count;
 }
 
-static size_t count_distinct(const Reader *reader, int column)
-{
-    Index seen = {0};
-    EACH (row, reader->table.rows) {
-        index_put(reader->arena, &seen, hash_text(0, csv_cell(row, column)), 0);
-    }
-    return seen.count;
-}
-
-/* Beside "job", a "name" is the workflow's if it says less, and the leg's if it says more. */
-static void choose_name_column(Reader *reader)
-{
-    int name = csv_column(&reader->table, (const char *[]){"name", NULL});
-    int job = csv_column(&reader->table, (const char *[]){"job", NULL});
-    if (name >= 0 && job >= 0 && job == reader->columns[NAME] &&
-        count_distinct(reader, name) > count_distinct(reader, job)) {
-        reader->columns[NAME] = name;
-    }
-}
-
-/* Whether "minutes" and "seconds" are the two parts of one time, rather than the same time twice.
- */
-static bool splits_duration(const Reader *reader)
-{
-    const CsvTable *table = &reader->table;
-    int minutes = csv_column(table, (const char *[]){"minutes", "mins", "min", NULL});
-    int seconds = reader->columns[DURATION];
-    bool is_over = false;
-    if (minutes < 0 || seconds < 0 || table->styles[seconds].unit_seconds != 1) {
-        return false;
-    }
-    EACH (row, table->rows) {
-        double whole = 0;
-        double rest = 0;
-        if (!csv_number(table, row, minutes, &whole, NULL) ||
-            !csv_number(table, row, seconds, &rest, NULL) || rest >= MINUTE_SECONDS) {
-            return false;
-        }
-        is_over = is_over || whole > 1;
-    }
-    return is_over;
-}
-
-static bool check_columns(const Reader *reader, bool has_times)
-{
-    const CsvTable *table = &reader->table;
-    Diagnostics *diags = reader->builder->diags;
-    Place place = csv_place(table, &table->header);
-    if (reader->columns[NAME] < 0 || !has_times) {
-        return diag_error(diags, place, "bad-history", "this table needs %s",
-                          has_times
-                              ? "a column \"job\" with the jobs' names"
-                              : "a column \"seconds\", or \"started_at\" and \"completed_at\"");
-    }
-    for (int i = 0; i < COLUMNS; i++) {
-        if (i != JOB_ID && csv_twin_column(table, reader->columns[i]) >= 0) {
-            return diag_error(diags, place, "bad-history",
-                              "two columns are named \"%s\", and they differ: rename one",
-                              table->header.cells.items[reader->columns[i]]);
-        }
-    }
-    return !splits_duration(reader) ||
-           diag_error(diags, place, "bad-history",
-                      "the times seem split into minutes and seconds: give each in one column");
-}
-
 static void warn_of_doubts(const Reader *reader)
 {
     const CsvTable *table = &reader->table;
@@ -389,29 +254,12 @@ static void warn_of_doubts(const Reader *reader)
 
 ReadStatus read_job_table(Builder *builder, Arena *arena, const Source *source)
 {
-    Strings names = {0};
-    for (int i = 0; i < COLUMNS; i++) {
-        for (const char *const *name = NAMES[i]; *name != NULL; name++) {
-            PUSH(arena, names, *name);
-        }
-    }
-    PUSH(arena, names, NULL);
     Reader reader = {.builder = builder, .arena = arena};
-    Diagnostics notes = {.arena = arena};
-    CsvStatus status = csv_read(arena, source, names.items, &reader.table, &notes);
-    int *columns = reader.columns;
-    for (int i = 0; i < COLUMNS; i++) {
-        columns[i] = csv_column(&reader.table, NAMES[i]);
+    ReadStatus status =
+        job_table_open(arena, source, &reader.table, reader.columns, builder->diags);
+    if (status != READ_DONE) {
+        return status;
     }
-    bool has_times = columns[DURATION] >= 0 || (columns[STARTED] >= 0 && columns[COMPLETED] >= 0);
-    if (columns[NAME] < 0 && !has_times) {
-        return READ_OTHER_FORMAT;
-    }
-    diag_merge(builder->diags, &notes);
-    if (status != CSV_READ || !check_columns(&reader, has_times)) {
-        return READ_FAILED;
-    }
-    choose_name_column(&reader);
     EACH (row, reader.table.rows) {
         reader.row = row;
         if (!is_bare_total(&reader) && !read_row(&reader)) {

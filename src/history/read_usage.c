@@ -13,6 +13,20 @@ typedef struct {
     Place place; /* of the last cell */
 } Cells;
 
+static void make_blanks_plain(char *cell)
+{
+    char *to = cell;
+    for (const char *from = cell; *from != '\0'; from++) {
+        if (text_starts_with(from, "\u00A0")) {
+            *to++ = ' ';
+            from++;
+        } else {
+            *to++ = *from;
+        }
+    }
+    *to = '\0';
+}
+
 /* Pasted into Markdown, a job's name is a link, and a reply quotes every line. */
 static char *without_markdown(char *cell)
 {
@@ -24,7 +38,7 @@ static char *without_markdown(char *cell)
     if (end == NULL) {
         return cell;
     }
-    memmove(target, end + 1, strlen(end));
+    memmove(target, end + 1, strlen(end + 1) + 1);
     return cell + 1;
 }
 
@@ -38,10 +52,7 @@ static char *next_cell(Cells *cells)
         size_t length = strcspn(cells->at, "\t\r\n");
         char *cell = arena_strndup(cells->arena, cells->at, length);
         cells->at += length;
-        for (char *blank = cell; (blank = strstr(blank, "\u00A0")) != NULL;) {
-            *blank = ' ';
-            memmove(blank + 1, blank + 2, strlen(blank + 1));
-        }
+        make_blanks_plain(cell);
         cell = without_markdown(text_trim(cells->arena, cell));
         if (cell[0] != '\0' && !text_starts_with(cell, "```")) {
             return cell;
@@ -50,12 +61,14 @@ static char *next_cell(Cells *cells)
     return NULL;
 }
 
+static const char BETWEEN_WORDS[] = " \t\r\n\u00A0>";
+
 /* Words in any case, with any blanks between them, up to the end of a line. */
 static bool take_heading(const char **at, const char *letters)
 {
     const char *next = *at;
     for (; *letters != '\0'; letters++, next++) {
-        next += strspn(next, " \t\r\n\u00A0>");
+        next += strspn(next, BETWEEN_WORDS);
         if (tolower((unsigned char)*next) != *letters) {
             return false;
         }
@@ -89,7 +102,7 @@ static int find_heading(Cells *cells)
             return columns;
         }
         line += strcspn(line, "\r\n");
-        line += strspn(line, " \t\r\n");
+        line += strspn(line, BETWEEN_WORDS);
     }
     return 0;
 }
@@ -188,11 +201,26 @@ static bool read_jobs(Page *page, Cells *cells, int columns)
     return true;
 }
 
+/* For text that was copied without its heading. 0 unless it starts with a job and its time. */
+static int count_first_times(Cells cells)
+{
+    double seconds = 0;
+    const char *name = next_cell(&cells);
+    const char *time = next_cell(&cells);
+    if (time == NULL || read_time(name, &seconds) || !read_time(time, &seconds) || seconds == 0) {
+        return 0;
+    }
+    const char *second_time = next_cell(&cells);
+    return second_time != NULL && read_time(second_time, &seconds) ? 2 : 1;
+}
+
 ReadStatus read_usage_page(Builder *builder, Arena *arena, const Source *source)
 {
     Cells cells = {arena, source->text, {.file = source->path, .line = 1}};
     ReadStatus status = READ_OTHER_FORMAT;
-    for (int columns = 0; (columns = find_heading(&cells)) > 0; status = READ_DONE) {
+    int columns = find_heading(&cells);
+    columns = columns > 0 ? columns : count_first_times(cells);
+    for (; columns > 0; columns = find_heading(&cells), status = READ_DONE) {
         Page page = {.builder = builder, .run = NONE};
         if (!read_jobs(&page, &cells, columns)) {
             return READ_FAILED;

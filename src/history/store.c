@@ -44,7 +44,7 @@ static const char *path_in(const Store *store, const char *name)
     return path_join(store->arena, store->folder, name);
 }
 
-bool store_exists(Arena *arena, const char *folder)
+static bool store_exists(Arena *arena, const char *folder)
 {
     return file_exists(path_join(arena, folder, MANIFEST));
 }

@@ -156,7 +156,7 @@ const char *say_labels(const char *labels)
     return labels != NULL && labels[0] != '\0' ? labels : "unknown runner";
 }
 
-const char *say_capitalised(Arena *arena, const char *text)
+static const char *say_capitalised(Arena *arena, const char *text)
 {
     char *copy = arena_strdup(arena, text);
     if (copy[0] >= 'a' && copy[0] <= 'z') {
@@ -187,7 +187,8 @@ bool forecast_is_all_guesses(const Forecast *forecast)
     return true;
 }
 
-double forecast_charged_usd(const Forecast *forecast)
+/* What is really charged: the list price, less free use in a public repository. */
+static double forecast_charged_usd(const Forecast *forecast)
 {
     double charged = 0;
     EACH (runner, forecast->runners) {

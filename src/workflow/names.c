@@ -117,7 +117,8 @@ const char *pattern_shown(Arena *arena, const char *text)
     return buffer_text(&shown);
 }
 
-const char *value_shown(Arena *arena, const Value *value)
+/* A value as text for people: an unknown shows its context path, or else an ellipsis. */
+static const char *value_shown(Arena *arena, const Value *value)
 {
     if (value->kind == VALUE_UNKNOWN && !value->derived && value->paths.count == 1) {
         return arena_printf(arena, "${{ %s }}", value->paths.items[0]);

@@ -75,6 +75,8 @@ FORMATS = {
     "in a fence": "# exported today\n```json\n" + lines(RUN) + "```\n",
     "usage page": f"Usage\nJob\nRun time\nbuild\n1m 1s\n{SECOND}\n3m 10s\n4m 11s\n",
     "billable usage": f"Job\tRun time\tBillable\nbuild\t1m 1s\t2m\n{SECOND}\t3m 10s\t4m\n",
+    "usage without heading": f"build\n1m\u00a01s\n{SECOND}\n3m 10s\n",
+    "billable without heading": f"build\n1m 1s\n2m\n{SECOND}\n3m 10s\n4m\n",
     "billable, no tabs": f"Job  Run time  Billable\nbuild  1m 1s  2m\n{SECOND}  3m 10s  4m\n",
     "billable, not headed": f"Job\tRun time\nbuild\t1m 1s\t2m\n{SECOND}\t3m 10s\t4m\n",
     "quoted usage with links": "> Job\tRun time\n> [build](https://example.invalid/1)\t1m 1s\n"
@@ -246,6 +248,7 @@ class DirtyRecords(HistoryTest):
             ("run,job,seconds\n7,a,3\n,b,4\n", r"h:3: .*give every row its run"),
             ("{'id': 1}", r"h:1: .*double quotes"),
             ("HTTP/2.0 200 OK\n\n{}", r"h:1: .*HTTP headers"),
+            ('{"a":[' + "1," * 6_000_000, r"h:1: .*192 MB once read"),
             ("hello", r"h:1: .*no history that ciplan knows"),
             (b"PK\3\4\0\0", r"h: .*workbook"),
             (gzip.compress(lines(RUN).encode())[:-12], r"h: .*gzip data is cut short"),

@@ -8,13 +8,10 @@ static const char *need_names[NEED_COUNT] = {"a", "b", "c", "d", "e"};
 static Condition compiled(Arena *arena, const char *text)
 {
     Strings needs = {.items = need_names, .count = NEED_COUNT};
-    Scope scope = {.arena = arena_create()};
+    Scope scope = {.arena = arena};
     const Expr *expr = expr_parse_condition(scope.arena, text, NOWHERE, NULL, NULL);
     assert_non_null(expr);
-    Condition condition = condition_compile(expr, &needs, &scope);
-    condition = condition_copy(arena, &condition);
-    arena_destroy(scope.arena);
-    return condition;
+    return condition_compile(expr, &needs, &scope);
 }
 
 static Truth evaluated(Arena *arena, const Expr *expr, const uint8_t *results)

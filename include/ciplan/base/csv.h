@@ -54,7 +54,5 @@ bool csv_moment(const CsvTable *table, const CsvRow *row, int column, double *mo
 /* NULL if the cell is empty or `column` is -1. */
 const char *csv_cell(const CsvRow *row, int column);
 Place csv_place(const CsvTable *table, const CsvRow *row);
-/* Sets the decimal marks and date orders of `styles`; csv_read does this. */
-void csv_learn_styles(CsvTable *table);
 
 #endif

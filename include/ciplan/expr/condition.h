@@ -26,8 +26,6 @@ typedef struct {
 /* `expr` comes from expr_parse_condition, or is NULL for a job without `if`. The scope's `needs`
  * context gives the outputs; the results are left to the program. A fault counts as unknown. */
 Condition condition_compile(const Expr *expr, const Strings *needs, Scope *scope);
-/* A copy that outlives the arena it was compiled in. */
-Condition condition_copy(Arena *arena, const Condition *condition);
 Truth condition_holds(const Condition *condition, const JobStatus *status);
 
 #endif

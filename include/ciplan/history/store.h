@@ -24,7 +24,6 @@ typedef struct {
     UnfinishedRuns unfinished; /* which fetch must look at again */
 } Store;
 
-bool store_exists(Arena *arena, const char *folder);
 /* Reads store.json. A folder without one is an empty store. */
 bool store_open(Arena *arena, const char *folder, Store *store, Diagnostics *diags);
 bool store_read_runs(const Store *store, Builder *builder);

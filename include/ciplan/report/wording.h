@@ -43,7 +43,6 @@ const char *say_place(Arena *arena, Place place);
 /* Its file's name; also for NULL. */
 const char *say_workflow(const char *path);
 const char *say_labels(const char *labels);
-const char *say_capitalised(Arena *arena, const char *text);
 /* Adds a sentence to a line of them; NULL adds nothing. */
 void say_next(Buffer *line, const char *sentence);
 
@@ -51,8 +50,6 @@ void say_next(Buffer *line, const char *sentence);
 bool range_is_wide(Range range, double least);
 /* Whether no job that ran has a time from any record. */
 bool forecast_is_all_guesses(const Forecast *forecast);
-/* What is really charged: the list price, less free use in a public repository. */
-double forecast_charged_usd(const Forecast *forecast);
 
 /* The first line of a result. */
 void page_answer(Page *page, Tone tone, const char *text);

@@ -26,8 +26,6 @@ const char *name_as_written(const NameTemplate *template);
 const char *name_join(Arena *arena, const char *caller, const char *own);
 Names names_join(Arena *arena, Names caller, Names own);
 
-/* A value as text for people: an unknown shows its context path, or else an ellipsis. */
-const char *value_shown(Arena *arena, const Value *value);
 /* `text` with an ellipsis for each UNKNOWN_PART. */
 const char *pattern_shown(Arena *arena, const char *text);
 
