@@ -74,7 +74,8 @@ test:
 	@$(MAKE) $(QUIETLY) test-programs
 	@$(MAKE) --no-print-directory test-units test-seeds test-commands
 
-test-programs: $(PROGRAMS) $(UNITS)
+# All, since a test runs the manual's `make demo`, which must find nothing left to build.
+test-programs: all $(UNITS)
 
 test-units: $(UNITS)
 	@failed=0; for unit in $(UNITS); do \
