@@ -128,4 +128,9 @@ void lineage_trace(Scenario *scenario)
         }
         steps_compare(scenario, part);
     }
+    EACH (part, scenario->parts) {
+        if (part->family != NONE) {
+            steps_compare_file(scenario, part);
+        }
+    }
 }

@@ -260,3 +260,24 @@ void steps_compare(Scenario *scenario, Part *part)
                          (part->job->elastic && !node_equal(old_matrix, new_matrix));
     find_removed(scenario, part, node_get(then->node, "steps"), node_get(now->node, "steps"));
 }
+
+/* A changed shard total of `resharded` does not count. */
+static bool same_file_settings(const Workflow *then, const Workflow *now, const Part *resharded)
+{
+    return same_but_total(node_get(then->root, "env"), node_get(now->root, "env"), resharded) &&
+           node_equal(node_get(then->root, "defaults"), node_get(now->root, "defaults"));
+}
+
+void steps_compare_file(const Scenario *scenario, Part *part)
+{
+    const Workflow *then = scenario->facts->families.items[part->family].job->file;
+    const Workflow *now = part->job->file;
+    bool same = then == now || part->job->job->uses != NULL || same_file_settings(then, now, part);
+    EACH (other, scenario->parts) {
+        if (same) {
+            return;
+        }
+        same = other->resharded && other->job->file == now && same_file_settings(then, now, other);
+    }
+    part->not_modelled = part->not_modelled || !same;
+}

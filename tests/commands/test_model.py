@@ -196,6 +196,10 @@ class Edits(ModelTest):
                    run(1, 0, job("a", 0, 600, steps=steps)))
         self.assertEqual(self.edited("{name: Scan, run: x}, ", "")["after"]["billed_minutes"], 6)
 
+    def test_the_workflows_env_is_part_of_every_jobs_steps(self):
+        self.given(plain("a") + plain("b"), run(1, 0, job("a", 0, 60), job("b", 0, 60)))
+        self.assertEqual([one["job"] for one in self.diff("--set", "env.OPT=3")["not_modelled"]], ["a", "b"])
+
     def test_queueing_on_a_pool_is_not_charged_twice(self):
         self.given("  a: {runs-on: box, steps: [{run: x}], strategy: {matrix: {n: [x, y]}}}\n",
                    run(1, 0, job("a (x)", 0, 300), job("a (y)", 300, 600, created_at=0)))
@@ -257,6 +261,13 @@ class Shards(ModelTest):
         self.assertEqual((self.figures(found["totals"]), found["unmatched"]), ((26, 780), []))
 
     WHOLE = "  t:\n    runs-on: ubuntu-latest\n    steps: [{name: Test, run: test}]\n"
+
+    def test_a_total_in_the_workflows_env_changes_no_steps(self):
+        self.given(plain("a") + self.sharded([1, 2], "/$SHARD_TOTAL"), self.recorded(1, ["t (1)", "t (2)"]),
+                   head="on: pull_request\nenv: {SHARD_TOTAL: 2}\n")
+        self.write("before.yml", (self.folder / CI).read_text())
+        self.write(CI, (self.folder / CI).read_text().replace("[1, 2]", "[1, 2, 3]").replace("L: 2", "L: 3"))
+        self.assertEqual(self.diff("--base", "before.yml", CI)["not_modelled"], [])
 
     def test_a_job_is_split_for_the_first_time(self):
         self.given(self.WHOLE, self.recorded(1, ["t"]))

@@ -122,6 +122,8 @@ void traffic_list(Scenario *scenario, Arena *scratch, ChangedFiles changed_files
 void cast_runs(Scenario *scenario);
 void lineage_trace(Scenario *scenario);
 void steps_compare(Scenario *scenario, Part *part);
+/* The file's `env` and `defaults` reach every step. Call it once all parts are compared. */
+void steps_compare_file(const Scenario *scenario, Part *part);
 void roles_assign(Scenario *scenario);
 bool suppositions_apply(Scenario *scenario, const Suppositions *suppose, Diagnostics *diags);
 
