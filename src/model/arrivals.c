@@ -49,7 +49,7 @@ static void add(Explainer *explainer, const RunRecord *run, int flow, int attemp
         .created = at,
         .person_cancels_at = NAN,
         .key = hash_mix(hash_mix(0, (uint64_t)run->id), (uint64_t)attempt),
-        .group_stand_in = hash_text(hash_text(0, run->head_repository), run->head_branch),
+        .group_stand_in = run_branch_key(run),
         .flow = flow,
         .attempt = attempt,
         .kind = (uint8_t)kind,

@@ -23,12 +23,15 @@ uint64_t name_key(int flow, const char *name)
     return key_in_flow(flow, hash_text(1, name));
 }
 
+uint64_t run_branch_key(const RunRecord *run)
+{
+    return hash_text(hash_text(0, run->head_repository), run->head_branch);
+}
+
 /* A number of its own for each branch, far from any that GitHub has given out. */
 static int64_t pull_request_stand_in(const RunRecord *run)
 {
-    uint64_t key = run->head_branch != NULL
-                       ? hash_text(hash_text(0, run->head_repository), run->head_branch)
-                       : hash_mix(0, (uint64_t)run->id);
+    uint64_t key = run->head_branch != NULL ? run_branch_key(run) : hash_mix(0, (uint64_t)run->id);
     return (int64_t)(100000000000ULL + key % 900000000000ULL);
 }
 

@@ -134,9 +134,8 @@ static Holds in_order(Explainer *explainer)
 
 typedef enum { ADMIT_RUNS, SETTLE_JOBS, SETTLE_RUNS } Round;
 
-static void play_round(Explainer *explainer, Round round)
+static void play_round(Explainer *explainer, Holds holds, Round round)
 {
-    Holds holds = in_order(explainer);
     const Hold *last = NULL;
     for (size_t i = 0; i < holds.count; i++) {
         Hold *hold = holds.items[i];
@@ -155,13 +154,14 @@ static void play_round(Explainer *explainer, Round round)
     }
 }
 
-static void measure_again(Explainer *explainer)
+static Holds measure_again(Explainer *explainer)
 {
     size_t next_hold = 0;
     for (int i = 0; i < (int)explainer->facts->arrivals.count; i++) {
         arena_reset(explainer->scratch);
         timeline_measure_holds(explainer, i, &next_hold);
     }
+    return in_order(explainer);
 }
 
 void holds_settle(Explainer *explainer)
@@ -181,10 +181,10 @@ void holds_settle(Explainer *explainer)
     /* A job claims its group only once its run is admitted, and what that group explains must not
      * be blamed on a newer run. */
     if (has_job_holds) {
-        play_round(explainer, ADMIT_RUNS);
-        measure_again(explainer);
-        play_round(explainer, SETTLE_JOBS);
-        measure_again(explainer);
+        play_round(explainer, holds, ADMIT_RUNS);
+        holds = measure_again(explainer);
+        play_round(explainer, holds, SETTLE_JOBS);
+        holds = measure_again(explainer);
     }
-    play_round(explainer, SETTLE_RUNS);
+    play_round(explainer, holds, SETTLE_RUNS);
 }

@@ -58,9 +58,7 @@ static void key_weights(Explainer *explainer)
     EACH (arrival, facts->arrivals) {
         const char *branch = arrival->run->head_branch;
         bool is_topic = branch != NULL && !text_equal(branch, facts->options.default_branch);
-        arrival->weight_key = is_topic
-                                  ? hash_text(hash_text(0, arrival->run->head_repository), branch)
-                                  : arrival->key;
+        arrival->weight_key = is_topic ? run_branch_key(arrival->run) : arrival->key;
         if (is_topic && arrival->kind == ARRIVAL_RECORDED) {
             index_number(explainer->arena, &branches, arrival->weight_key);
         }

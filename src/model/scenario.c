@@ -9,9 +9,7 @@ static const Claim *claims_of(Scenario *scenario, Arena *scratch, Index *groups,
                               const ScenarioRun *run)
 {
     const Planned *planned = run->planned;
-    uint64_t stand_in = run->own != NULL ? run->own->group_stand_in
-                                         : hash_text(hash_text(0, run->run->head_repository),
-                                                     run->run->head_branch);
+    uint64_t stand_in = run->own != NULL ? run->own->group_stand_in : run_branch_key(run->run);
     Claim *claims = NEW_ARRAY(scenario->arena, Claim, planned->claims.count);
     claims[0].group = NONE;
     size_t found = 0;

@@ -74,7 +74,6 @@ static void count_missed(const Closeup *closeup, const Arrival *arrival)
         return;
     }
     forecast->failed_runs++;
-    forecast->missed_failures += !caught;
     if (!caught) {
         PUSH(closeup->outcome->arena, forecast->missed_runs, arrival->run);
     }

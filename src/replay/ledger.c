@@ -37,11 +37,6 @@ static const char *event_name(const RunRecord *run)
     return run->event != NULL ? run->event : "unknown";
 }
 
-static uint64_t branch_key(const RunRecord *run)
-{
-    return hash_text(hash_text(0, run->head_repository), run->head_branch);
-}
-
 typedef struct {
     Ledger *ledger;
     Arena *arena, *scratch;
@@ -55,7 +50,7 @@ static int commit_of(Grouper *grouper, const ScenarioRun *run)
     enum { SAME_EVENT_SECONDS = 120, WITHOUT_SHA_SECONDS = 15 };
     Ledger *ledger = grouper->ledger;
     const RunRecord *record = run->run;
-    uint64_t key = hash_text(hash_text(branch_key(record), record->event), record->head_sha);
+    uint64_t key = hash_text(hash_text(run_branch_key(record), record->event), record->head_sha);
     int commit = index_get(&grouper->latest, key);
     double window = record->head_sha != NULL ? SAME_EVENT_SECONDS : WITHOUT_SHA_SECONDS;
     if (commit == NONE || !(fabs(run->created - ledger->commits.items[commit].created) <= window) ||
@@ -87,7 +82,7 @@ static void enter_runs(Ledger *ledger, Arena *arena, Arena *scratch)
         if (!run->first) {
             continue;
         }
-        uint64_t branch = hash_mix(branch_key(run->run), (uint64_t)run->flow);
+        uint64_t branch = hash_mix(run_branch_key(run->run), (uint64_t)run->flow);
         int last = index_get(&last_on_branch, branch);
         if (last != NONE) {
             ledger->runs[last].superseded_at = run->at;

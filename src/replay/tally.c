@@ -63,7 +63,7 @@ static Usage bill(const Ledger *ledger, int runner, double seconds)
     const Price *price = &ledger->scenario->runners.list.items[runner].price;
     uint64_t billed = billed_seconds(price, seconds);
     return (Usage){.executions = 1,
-                   .runner_ms = (uint64_t)(seconds * MILLISECONDS + 0.5),
+                   .runner_ms = whole_milliseconds(seconds),
                    .billed_seconds = billed,
                    .unpriced_seconds = isnan(price->usd_per_minute) ? billed : 0,
                    .cost = billed * ledger->rates[runner]};
@@ -91,7 +91,7 @@ static void count_execution(Tally *tally, const Work *work, bool awaited)
     const Ledger *ledger = tally->ledger;
     double seconds = work->end - work->start;
     Usage usage = bill(ledger, work->runner, seconds);
-    usage.queue_ms = (uint64_t)((work->start - work->ready) * MILLISECONDS + 0.5);
+    usage.queue_ms = whole_milliseconds(work->start - work->ready);
     RoleSums *role = &tally->sums.roles[work->row];
     usage_add(&role->usage, &usage);
     usage_add(&tally->sums.runners[work->runner], &usage);

@@ -73,11 +73,6 @@ double waits_of_commit(const Waits *waits, size_t commit)
                : fmax(state->end - waits->ledger->commits.items[commit].created, 0);
 }
 
-static uint64_t whole_milliseconds(double seconds)
-{
-    return (uint64_t)(seconds * MILLISECONDS + 0.5);
-}
-
 static void take_quantiles(Numbers *waits, double *median, double *p90)
 {
     *median = round(numbers_select(waits, 0.5) * MILLISECONDS) / MILLISECONDS;

@@ -112,9 +112,6 @@ static bool forecast_sides(Reviewer *reviewer, Diagnostics *diags)
         sides->options = options;
     }
     reviewer->replay = replay_open(arena, sides->before, sides->history, sides->options, diags);
-    if (reviewer->replay == NULL) {
-        return false;
-    }
     bool is_same = sides->supposed == NULL && projects_same(sides->before, sides->after);
     review->unchanged = is_same && review->workflows_renamed.count == 0;
     review->default_branch = target_branch(arena, sides, replay_default_branch(reviewer->replay));

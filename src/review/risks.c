@@ -136,7 +136,7 @@ static void find_missed_failures(Reviewer *reviewer)
             PUSH(reviewer->arena, names, *name);
         }
     }
-    if (after->missed_failures <= before->missed_failures || names.count == 0) {
+    if (after->missed_runs.count <= before->missed_runs.count || names.count == 0) {
         return;
     }
     Place place = NOWHERE;
@@ -147,7 +147,7 @@ static void find_missed_failures(Reviewer *reviewer)
                 place.file != NULL ? place : reviewer_blame(reviewer, row->workflow, NULL, "on");
         }
     }
-    size_t missed = after->missed_failures - before->missed_failures;
+    size_t missed = after->missed_runs.count - before->missed_runs.count;
     reviewer_find(reviewer, FINDING_RISK, "missed-failures",
                   place.file != NULL ? place : reviewer->review->first_edit,
                   "%zu of %zu recorded failure%s %s caught only by what would no longer run: %s.",

@@ -210,6 +210,9 @@ static inline bool fact_broke(const Fact *fact)
 /* How far into a usual pass it got. */
 double fact_progress(const Facts *facts, const Fact *fact);
 
+/* The same for the runs of one branch of one fork. */
+uint64_t run_branch_key(const RunRecord *run);
+
 /* Keys of the indexes above. */
 uint64_t key_in_flow(int flow, uint64_t key);
 uint64_t family_key(int flow, const char *path);

@@ -125,7 +125,7 @@ typedef struct {
     VEC(RunnerChange) runner_changes;
     VEC(NotModelled) not_modelled;
     /* Recorded runs that failed, and those of them in which no job that failed would now run. */
-    size_t failed_runs, missed_failures;
+    size_t failed_runs;
     VEC(const RunRecord *) missed_runs;
     Strings missed_by;   /* the names of the jobs that caught those */
     Strings assumptions; /* sentences */

@@ -7,6 +7,11 @@
 
 enum { MILLISECONDS = 1000 };
 
+static inline uint64_t whole_milliseconds(double seconds)
+{
+    return (uint64_t)(seconds * MILLISECONDS + 0.5);
+}
+
 /* Each of the four kinds of sum holds only uint64_t, so that they all add up as one array. */
 typedef struct {
     uint64_t executions, runner_ms, queue_ms, billed_seconds, unpriced_seconds, cost;
