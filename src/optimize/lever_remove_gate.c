@@ -91,4 +91,5 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
     propose(survey, proposals, use->file, place, variant);
 }
 
-const Lever LEVER_REMOVE_GATE = {.name = "remove-gate", .for_job = propose_for};
+const Lever LEVER_REMOVE_GATE = {
+    .name = "remove-gate", .for_job = propose_for, .is_unproven = true};

@@ -121,7 +121,12 @@ static bool try_for_plan(Search *search, const Proposal *proposal, Choice *choic
     return false;
 }
 
-static Choice try_reduction(const Search *search, const Proposal *proposal)
+static bool stays_out_of_plan(const Lever *lever)
+{
+    return lever->reduces_checks || lever->is_unproven;
+}
+
+static Choice try_alone(const Search *search, const Proposal *proposal)
 {
     Attempt best = {0};
     EACH (variant, proposal->variants) {
@@ -131,7 +136,8 @@ static Choice try_reduction(const Search *search, const Proposal *proposal)
             best = tried;
         }
     }
-    return choice_of(proposal, &best, STANDING_REDUCED);
+    return choice_of(proposal, &best,
+                     proposal->lever->reduces_checks ? STANDING_REDUCED : STANDING_UNPROVEN);
 }
 
 Choices search_choices(const Judge *judge, const Proposals *proposals)
@@ -147,7 +153,7 @@ Choices search_choices(const Judge *judge, const Proposals *proposals)
         for (size_t i = 0; i < proposals->count; i++) {
             const Proposal *proposal = &proposals->items[i];
             bool is_taken = tried[i].variant != NULL && tried[i].standing == STANDING_KEPT;
-            if (proposal->lever->reduces_checks || is_taken || tried_on[i] == search.plan) {
+            if (stays_out_of_plan(proposal->lever) || is_taken || tried_on[i] == search.plan) {
                 continue;
             }
             tried_on[i] = search.plan;
@@ -159,7 +165,7 @@ Choices search_choices(const Judge *judge, const Proposals *proposals)
     for (size_t i = 0; i < proposals->count; i++) {
         const Proposal *proposal = &proposals->items[i];
         Choice choice =
-            proposal->lever->reduces_checks ? try_reduction(&search, proposal) : tried[i];
+            stays_out_of_plan(proposal->lever) ? try_alone(&search, proposal) : tried[i];
         if (choice.variant != NULL && choice.standing != STANDING_KEPT) {
             PUSH(arena, search.choices, choice);
         }

@@ -158,6 +158,7 @@ static void page_suggestion(const Sheet *sheet, const Suggestion *suggestion, bo
 static void page_suggestions(const Sheet *sheet, bool is_picked)
 {
     static const char *const headings[] = {[STANDING_KEPT] = "Keeping every check",
+                                           [STANDING_UNPROVEN] = "Not provably safe",
                                            [STANDING_REDUCED] = "Reducing checks",
                                            [STANDING_TRADE] = "Trading money against wait"};
     const Suggestion *previous = NULL;

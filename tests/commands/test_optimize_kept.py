@@ -251,13 +251,14 @@ class Gates(OptimizeTest):
         suggestion = self.one("remove-gate")
         self.assertSaves(suggestion, 0)
         self.assertWaits(suggestion, -5)
-        self.assertNotIn("needs", self.applied())
+        self.assertIn("needs", self.applied())
+        self.assertNotIn("needs", self.applied("--pick", "remove-gate"))
         self.assertEqual(self.levers(), [])
 
     def test_the_gates_own_needs_are_kept(self):
         runs = [commit(n, took("build", 1), took("lint", 5, after=1), took("test", 10, after=6)) for n in range(RUNS)]
         self.given(workflow(yaml_job("build"), yaml_job("lint", "needs: build"), yaml_job("test", "needs: lint")), runs)
-        self.assertIn("  test:\n    needs: build\n", self.applied())
+        self.assertIn("  test:\n    needs: build\n", self.applied("--pick", "remove-gate"))
 
     def test_keeps_a_need_that_hands_something_over(self):
         upload = yaml_job("lint", script="make\n      - uses: actions/upload-artifact@v4")

@@ -38,6 +38,7 @@ struct Lever {
     void (*for_job)(const Survey *survey, const JobUse *use, Proposals *proposals);
     bool is_free; /* it makes no run slower; the waits move only as other runs are counted */
     bool reduces_checks;
+    bool is_unproven;    /* it enters the plan only when picked */
     bool renames_checks; /* the same work is reported under other names */
 };
 

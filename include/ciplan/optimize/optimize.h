@@ -23,9 +23,10 @@ typedef struct {
 } OptimizeRequest;
 
 typedef enum {
-    STANDING_KEPT,    /* keeps every check, and is part of the best plan */
-    STANDING_REDUCED, /* pull requests or the default branch lose a job */
-    STANDING_TRADE    /* keeps every check, but buys money with wait, or the reverse, too dearly */
+    STANDING_KEPT,     /* keeps every check, and is part of the best plan */
+    STANDING_UNPROVEN, /* keeps every check, but the files cannot prove it safe */
+    STANDING_REDUCED,  /* pull requests or the default branch lose a job */
+    STANDING_TRADE     /* keeps every check, but buys money with wait, or the reverse, too dearly */
 } Standing;
 
 /* The recorded failures that an edit would have let through. */
