@@ -9,11 +9,12 @@ QUIETLY = --no-print-directory -s -j$(JOBS)
 package_flags = $(shell pkg-config --cflags $(1) 2>/dev/null)
 package_libs = $(shell pkg-config --libs $(1) 2>/dev/null || echo $(2))
 ON_MACOS := $(filter Darwin,$(shell uname))
-LIBS := $(call package_libs,yaml-0.1 libcjson gsl,-lyaml -lcjson -lgsl -lgslcblas) \
+PACKAGES = yaml-0.1 libcjson gsl libutf8proc
+LIBS := $(call package_libs,$(PACKAGES),-lyaml -lcjson -lgsl -lgslcblas -lutf8proc) \
 	-lexpat -lz -lm -pthread $(if $(ON_MACOS),-liconv)
 CURL_LIBS = $(call package_libs,libcurl,-lcurl)
 CMOCKA_LIBS = $(call package_libs,cmocka,-lcmocka)
-LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(call package_flags,yaml-0.1 libcjson gsl))
+LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(call package_flags,$(PACKAGES)))
 
 # Under strict POSIX, macOS hides the terminal's size, the number of cores and newlocale.
 MACOS_FLAGS = -D_DARWIN_C_SOURCE -include xlocale.h
