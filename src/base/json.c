@@ -35,3 +35,11 @@ double json_number(const cJSON *object, const char *name, double otherwise)
     const cJSON *member = json_member(object, name);
     return cJSON_IsNumber(member) ? member->valuedouble : otherwise;
 }
+
+void json_add_strings(cJSON *object, const char *name, const Strings *strings)
+{
+    cJSON *list = cJSON_AddArrayToObject(object, name);
+    EACH (text, *strings) {
+        cJSON_AddItemToArray(list, cJSON_CreateString(*text));
+    }
+}

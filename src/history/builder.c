@@ -1,3 +1,4 @@
+/* Takes in runs and jobs as the readers find them, and joins the records of one run. */
 #include "ciplan/history/builder.h"
 
 #include "ciplan/base/hash.h"
@@ -14,6 +15,20 @@ JobFacts job_facts_blank(void)
 {
     return (JobFacts){
         .record = {.created_at = NAN, .started_at = NAN, .completed_at = NAN, .seconds = NAN}};
+}
+
+/* GitHub gives these names to one fresh machine after another. */
+static bool names_no_machine(const char *name)
+{
+    return text_starts_with(name, "GitHub Actions") || text_starts_with(name, "Hosted Agent") ||
+           text_equal(name, "hosted") || text_equal(name, SOME_RUNNER);
+}
+
+void job_facts_set_runner(JobFacts *facts, const char *name)
+{
+    facts->runner = name != NULL ? RUNNER_NAMED : RUNNER_NONE;
+    facts->record.machine =
+        name == NULL || names_no_machine(name) ? 0 : (uint32_t)hash_text(0, name) | 1U;
 }
 
 Builder builder_open(Arena *arena, Diagnostics *diags)
@@ -49,8 +64,12 @@ static const char *intern(Builder *builder, const char *text)
 uint32_t builder_step_name(Builder *builder, const char *name)
 {
     uint32_t *number = map_get(&builder->step_numbers, name);
+    if (number == NULL && builder->history.step_names.count > LAST_STEP_NAME) {
+        return LAST_STEP_NAME;
+    }
     if (number == NULL) {
-        const char *copy = arena_strdup(builder->arena, name);
+        bool is_last = builder->history.step_names.count == LAST_STEP_NAME;
+        const char *copy = arena_strdup(builder->arena, is_last ? "" : name);
         number = NEW(builder->scratch, uint32_t);
         *number = (uint32_t)builder->history.step_names.count;
         PUSH(builder->arena, builder->history.step_names, copy);
@@ -115,7 +134,18 @@ static RunFacts combine(RunFacts best, const RunFacts *rest)
     fill_text(&run->head_sha, other->head_sha);
     fill_text(&run->base_branch, other->base_branch);
     fill_text(&run->head_repository, other->head_repository);
+    fill_text(&run->base_sha, other->base_sha);
+    fill_text(&run->bot, other->bot);
     run->pull_request = run->pull_request != 0 ? run->pull_request : other->pull_request;
+    run->workflow_id = run->workflow_id != 0 ? run->workflow_id : other->workflow_id;
+    run->labels = run->labels != NULL ? run->labels : other->labels;
+    run->by_bot = run->by_bot != NOT_RECORDED ? run->by_bot : other->by_bot;
+    run->is_draft = run->is_draft != NOT_RECORDED ? run->is_draft : other->is_draft;
+    run->is_foreign |= other->is_foreign;
+    if (run->callee_count == 0) {
+        run->callees = other->callees;
+        run->callee_count = other->callee_count;
+    }
     run->created_at = fmin(run->created_at, other->created_at);
     run->updated_at = fmax(run->updated_at, other->updated_at);
     if (run->attempts <= other->attempts) {
@@ -144,23 +174,47 @@ static const char *event_as_github_writes(Arena *arena, const char *event)
     return tidy;
 }
 
+static const char *without_ref(Builder *builder, const char *path)
+{
+    const char *ref = path != NULL ? strchr(path, '@') : NULL;
+    return ref != NULL ? arena_strndup(builder->scratch, path, (size_t)(ref - path)) : path;
+}
+
+static void copy_lists(Builder *builder, RunRecord *run)
+{
+    CalledWorkflow *callees =
+        run->callee_count > 0 ? NEW_ARRAY(builder->arena, CalledWorkflow, run->callee_count) : NULL;
+    for (size_t i = 0; i < run->callee_count; i++) {
+        callees[i] = (CalledWorkflow){intern(builder, without_ref(builder, run->callees[i].path)),
+                                      intern(builder, run->callees[i].sha)};
+    }
+    run->callees = callees;
+    if (run->labels != NULL) {
+        Strings *labels = NEW(builder->arena, Strings);
+        EACH (label, *run->labels) {
+            if (**label != '\0') {
+                PUSH(builder->arena, *labels, intern(builder, *label));
+            }
+        }
+        run->labels = labels;
+    }
+}
+
 int builder_add_run(Builder *builder, const RunFacts *facts)
 {
     builder->records_read++;
     RunFacts copy = *facts;
     RunRecord *run = &copy.record;
-    const char *ref = run->path != NULL ? strchr(run->path, '@') : NULL;
-    if (ref != NULL) {
-        run->path = arena_strndup(builder->scratch, run->path, (size_t)(ref - run->path));
-    }
+    run->path = without_ref(builder, run->path);
+    copy_lists(builder, run);
     run->head_repository = todays_name(builder, run->head_repository);
     run->event = event_as_github_writes(builder->scratch, run->event);
     if (run->head_branch != NULL && text_starts_with(run->head_branch, "refs/heads/")) {
         run->head_branch += strlen("refs/heads/");
     }
-    const char **texts[] = {&run->workflow_name,  &run->path,     &run->event,
-                            &run->head_branch,    &run->head_sha, &run->base_branch,
-                            &run->head_repository};
+    const char **texts[] = {&run->workflow_name,   &run->path,     &run->event,
+                            &run->head_branch,     &run->head_sha, &run->base_branch,
+                            &run->head_repository, &run->base_sha, &run->bot};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         *texts[i] = intern(builder, *texts[i]);
     }

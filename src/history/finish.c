@@ -110,6 +110,14 @@ static void warn_of_flaws(Diagnostics *diags, const Flaws *flaws)
                  "ran past GitHub's limit of 5 days, so a date or a unit must be wrong");
 }
 
+/* So that it never passes for the local workflow of the same path or name. */
+static const char *marked_foreign(Arena *arena, const char *text)
+{
+    static const char MARK[] = " (ruleset)";
+    return text == NULL || text_ends_with(text, MARK) ? text
+                                                      : arena_printf(arena, "%s%s", text, MARK);
+}
+
 static void complete_runs(Builder *builder)
 {
     Arena *work = arena_create();
@@ -122,6 +130,10 @@ static void complete_runs(Builder *builder)
         first += entry->job_count;
         run->created_at = isnan(run->created_at) ? first_job_moment(run) : run->created_at;
         run->workflow_name = entry->facts.hides_name ? NULL : run->workflow_name;
+        if (run->is_foreign) {
+            run->path = marked_foreign(builder->arena, run->path);
+            run->workflow_name = marked_foreign(builder->arena, run->workflow_name);
+        }
         arena_reset(work);
     }
     arena_destroy(work);

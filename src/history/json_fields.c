@@ -1,3 +1,4 @@
+/* Finds the members of a JSON object by any of their spellings, and checks their values. */
 #include "ciplan/history/json_fields.h"
 
 #include "ciplan/base/clock.h"
@@ -7,9 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* The ids that JSON's numbers hold exactly. */
-#define LARGEST_ID 9007199254740991.0
 
 enum { MOST_KEYS_REMEMBERED = 4096, LONGEST_SHOWN = 100 };
 
@@ -61,6 +59,14 @@ static const Spelling SPELLINGS[] = {
     {"pullrequests", FIELD_PULL_REQUESTS},
     {"repository", FIELD_REPOSITORY},
     {"headrepository", FIELD_HEAD_REPOSITORY},
+    {"number", FIELD_NUMBER},
+    {"afterseconds", FIELD_AFTER_SECONDS},
+    {"runnerhash", FIELD_RUNNER_HASH},
+    {"workflowid", FIELD_WORKFLOW_ID},
+    {"workflowdatabaseid", FIELD_WORKFLOW_ID},
+    {"workflowurl", FIELD_WORKFLOW_URL},
+    {"referencedworkflows", FIELD_CALLEES},
+    {"actor", FIELD_ACTOR},
     {"message", FIELD_MESSAGE},
     {"typicaljob", FIELD_TYPICAL_JOB},
 };

@@ -37,13 +37,25 @@ static bool is_copy(const RunRecord *run, const JobRecord *job)
            fmin(job->started_at, job->completed_at) + CLOCK_SLACK_SECONDS < born_at;
 }
 
+/* Format 1 of the store kept only the steps' names and seconds. */
+static int step_detail(const JobRecord *job)
+{
+    if (job->step_count == 0) {
+        return 0;
+    }
+    const StepRecord *first = job->steps;
+    return 1 + (first->number != 0) + (first->conclusion != CONCLUSION_UNKNOWN) +
+           !isnan(first->after_seconds);
+}
+
 static void fill_gaps(JobRecord *job, const JobRecord *repeat)
 {
     job->labels = job->labels != NULL ? job->labels : repeat->labels;
     if (isnan(job->created_at) && repeat->created_at <= job->started_at) {
         job->created_at = repeat->created_at;
     }
-    if (job->step_count == 0) {
+    job->machine = job->machine != 0 ? job->machine : repeat->machine;
+    if (step_detail(repeat) > step_detail(job)) {
         job->steps = repeat->steps;
         job->step_count = repeat->step_count;
     }

@@ -34,7 +34,37 @@ static const char *read_labels(const Fields *fields)
     return labels->length > 0 ? buffer_text(labels) : NULL;
 }
 
+/* Releases have read histories whatever stood in these members, so a strange value is no error. */
+static double lenient_number(const Fields *fields, Field field, double most)
+{
+    const cJSON *member = fields->members[field];
+    double number = member != NULL && member->type == cJSON_Number ? member->valuedouble : NAN;
+    return number >= 0 && number <= most ? number : NAN;
+}
+
 /* The steps also stand in for a start that the job lacks. */
+static StepRecord read_step(const Fields *step, JobRecord *job)
+{
+    const char *name = member_text(step, FIELD_NAME);
+    double started_at = member_moment(step, FIELD_STARTED_AT);
+    double seconds = has(step, FIELD_SECONDS)
+                         ? member_seconds(step)
+                         : member_moment(step, FIELD_COMPLETED_AT) - started_at;
+    job->started_at = isnan(job->started_at) ? started_at : job->started_at;
+    double after = isnan(started_at)
+                       ? lenient_number(step, FIELD_AFTER_SECONDS, LONGEST_JOB_SECONDS)
+                       : started_at - job->started_at;
+    double number = lenient_number(step, FIELD_NUMBER, LAST_STEP_NUMBER);
+    Outcome outcome = {0};
+    outcome_read(cJSON_GetStringValue(step->members[FIELD_CONCLUSION]), &outcome);
+    return (StepRecord){.name = builder_step_name(step->reader->builder, name != NULL ? name : "") &
+                                LAST_STEP_NAME,
+                        .number = (isnan(number) ? 0U : (unsigned)number) & LAST_STEP_NUMBER,
+                        .conclusion = outcome.conclusion & 7U,
+                        .seconds = seconds > 0 ? (float)seconds : 0,
+                        .after_seconds = after < 0 ? 0 : (float)after};
+}
+
 static void read_steps(const Fields *fields, JobFacts *facts)
 {
     Builder *builder = fields->reader->builder;
@@ -44,17 +74,8 @@ static void read_steps(const Fields *fields, JobFacts *facts)
     for (; item != NULL && builder->steps.count < UINT16_MAX; item = item->next) {
         Fields step;
         fields_read(fields->reader, item, &step);
-        const char *name = member_text(&step, FIELD_NAME);
-        double started_at = member_moment(&step, FIELD_STARTED_AT);
-        double seconds = has(&step, FIELD_SECONDS)
-                             ? member_seconds(&step)
-                             : member_moment(&step, FIELD_COMPLETED_AT) - started_at;
-        StepRecord record = {builder_step_name(builder, name != NULL ? name : ""),
-                             seconds > 0 ? (float)seconds : 0};
+        StepRecord record = read_step(&step, &facts->record);
         PUSH(builder->scratch, builder->steps, record);
-        if (isnan(facts->record.started_at)) {
-            facts->record.started_at = started_at;
-        }
     }
     facts->record.steps = builder->steps.items;
     facts->record.step_count = (uint16_t)builder->steps.count;
@@ -75,8 +96,10 @@ static JobFacts read_job(const Fields *fields)
     job->attempt = member_attempt(fields);
     job->conclusion = outcome.conclusion & 7U;
     if (has(fields, FIELD_RUNNER_NAME)) {
-        facts.runner = member_text(fields, FIELD_RUNNER_NAME) != NULL ? RUNNER_NAMED : RUNNER_NONE;
+        job_facts_set_runner(&facts, member_text(fields, FIELD_RUNNER_NAME));
     }
+    double hash = lenient_number(fields, FIELD_RUNNER_HASH, UINT32_MAX);
+    job->machine = isnan(hash) ? job->machine : (uint32_t)hash;
     read_steps(fields, &facts);
     /* Where the status was left out, an empty end says the same. */
     facts.unfinished |= !has(fields, FIELD_STATUS) && outcome.conclusion == CONCLUSION_UNKNOWN &&
@@ -112,23 +135,6 @@ static void read_job_row(const Fields *fields)
     builder_add_job(reader->builder, run, &job);
 }
 
-/* A push run lists the open pull requests of its branch too, which did not cause it. */
-static void read_pull_request(const Fields *fields, RunRecord *run)
-{
-    const cJSON *first = member_objects(fields, FIELD_PULL_REQUESTS);
-    if (run->event != NULL && text_starts_with(run->event, "pull_request")) {
-        double number = json_number(first, "number", 0);
-        run->pull_request = number >= 1 && number <= INT32_MAX ? (int64_t)number : 0;
-        run->base_branch = json_string(json_member(first, "base"), "ref");
-    }
-}
-
-static const char *repository_name(const cJSON *repository)
-{
-    return cJSON_IsString(repository) ? repository->valuestring
-                                      : json_string(repository, "full_name");
-}
-
 static RunFacts read_run_facts(const Fields *fields)
 {
     RunFacts facts = read_shared_facts(
@@ -150,7 +156,7 @@ static RunFacts read_run_facts(const Fields *fields)
     Outcome outcome = member_outcome(fields);
     run->conclusion = outcome.conclusion;
     facts.unfinished = outcome.unfinished;
-    read_pull_request(fields, run);
+    read_run_origin(fields, run);
     return facts;
 }
 

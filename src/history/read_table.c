@@ -140,7 +140,7 @@ static bool read_job(Reader *reader, JobFacts *facts)
     facts->id = cell(reader, JOB_ID) != NULL ? id_of_text(cell(reader, JOB_ID)) : 0;
     facts->unfinished = outcome.unfinished;
     if (reader->columns[RUNNER_NAME] >= 0) {
-        facts->runner = cell(reader, RUNNER_NAME) != NULL ? RUNNER_NAMED : RUNNER_NONE;
+        job_facts_set_runner(facts, cell(reader, RUNNER_NAME));
     }
     return true;
 }

@@ -255,14 +255,6 @@ static bool append_lines(const Store *store, const Buffer *lines)
     return is_written || refuse_write(store, RUNS, cause);
 }
 
-static void add_names(cJSON *manifest, const char *key, const Strings *names)
-{
-    cJSON *list = cJSON_AddArrayToObject(manifest, key);
-    EACH (name, *names) {
-        cJSON_AddItemToArray(list, cJSON_CreateString(*name));
-    }
-}
-
 static const char *format_manifest(Arena *arena, const Store *store, size_t runs_bytes)
 {
     cJSON *manifest = cJSON_CreateObject();
@@ -275,8 +267,8 @@ static const char *format_manifest(Arena *arena, const Store *store, size_t runs
     if (store->default_branch != NULL) {
         cJSON_AddStringToObject(manifest, "default_branch", store->default_branch);
     }
-    add_names(manifest, "former_names", &store->former_names);
-    add_names(manifest, "required_checks", &store->required_checks);
+    json_add_strings(manifest, "former_names", &store->former_names);
+    json_add_strings(manifest, "required_checks", &store->required_checks);
     cJSON *listed = cJSON_AddArrayToObject(manifest, "listed");
     EACH (period, store->listed) {
         cJSON *item = cJSON_CreateObject();

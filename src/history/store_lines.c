@@ -1,12 +1,13 @@
 /* Records as lines of the native form. Only what a record holds is written, which is why no commit
  * message, author or e-mail address reaches the store. */
 #include "ciplan/base/clock.h"
-#include "ciplan/base/json.h"
+#include "ciplan/history/readers.h"
 #include "ciplan/history/store.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 static void add_text(cJSON *object, const char *name, const char *text)
@@ -20,6 +21,15 @@ static void add_number(cJSON *object, const char *name, double number)
 {
     if (!isnan(number)) {
         cJSON_AddNumberToObject(object, name, number);
+    }
+}
+
+/* 0 is "not recorded". Written in full, where cJSON would round or use an exponent. */
+static void add_count(cJSON *object, const char *name, int64_t count)
+{
+    char digits[24];
+    if (count != 0 && snprintf(digits, sizeof digits, "%" PRId64, count) > 0) {
+        cJSON_AddRawToObject(object, name, digits);
     }
 }
 
@@ -70,6 +80,17 @@ static const char *without_addresses(Arena *arena, const char *text)
     return buffer_text(&kept);
 }
 
+static cJSON *step_object(Arena *arena, const History *history, const StepRecord *step)
+{
+    cJSON *object = cJSON_CreateObject();
+    add_text(object, "name", without_addresses(arena, history->step_names.items[step->name]));
+    add_count(object, "number", step->number);
+    add_text(object, "conclusion", conclusion_name(step->conclusion));
+    add_number(object, "after_seconds", to_milliseconds(step->after_seconds));
+    add_number(object, "seconds", to_milliseconds(step->seconds));
+    return object;
+}
+
 static cJSON *job_object(Arena *arena, const History *history, const JobRecord *job)
 {
     cJSON *object = cJSON_CreateObject();
@@ -90,17 +111,30 @@ static cJSON *job_object(Arena *arena, const History *history, const JobRecord *
             at += length;
         }
     }
-    /* Only whether there was a runner matters, and its name may be a person's. */
-    add_text(object, "runner_name", job->ran ? "runner" : "");
+    /* A runner's name may be a person's. */
+    add_text(object, "runner_name", job->ran ? SOME_RUNNER : "");
+    add_count(object, "runner_hash", job->machine);
     cJSON *steps = job->step_count > 0 ? cJSON_AddArrayToObject(object, "steps") : NULL;
     for (size_t i = 0; i < job->step_count; i++) {
-        cJSON *step = cJSON_CreateObject();
-        add_text(step, "name",
-                 without_addresses(arena, history->step_names.items[job->steps[i].name]));
-        add_number(step, "seconds", to_milliseconds(job->steps[i].seconds));
-        cJSON_AddItemToArray(steps, step);
+        cJSON_AddItemToArray(steps, step_object(arena, history, &job->steps[i]));
     }
     return object;
+}
+
+static cJSON *request_object(const RunRecord *run)
+{
+    cJSON *request = cJSON_CreateObject();
+    add_count(request, "number", run->pull_request);
+    cJSON *base = cJSON_AddObjectToObject(request, "base");
+    add_text(base, "ref", run->base_branch);
+    add_text(base, "sha", run->base_sha);
+    if (run->is_draft != NOT_RECORDED) {
+        cJSON_AddBoolToObject(request, "draft", run->is_draft == RECORDED_YES);
+    }
+    if (run->labels != NULL) {
+        json_add_strings(request, "labels", run->labels);
+    }
+    return request;
 }
 
 static void add_origin(cJSON *object, const RunRecord *run)
@@ -112,11 +146,30 @@ static void add_origin(cJSON *object, const RunRecord *run)
         add_text(cJSON_AddObjectToObject(object, "head_repository"), "full_name",
                  run->head_repository);
     }
-    if (run->pull_request != 0 || run->base_branch != NULL) {
-        cJSON *request = cJSON_CreateObject();
-        add_number(request, "number", (double)run->pull_request);
-        add_text(cJSON_AddObjectToObject(request, "base"), "ref", run->base_branch);
-        cJSON_AddItemToArray(cJSON_AddArrayToObject(object, "pull_requests"), request);
+    if (run->by_bot != NOT_RECORDED) {
+        cJSON *actor = cJSON_AddObjectToObject(object, "actor");
+        add_text(actor, "type", run->by_bot == RECORDED_YES ? "Bot" : "User");
+        add_text(actor, "login", run->bot);
+    }
+    if (run->pull_request != 0 || run->base_branch != NULL || run->base_sha != NULL ||
+        run->is_draft != NOT_RECORDED || run->labels != NULL) {
+        cJSON_AddItemToArray(cJSON_AddArrayToObject(object, "pull_requests"), request_object(run));
+    }
+}
+
+static void add_workflows(cJSON *object, const RunRecord *run)
+{
+    add_text(object, "name", run->workflow_name);
+    add_text(object, "path", run->path);
+    add_count(object, "workflow_id", run->workflow_id);
+    add_text(object, "workflow_url", run->is_foreign ? RULESET_WORKFLOWS : NULL);
+    cJSON *callees =
+        run->callee_count > 0 ? cJSON_AddArrayToObject(object, "referenced_workflows") : NULL;
+    for (size_t i = 0; i < run->callee_count; i++) {
+        cJSON *callee = cJSON_CreateObject();
+        add_text(callee, "path", run->callees[i].path);
+        add_text(callee, "sha", run->callees[i].sha);
+        cJSON_AddItemToArray(callees, callee);
     }
 }
 
@@ -131,11 +184,8 @@ void store_format_run(Buffer *lines, const History *history, const RunRecord *ru
     Arena *arena = arena_create();
     Arena *outer = json_use_arena(arena);
     cJSON *object = cJSON_CreateObject();
-    if (run->has_id) {
-        cJSON_AddRawToObject(object, "id", arena_printf(arena, "%" PRId64, run->id));
-    }
-    add_text(object, "name", run->workflow_name);
-    add_text(object, "path", run->path);
+    add_count(object, "id", run->has_id ? run->id : 0);
+    add_workflows(object, run);
     add_origin(object, run);
     add_number(object, "run_attempt", run->attempts);
     add_text(object, "status", "completed");

@@ -2,7 +2,7 @@
 #ifndef CIPLAN_BASE_JSON_H
 #define CIPLAN_BASE_JSON_H
 
-#include "ciplan/base/arena.h"
+#include "ciplan/base/text.h"
 
 #include <cjson/cJSON.h>
 
@@ -14,5 +14,6 @@ Arena *json_use_arena(Arena *arena);
 const cJSON *json_member(const cJSON *object, const char *name);
 const char *json_string(const cJSON *object, const char *name);
 double json_number(const cJSON *object, const char *name, double otherwise);
+void json_add_strings(cJSON *object, const char *name, const Strings *strings);
 
 #endif

@@ -7,6 +7,10 @@
 #include "ciplan/history/history.h"
 
 enum { MOST_ATTEMPTS = UINT8_MAX, LONGEST_JOB_SECONDS = 366 * 86400 };
+enum {
+    LAST_STEP_NAME = (1U << STEP_NAME_BITS) - 1,
+    LAST_STEP_NUMBER = (1U << STEP_NUMBER_BITS) - 1
+};
 
 typedef struct {
     Conclusion conclusion;
@@ -25,6 +29,9 @@ typedef struct {
     size_t jobs_total; /* as a page of its jobs announced */
 } RunFacts;
 
+/* What stands in the store for any runner's name. */
+#define SOME_RUNNER "runner"
+
 typedef enum { RUNNER_NOT_RECORDED, RUNNER_NONE, RUNNER_NAMED } RunnerFact;
 
 typedef struct {
@@ -37,6 +44,8 @@ typedef struct {
 
 RunFacts run_facts_blank(void);
 JobFacts job_facts_blank(void);
+/* NULL says that no runner took the job. */
+void job_facts_set_runner(JobFacts *facts, const char *name);
 
 typedef struct {
     RunFacts facts;
@@ -81,8 +90,10 @@ typedef struct {
     Periods listed; /* these three as the stores that were read have them */
     UnfinishedRuns unfinished;
     Strings former_names;
-    Buffer labels; /* these two are for readers to fill, a job at a time */
+    Buffer labels; /* these four are for readers to fill, a record at a time */
     VEC(StepRecord) steps;
+    VEC(CalledWorkflow) callees;
+    Strings request_labels;
     Index run_by_id, typical_by_job;
     Map strings, step_numbers, json_fields;
     size_t records_read; /* runs and typical jobs, repeats too */
@@ -99,6 +110,7 @@ int builder_add_run(Builder *builder, const RunFacts *facts);
 void builder_add_job(Builder *builder, int run, const JobFacts *facts);
 void builder_add_typical(Builder *builder, TypicalJob job);
 void builder_set_repository(Builder *builder, const char *name);
+/* Up to LAST_STEP_NAME, which is the empty name that all further ones get. */
 uint32_t builder_step_name(Builder *builder, const char *name);
 
 /* The finished runs created within `asked`. The History's window is the first to the last creation

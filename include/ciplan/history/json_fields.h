@@ -39,6 +39,13 @@ typedef enum {
     FIELD_PULL_REQUESTS,
     FIELD_REPOSITORY,
     FIELD_HEAD_REPOSITORY,
+    FIELD_NUMBER,
+    FIELD_AFTER_SECONDS,
+    FIELD_RUNNER_HASH,
+    FIELD_WORKFLOW_ID,
+    FIELD_WORKFLOW_URL,
+    FIELD_CALLEES,
+    FIELD_ACTOR,
     FIELD_MESSAGE,
     FIELD_TYPICAL_JOB,
     FIELD_COUNT
@@ -63,5 +70,10 @@ const cJSON *member_objects(const Fields *fields, Field field);
 /* Reports that a member is not what was `expected`. */
 void member_refuse(const Fields *fields, Field field, const char *expected);
 Place json_reader_place(const JsonReader *reader, const char *text);
+
+/* What caused a run and what it ran: its actor, its pull request, and whose workflows. */
+void read_run_origin(const Fields *fields, RunRecord *run);
+/* Of an object, or of a plain name. */
+const char *repository_name(const cJSON *repository);
 
 #endif

@@ -5,6 +5,11 @@
 #include "ciplan/base/json_stream.h"
 #include "ciplan/history/builder.h"
 
+/* The ids that JSON's numbers hold exactly. */
+#define LARGEST_ID 9007199254740991.0
+/* In the `workflow_url` of a run that a ruleset required. */
+#define RULESET_WORKFLOWS "/actions/required_workflows/"
+
 /* Only READ_FAILED comes with an error. */
 typedef enum { READ_DONE, READ_OTHER_FORMAT, READ_FAILED } ReadStatus;
 
