@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = (
-    "base git yaml expr workflow config history edit plan sim model replay recorded review shard "
+    "base git yaml expr workflow lineage coverage config history repo edit plan sim stats pools "
+    "explain scenario draw replay recorded review shard "
     "optimize report fetch cli"
 ).split()
 INCLUDE = re.compile(r'#\s*include\s+"ciplan/(\w+)/')

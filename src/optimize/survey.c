@@ -2,7 +2,7 @@
 
 #include "ciplan/base/clock.h"
 #include "ciplan/edit/editor.h"
-#include "ciplan/model/runners.h"
+#include "ciplan/explain/runners.h"
 
 #include <math.h>
 #include <string.h>
@@ -68,14 +68,14 @@ Bill survey_bill_of_runs(const Survey *survey, const Runs *runs)
     return bill_scaled(bill, recorded > 0 ? (double)runs->count / (double)recorded : 0);
 }
 
-static const char *job_key(Arena *arena, const Workflow *file, const char *id)
+static const char *use_key(Arena *arena, const Workflow *file, const char *id)
 {
     return arena_printf(arena, "%s\n%s", file->path, id);
 }
 
 const JobUse *survey_job(const Survey *survey, const Workflow *file, const char *id)
 {
-    return map_get(&survey->jobs_by_name, job_key(survey->arena, file, id));
+    return map_get(&survey->jobs_by_name, use_key(survey->arena, file, id));
 }
 
 typedef VEC(JobUse *) Chain;
@@ -99,7 +99,7 @@ static const Chain *chain_of(Survey *survey, Map *chains, const Workflow *top, c
         if (job == NULL) {
             break;
         }
-        const char *key = job_key(arena, file, job->id);
+        const char *key = use_key(arena, file, job->id);
         JobUse *use = map_get(&survey->jobs_by_name, key);
         if (use == NULL) {
             use = NEW(arena, JobUse);
@@ -131,23 +131,24 @@ static void add_attempt(Survey *survey, Map *chains, const Workflow *top, const 
     const Facts *facts = survey->facts;
     for (int i = 0; i < arrival->fact_count; i++) {
         const Fact *fact = &arrival->facts[i];
-        int family = facts->tasks.items[fact->task].family;
-        if (family == NONE || !fact->record->ran || fact->record->untimed) {
+        int recorded_job = facts->legs.items[fact->leg_id].job_id;
+        if (recorded_job == NONE || !fact->record->ran || fact->record->untimed) {
             continue;
         }
         Execution execution = {arrival->run, fact->record,
                                &facts->runners.list.items[fact->runner]};
-        const Chain *chain = chain_of(survey, chains, top, facts->families.items[family].job->path);
+        const Chain *chain =
+            chain_of(survey, chains, top, facts->jobs.items[recorded_job].planned->path);
         EACH (use, *chain) {
             add_execution(survey->arena, *use, execution);
         }
     }
 }
 
-static void add_workflow(Survey *survey, int flow)
+static void add_workflow(Survey *survey, int workflow_id)
 {
     const Workflow *workflow =
-        project_find(survey->request->project, survey->facts->flows.items[flow].path);
+        project_find(survey->request->project, survey->facts->workflows.items[workflow_id].path);
     WorkflowUse whole = {.workflow = workflow};
     Map chains = {0};
     EACH (row, survey->baseline->jobs) {
@@ -164,7 +165,7 @@ static void add_workflow(Survey *survey, int flow)
     }
     /* Runs of every event, whatever --event says: an edit must be safe for them all. */
     EACH (arrival, survey->facts->arrivals) {
-        if (arrival->flow == flow) {
+        if (arrival->workflow_id == workflow_id) {
             add_attempt(survey, &chains, workflow, arrival);
             if (arrival->first) {
                 PUSH(survey->arena, whole.runs, arrival->run);
@@ -191,10 +192,12 @@ const Survey *survey_take(Arena *arena, const OptimizeRequest *request, const Re
         price_of(arena, options->settings, "ubuntu-latest").usd_per_minute;
     survey->spend = survey_spend(survey, baseline->totals.metrics[METRIC_COST_USD].mean,
                                  baseline->totals.metrics[METRIC_UNPRICED_MINUTES].mean);
-    for (size_t i = 0; !survey->facts->made_up && i < survey->facts->flows.count; i++) {
-        const Flow *flow = &survey->facts->flows.items[i];
-        if (flow->workflow != NULL && !flow->workflow->broken && flow->arrival_count > 0 &&
-            (options->workflows.count == 0 || strings_contain(&options->workflows, flow->path))) {
+    for (size_t i = 0; !survey->facts->made_up && i < survey->facts->workflows.count; i++) {
+        const RecordedWorkflow *workflow_id = &survey->facts->workflows.items[i];
+        if (workflow_id->workflow != NULL && !workflow_id->workflow->broken &&
+            workflow_id->arrival_count > 0 &&
+            (options->workflows.count == 0 ||
+             strings_contain(&options->workflows, workflow_id->path))) {
             add_workflow(survey, (int)i);
         }
     }

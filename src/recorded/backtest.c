@@ -115,7 +115,7 @@ static const History *hide_outcomes(Arena *arena, const Facts *facts, double spl
     }
     EACH (arrival, facts->arrivals) {
         RunRecord *run = &blind->runs.items[arrival->run - facts->history->runs.items];
-        const Workflow *workflow = facts->flows.items[arrival->flow].workflow;
+        const Workflow *workflow = facts->workflows.items[arrival->workflow_id].workflow;
         if (run->created_at >= split) {
             /* Some runs are known by their jobs' names alone. */
             run->path = workflow != NULL ? workflow->path : run->path;

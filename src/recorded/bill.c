@@ -96,9 +96,9 @@ static BillLine *line_of(Arena *arena, BillComparison *bill, const char *workflo
 /* Old reports name a workflow where new ones give its path. */
 static const char *path_of_billed(const Facts *facts, const char *workflow)
 {
-    EACH (flow, facts->flows) {
-        if (flow->workflow != NULL && text_equal(flow->workflow->name, workflow)) {
-            return flow->path;
+    EACH (workflow_id, facts->workflows) {
+        if (workflow_id->workflow != NULL && text_equal(workflow_id->workflow->name, workflow)) {
+            return workflow_id->path;
         }
     }
     return workflow;
@@ -149,7 +149,8 @@ static void add_recorded(Arena *arena, BillComparison *bill, const Facts *facts)
                 bill->other_minutes += spend.billed_minutes * weight;
                 continue;
             }
-            BillLine *line = line_of(arena, bill, facts->flows.items[arrival->flow].path);
+            BillLine *line =
+                line_of(arena, bill, facts->workflows.items[arrival->workflow_id].path);
             line->recorded_minutes += spend.billed_minutes * weight;
             line->recorded_usd += spend.cost_usd * weight;
             bill->scaled |= weight > 1;

@@ -2,7 +2,7 @@
 #include "ciplan/recorded/statement.h"
 
 #include "ciplan/base/clock.h"
-#include "ciplan/model/runners.h"
+#include "ciplan/explain/runners.h"
 
 #include <math.h>
 #include <string.h>
@@ -66,7 +66,7 @@ static bool lacks_jobs(const Arrival *arrival)
 
 static uint64_t kind_of_run(const Arrival *arrival)
 {
-    return hash_text((uint64_t)arrival->flow, arrival->run->event);
+    return hash_text((uint64_t)arrival->workflow_id, arrival->run->event);
 }
 
 const double *sample_weights(Arena *arena, const Facts *facts)
@@ -100,7 +100,7 @@ static Cell *cell_at(Cells *cells, uint64_t key, StatementRow names)
 
 static StatementRow names_of_run(const Facts *facts, const Arrival *arrival)
 {
-    return (StatementRow){.workflow = facts->flows.items[arrival->flow].path,
+    return (StatementRow){.workflow = facts->workflows.items[arrival->workflow_id].path,
                           .event = arrival->run->event != NULL ? arrival->run->event : "unknown"};
 }
 
@@ -108,12 +108,13 @@ static void enter_job(Cells *cells, const Facts *facts, const Arrival *arrival, 
                       const Spend *spend)
 {
     const JobRecord *record = fact->record;
-    const Task *task = &facts->tasks.items[fact->task];
+    const RecordedLeg *recorded_leg = &facts->legs.items[fact->leg_id];
     StatementRow names = names_of_run(facts, arrival);
-    names.job = task->family != NONE ? facts->families.items[task->family].job->path : NULL;
+    names.job =
+        recorded_leg->job_id != NONE ? facts->jobs.items[recorded_leg->job_id].planned->path : NULL;
     names.name = record->name != NULL ? record->name : "";
     names.labels = facts->runners.list.items[fact->runner].labels;
-    uint64_t leg = hash_mix((uint64_t)fact->task, (uint64_t)fact->runner);
+    uint64_t leg = hash_mix((uint64_t)fact->leg_id, (uint64_t)fact->runner);
     Cell *cell = cell_at(cells, hash_mix(kind_of_run(arrival), leg), names);
     spend_add(&cell->row.spend, spend, 1);
     if (record->conclusion != CONCLUSION_CANCELLED && !record->untimed) {

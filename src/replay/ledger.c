@@ -3,10 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-bool reports_flow(const ReplayOptions *options, const Facts *facts, int flow,
-                  const Workflow *workflow)
+bool reports_workflow(const ReplayOptions *options, const Facts *facts, int workflow_id,
+                      const Workflow *workflow)
 {
-    const char *former = (size_t)flow < facts->flows.count ? facts->flows.items[flow].path : NULL;
+    const char *former = (size_t)workflow_id < facts->workflows.count
+                             ? facts->workflows.items[workflow_id].path
+                             : NULL;
     return options->workflows.count == 0 ||
            (former != NULL && strings_contain(&options->workflows, former)) ||
            (workflow != NULL && strings_contain(&options->workflows, workflow->path));
@@ -21,15 +23,16 @@ static bool reports_run(const ReplayOptions *options, const RunRecord *run)
 
 bool reports_arrival(const ReplayOptions *options, const Facts *facts, const Arrival *arrival)
 {
-    return reports_run(options, arrival->run) && reports_flow(options, facts, arrival->flow, NULL);
+    return reports_run(options, arrival->run) &&
+           reports_workflow(options, facts, arrival->workflow_id, NULL);
 }
 
-bool ledger_reports_role(const Ledger *ledger, const Role *role)
+bool ledger_reports_leg(const Ledger *ledger, const ScenarioLeg *scenario_leg)
 {
     const Scenario *scenario = ledger->scenario;
     const Workflow *workflow =
-        role->part != NONE ? scenario->parts.items[role->part].workflow : NULL;
-    return reports_flow(ledger->options, scenario->facts, role->flow, workflow);
+        scenario_leg->job != NONE ? scenario->jobs.items[scenario_leg->job].workflow : NULL;
+    return reports_workflow(ledger->options, scenario->facts, scenario_leg->workflow_id, workflow);
 }
 
 static const char *event_name(const RunRecord *run)
@@ -54,7 +57,8 @@ static int commit_of(Grouper *grouper, const ScenarioRun *run)
     int commit = index_get(&grouper->latest, key);
     double window = record->head_sha != NULL ? SAME_EVENT_SECONDS : WITHOUT_SHA_SECONDS;
     if (commit == NONE || !(fabs(run->created - ledger->commits.items[commit].created) <= window) ||
-        index_get(&grouper->members, hash_mix((uint64_t)commit, (uint64_t)run->flow)) != NONE) {
+        index_get(&grouper->members, hash_mix((uint64_t)commit, (uint64_t)run->workflow_id)) !=
+            NONE) {
         int event = 0;
         while (strcmp(ledger->events.items[event], event_name(record)) != 0) {
             event++;
@@ -63,8 +67,8 @@ static int commit_of(Grouper *grouper, const ScenarioRun *run)
         PUSH(grouper->arena, ledger->commits, (Commit){event, run->created});
         index_put(grouper->scratch, &grouper->latest, key, commit);
     }
-    index_put(grouper->scratch, &grouper->members, hash_mix((uint64_t)commit, (uint64_t)run->flow),
-              0);
+    index_put(grouper->scratch, &grouper->members,
+              hash_mix((uint64_t)commit, (uint64_t)run->workflow_id), 0);
     ledger->commits.items[commit].created =
         fmin(ledger->commits.items[commit].created, run->created);
     return commit;
@@ -76,13 +80,14 @@ static void enter_runs(Ledger *ledger, Arena *arena, Arena *scratch)
     Index last_on_branch = {0};
     for (int i = 0; i < (int)scenario->runs.count; i++) {
         const ScenarioRun *run = &scenario->runs.items[i];
-        bool reported = reports_run(ledger->options, run->run) &&
-                        reports_flow(ledger->options, scenario->facts, run->flow, run->workflow);
+        bool reported =
+            reports_run(ledger->options, run->run) &&
+            reports_workflow(ledger->options, scenario->facts, run->workflow_id, run->workflow);
         ledger->runs[i] = (RunEntry){reported, NONE, INFINITY};
         if (!run->first) {
             continue;
         }
-        uint64_t branch = hash_mix(run_branch_key(run->run), (uint64_t)run->flow);
+        uint64_t branch = hash_mix(run_branch_key(run->run), (uint64_t)run->workflow_id);
         int last = index_get(&last_on_branch, branch);
         if (last != NONE) {
             ledger->runs[last].superseded_at = run->at;
@@ -106,14 +111,14 @@ Ledger ledger_open(Arena *arena, const Scenario *scenario, const ReplayOptions *
     Ledger ledger = {.scenario = scenario,
                      .options = options,
                      .runs = NEW_ARRAY(arena, RunEntry, scenario->runs.count),
-                     .required = NEW_ARRAY(arena, bool, scenario->roles.count),
+                     .required = NEW_ARRAY(arena, bool, scenario->legs.count),
                      .rates = NEW_ARRAY(arena, uint64_t, scenario->runners.list.count)};
     Arena *scratch = arena_create();
     enter_runs(&ledger, arena, scratch);
     arena_destroy(scratch);
-    for (size_t i = 0; i < scenario->roles.count; i++) {
+    for (size_t i = 0; i < scenario->legs.count; i++) {
         ledger.required[i] =
-            strings_contain(&options->required_checks, scenario->roles.items[i].name);
+            strings_contain(&options->required_checks, scenario->legs.items[i].name);
     }
     for (size_t i = 0; i < scenario->runners.list.count; i++) {
         double price = scenario->runners.list.items[i].price.usd_per_minute;

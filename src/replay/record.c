@@ -1,6 +1,6 @@
 #include "ciplan/replay/record.h"
 
-#include "ciplan/model/explain.h"
+#include "ciplan/explain/explain.h"
 #include "ciplan/replay/stages.h"
 
 #include <math.h>
@@ -20,12 +20,12 @@ static Work work_of(const Arrival *arrival, const Fact *fact)
 {
     const JobRecord *record = fact->record;
     double ready =
-        fact->job != NONE ? arrival->at + fact->ready : fmax(arrival->at, record->created_at);
+        fact->instance != NONE ? arrival->at + fact->ready : fmax(arrival->at, record->created_at);
     double start = isnan(record->started_at) ? ready : record->started_at;
     double end = record->ran ? start + record->seconds : fmax(ready, record->completed_at);
     bool unexplained = record->conclusion == CONCLUSION_CANCELLED && fact->cause == CAUSE_NONE;
     return (Work){.leg = &ANY_LEG,
-                  .row = fact->task,
+                  .row = fact->leg_id,
                   .runner = fact->runner,
                   .known_seconds = INFINITY,
                   .known_delay = INFINITY,

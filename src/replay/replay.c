@@ -33,8 +33,8 @@ static int default_trials(const Facts *facts)
 static size_t count_unmatched(const Facts *facts)
 {
     size_t count = 0;
-    EACH (task, facts->tasks) {
-        count += task->job == NONE ? task->executions : 0;
+    EACH (recorded_leg, facts->legs) {
+        count += recorded_leg->instance == NONE ? recorded_leg->executions : 0;
     }
     return count;
 }
@@ -93,21 +93,21 @@ static Forecast *forecast_create(Arena *arena, const Replay *replay, size_t runs
     return forecast;
 }
 
-static Outcome play(Arena *arena, const Replay *replay, const Scenario *scenario, size_t runs,
-                    int trials)
+static Replayed play(Arena *arena, const Replay *replay, const Scenario *scenario, size_t runs,
+                     int trials)
 {
     Ledger *ledger = NEW(arena, Ledger);
     *ledger = ledger_open(arena, scenario, &replay->options);
-    Outcome outcome = {
+    Replayed replayed = {
         .arena = arena, .ledger = ledger, .forecast = forecast_create(arena, replay, runs)};
-    Closeup *closeup = closeup_begin(&outcome);
-    trials_run(&outcome, trials, closeup);
-    outcome.forecast->samples = outcome.samples;
-    totals_fill(&outcome);
-    closeup_finish(closeup);
-    rows_fill(&outcome);
-    assumptions_fill(&outcome);
-    return outcome;
+    FirstTrial *first_trial = first_trial_begin(&replayed);
+    trials_run(&replayed, trials, first_trial);
+    replayed.forecast->samples = replayed.samples;
+    totals_fill(&replayed);
+    first_trial_finish(first_trial);
+    rows_fill(&replayed);
+    assumptions_fill(&replayed);
+    return replayed;
 }
 
 /* Even without an edit a replay can pass the recorded peak, as where runs are drawn. */
@@ -125,14 +125,14 @@ static int usual_peak(Replay *replay, size_t runner)
     return runner < facts->runners.list.count ? replay->usual_peaks[runner] : 0;
 }
 
-static void warn_of_peaks(Replay *replay, const Outcome *outcome, Diagnostics *diags)
+static void warn_of_peaks(Replay *replay, const Replayed *replayed, Diagnostics *diags)
 {
-    const Scenario *scenario = outcome->ledger->scenario;
+    const Scenario *scenario = replayed->ledger->scenario;
     for (size_t i = 1; i < scenario->runners.list.count; i++) {
         const Runner *runner = &scenario->runners.list.items[i];
         bool unlimited = runner->price.runner_class == RUNNER_OWN &&
                          scenario->world.runners.items[i].pool_count == 0;
-        int peak = outcome->peaks[i];
+        int peak = replayed->peaks[i];
         if (unlimited && peak > 1 && peak > runner->recorded_peak && peak > usual_peak(replay, i)) {
             diag_warn(
                 diags, NOWHERE, "above-recorded-peak",
@@ -153,12 +153,13 @@ const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *pro
     if (scenario == NULL) {
         return NULL;
     }
-    Outcome outcome = play(arena, replay, scenario, replay->reported_runs, replay->options.trials);
+    Replayed replayed =
+        play(arena, replay, scenario, replay->reported_runs, replay->options.trials);
     bool is_edit = project != replay->before || (suppose != NULL && suppose->jobs.count > 0);
     if (is_edit && diags != NULL && !facts->made_up) {
-        warn_of_peaks(replay, &outcome, diags);
+        warn_of_peaks(replay, &replayed, diags);
     }
-    return outcome.forecast;
+    return replayed.forecast;
 }
 
 const Forecast *replay_observed(Arena *arena, Replay *replay)

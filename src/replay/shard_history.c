@@ -15,12 +15,12 @@ typedef struct {
 } Votes;
 
 /* What the names of all the job's legs start with. */
-static const char *common_start(Arena *arena, const Facts *facts, const Family *family)
+static const char *common_start(Arena *arena, const Facts *facts, const RecordedJob *recorded_job)
 {
-    const char *first = facts->tasks.items[family->tasks.items[0]].name;
+    const char *first = facts->legs.items[recorded_job->legs.items[0]].name;
     size_t length = strcspn(first, (const char[]){UNKNOWN_PART, '\0'});
-    EACH (task, family->tasks) {
-        while (strncmp(first, facts->tasks.items[*task].name, length) != 0) {
+    EACH (recorded_leg, recorded_job->legs) {
+        while (strncmp(first, facts->legs.items[*recorded_leg].name, length) != 0) {
             length--;
         }
     }
@@ -47,15 +47,16 @@ static size_t count_shown(const Arrival *arrival, const char *start, size_t coun
     return is_whole && recorded * count / planned <= MOST_SHARDS ? recorded * count / planned : 0;
 }
 
-static size_t usual_count(Arena *arena, const Facts *facts, const Family *family,
+static size_t usual_count(Arena *arena, const Facts *facts, const RecordedJob *recorded_job,
                           const ShardAxis *axis, Diagnostics *diags)
 {
     size_t today = (size_t)axis->count;
-    const char *start = common_start(arena, facts, family);
+    const char *start = common_start(arena, facts, recorded_job);
     Votes votes = {0};
     for (size_t i = 0; *start != '\0' && i < facts->arrivals.count; i++) {
         const Arrival *arrival = &facts->arrivals.items[i];
-        bool is_evidence = arrival->flow == family->flow && arrival->cause == CAUSE_NONE;
+        bool is_evidence =
+            arrival->workflow_id == recorded_job->workflow_id && arrival->cause == CAUSE_NONE;
         size_t shown =
             is_evidence && arrival->attempt == 1 ? count_shown(arrival, start, today) : 0;
         votes.runs[shown]++;
@@ -70,10 +71,10 @@ static size_t usual_count(Arena *arena, const Facts *facts, const Family *family
     enum { STRAY_PART = 20 };
     if ((total - votes.runs[usual]) * STRAY_PART > total) {
         diag_warn(
-            diags, family->job->job->key->place, "shard-count-changed",
+            diags, recorded_job->planned->job->key->place, "shard-count-changed",
             "%zu of %zu runs show \"%s\" with another number of shards than %zu, so their figures "
             "are off; to keep only the runs with today's number, add --since %s",
-            total - votes.runs[usual], total, family->job->path, usual,
+            total - votes.runs[usual], total, recorded_job->planned->path, usual,
             moment_format(arena, votes.last_other_at + 1));
     }
     return usual;
@@ -83,19 +84,21 @@ const Project *project_as_recorded(Arena *arena, const Facts *facts, Diagnostics
 {
     const Project *project = facts->project;
     const SettingPairs *named = &facts->options.settings->shards;
-    EACH (family, facts->families) {
+    EACH (recorded_job, facts->jobs) {
         /* An earlier turn may have rewritten the file. */
-        const Workflow *file = project_find(project, family->job->file->path);
-        const Job *job = file != NULL
-                             ? &file->jobs.items[family->job->job - family->job->file->jobs.items]
-                             : NULL;
+        const Workflow *file = project_find(project, recorded_job->planned->file->path);
+        const Job *job =
+            file != NULL
+                ? &file->jobs
+                       .items[recorded_job->planned->job - recorded_job->planned->file->jobs.items]
+                : NULL;
         ShardAxis axis;
-        if (job == NULL || family->tasks.count < 2 || family->job->elastic ||
-            !shard_axis_find(family->job->job, setting_lookup(named, job->id), &axis) ||
+        if (job == NULL || recorded_job->legs.count < 2 || recorded_job->planned->elastic ||
+            !shard_axis_find(recorded_job->planned->job, setting_lookup(named, job->id), &axis) ||
             axis.count > MOST_SHARDS) {
             continue;
         }
-        int count = (int)usual_count(arena, facts, family, &axis, diags);
+        int count = (int)usual_count(arena, facts, recorded_job, &axis, diags);
         if (count != axis.count && shard_axis_find(job, axis.name, &axis)) {
             const Source *source = edit_shard_count(arena, file, job, &axis, count, NULL);
             const Project *older =

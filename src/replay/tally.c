@@ -1,4 +1,4 @@
-#include "ciplan/model/runners.h"
+#include "ciplan/explain/runners.h"
 #include "ciplan/replay/waits.h"
 
 #include <math.h>
@@ -16,13 +16,13 @@ struct Tally {
 
 Sums sums_create(Arena *arena, const Ledger *ledger)
 {
-    size_t roles = ledger->scenario->roles.count;
+    size_t legs = ledger->scenario->legs.count;
     size_t runners = ledger->scenario->runners.list.count;
-    size_t bytes = roles * sizeof(RoleSums) + runners * sizeof(Usage) +
+    size_t bytes = legs * sizeof(LegSums) + runners * sizeof(Usage) +
                    CAUSE_COUNT * sizeof(CauseSums) + ledger->events.count * sizeof(EventSums);
     Sums sums = {.all = arena_alloc(arena, bytes, 1), .count = bytes / sizeof(uint64_t)};
-    sums.roles = (RoleSums *)sums.all;
-    sums.runners = (Usage *)(sums.roles + roles);
+    sums.legs = (LegSums *)sums.all;
+    sums.runners = (Usage *)(sums.legs + legs);
     sums.causes = (CauseSums *)(sums.runners + runners);
     sums.events = (EventSums *)(sums.causes + CAUSE_COUNT);
     return sums;
@@ -92,26 +92,26 @@ static void count_execution(Tally *tally, const Work *work, bool awaited)
     double seconds = work->end - work->start;
     Usage usage = bill(ledger, work->runner, seconds);
     usage.queue_ms = whole_milliseconds(work->start - work->ready);
-    RoleSums *role = &tally->sums.roles[work->row];
-    usage_add(&role->usage, &usage);
+    LegSums *scenario_leg = &tally->sums.legs[work->row];
+    usage_add(&scenario_leg->usage, &usage);
     usage_add(&tally->sums.runners[work->runner], &usage);
     usage_add(&tally->usage, &usage);
     if (work->cause != CAUSE_NONE) {
         usage_add(&tally->sums.causes[work->cause].usage, &usage);
-        role->timeouts += work->cause == CAUSE_TIMEOUT;
-        role->passes_timed_out += work->cause == CAUSE_TIMEOUT && work->passed_on_record;
+        scenario_leg->timeouts += work->cause == CAUSE_TIMEOUT;
+        scenario_leg->passes_timed_out += work->cause == CAUSE_TIMEOUT && work->passed_on_record;
     }
     bool is_guess = time_is_guess(work);
-    role->failures += work->result == RESULT_FAILURE;
-    role->awaited += awaited;
-    role->guesses += is_guess;
+    scenario_leg->failures += work->result == RESULT_FAILURE;
+    scenario_leg->awaited += awaited;
+    scenario_leg->guesses += is_guess;
     if (work->at_least && work->cause == CAUSE_NONE) {
-        role->lower_bound_seconds += usage.billed_seconds;
+        scenario_leg->lower_bound_seconds += usage.billed_seconds;
     }
-    int old_runner = ledger->scenario->roles.items[work->row].old_runner;
+    int old_runner = ledger->scenario->legs.items[work->row].old_runner;
     if (old_runner != NONE) {
-        role->cost_on_old_runner += bill(ledger, old_runner, seconds).cost;
-        role->cost_at_double_speed += bill(ledger, work->runner, seconds / 2).cost;
+        scenario_leg->cost_on_old_runner += bill(ledger, old_runner, seconds).cost;
+        scenario_leg->cost_at_double_speed += bill(ledger, work->runner, seconds / 2).cost;
     }
 }
 
@@ -150,7 +150,7 @@ void tally_run(Tally *tally, const SimRun *run)
             count_execution(tally, work, is_first && cancellation == NULL);
         }
         if (work->cause != CAUSE_NONE && !work->leg->is_call) {
-            tally->sums.roles[work->row].cancellations++;
+            tally->sums.legs[work->row].cancellations++;
             tally->sums.causes[work->cause].jobs++;
         }
     }

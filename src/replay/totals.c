@@ -77,15 +77,15 @@ static Totals totals_between(Arena *arena, const Samples *after, const Samples *
     return totals;
 }
 
-void totals_fill(const Outcome *outcome)
+void totals_fill(const Replayed *replayed)
 {
-    Totals *totals = &outcome->forecast->totals;
-    *totals = totals_between(outcome->arena, outcome->samples, NULL);
+    Totals *totals = &replayed->forecast->totals;
+    *totals = totals_between(replayed->arena, replayed->samples, NULL);
     for (size_t i = 0; i < totals->by_event.count; i++) {
-        const EventSums *sums = &outcome->sums.events[i];
+        const EventSums *sums = &replayed->sums.events[i];
         EventWait *wait = &totals->by_event.items[i];
         double commits = fmax((double)sums->commits, 1);
-        wait->commits = outcome_mean(outcome, sums->commits);
+        wait->commits = replayed_mean(replayed, sums->commits);
         wait->jobs_per_commit = (double)sums->jobs / commits;
         wait->work_seconds = (double)sums->work_ms / MILLISECONDS / commits;
         wait->needs_seconds = (double)sums->needs_ms / MILLISECONDS / commits;

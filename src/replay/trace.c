@@ -1,4 +1,4 @@
-#include "ciplan/model/claims.h"
+#include "ciplan/explain/claims.h"
 #include "ciplan/replay/stages.h"
 #include "ciplan/sim/state.h"
 
@@ -29,7 +29,7 @@ static const char *canceller(Arena *arena, const Scenario *scenario, const SimRu
             return "a failed leg";
         }
         return work->failed->leg->is_call ? work->failed->leg->shown_name
-                                          : scenario->roles.items[work->failed->row].name;
+                                          : scenario->legs.items[work->failed->row].name;
     case CAUSE_TIMEOUT:
         return "timeout";
     case CAUSE_CONCURRENCY:
@@ -67,17 +67,18 @@ void trace_add_run(Arena *arena, Trace *trace, const Scenario *scenario, const S
         if (work->leg->is_call || work->carried) {
             continue;
         }
-        const Role *role = &scenario->roles.items[work->row];
+        const ScenarioLeg *scenario_leg = &scenario->legs.items[work->row];
         const Work *fate = fate_of(run, work);
         bool skipped = fate->result == RESULT_SKIPPED;
         double end = skipped ? run->jobs[fate->leg->job].closed : fate->end;
         TraceRow row = {.run = info->run->id,
                         .attempt = info->attempt,
-                        .workflow = scenario_path_of(scenario, role),
+                        .workflow = scenario_path_of(scenario, scenario_leg),
                         .event = info->run->event,
-                        .job =
-                            role->part != NONE ? scenario->parts.items[role->part].job->path : NULL,
-                        .name = role->name,
+                        .job = scenario_leg->job != NONE
+                                   ? scenario->jobs.items[scenario_leg->job].planned->path
+                                   : NULL,
+                        .name = scenario_leg->name,
                         .labels = scenario->runners.list.items[work->runner].labels,
                         .ready = (skipped ? end : fate->ready) - created,
                         .start = work->started ? work->start - created : NAN,

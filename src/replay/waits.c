@@ -96,8 +96,8 @@ void waits_end_trial(Waits *waits, Sums *sums, double *figures)
             sums->events[event].wait_ms += whole_milliseconds(wait);
             const PathStep *path = waits->paths.items + commit->path_from;
             for (const PathStep *step = path; step < path + commit->path_count; step++) {
-                sums->roles[step->role].critical++;
-                sums->roles[step->role].critical_ms += whole_milliseconds(step->seconds);
+                sums->legs[step->scenario_leg].critical++;
+                sums->legs[step->scenario_leg].critical_ms += whole_milliseconds(step->seconds);
             }
         }
         *commit = (CommitState){0};

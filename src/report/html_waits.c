@@ -1,8 +1,8 @@
 /* A histogram of how long commits wait. */
 #include "ciplan/report/html.h"
 
-#include "ciplan/model/random.h"
 #include "ciplan/report/figures.h"
+#include "ciplan/stats/random.h"
 
 #include <math.h>
 

@@ -11,7 +11,7 @@ typedef struct {
     const ExpandedJobs *jobs;
     Fate *fates;
     Truth *unbroken; /* by job: it and all its ancestors run, as success() asks */
-} Judge;
+} FateFinder;
 
 /* A matrix that comes out empty leaves no record, yet counts as failed. */
 static Result result_if_run(const ExpandedJob *job)
@@ -19,27 +19,27 @@ static Result result_if_run(const ExpandedJob *job)
     return job->legs.count > 0 ? RESULT_SUCCESS : RESULT_FAILURE;
 }
 
-static Truth ancestors_succeed(const Judge *judge, const ExpandedJob *job)
+static Truth ancestors_succeed(const FateFinder *finder, const ExpandedJob *job)
 {
     Truth succeed = TRUTH_TRUE;
     EACH (need, job->needs) {
-        succeed = truth_and(succeed, judge->unbroken[*need]);
+        succeed = truth_and(succeed, finder->unbroken[*need]);
     }
     return succeed;
 }
 
 /* Bit n of `skipped` says that the nth uncertain need is skipped. */
-static JobStatus status_where(const Judge *judge, const ExpandedJob *job, unsigned skipped,
+static JobStatus status_where(const FateFinder *finder, const ExpandedJob *job, unsigned skipped,
                               uint8_t *results)
 {
     JobStatus status = {.success = true, .need_results = results};
     for (size_t i = 0; i < job->needs.count; i++) {
-        Truth runs = judge->fates[job->needs.items[i]].runs;
+        Truth runs = finder->fates[job->needs.items[i]].runs;
         if (runs == TRUTH_UNKNOWN) {
             runs = truth_of((skipped & 1U) == 0);
             skipped >>= 1U;
         }
-        const ExpandedJob *need = &judge->jobs->items[job->needs.items[i]];
+        const ExpandedJob *need = &finder->jobs->items[job->needs.items[i]];
         results[i] = (uint8_t)(runs == TRUTH_TRUE ? result_if_run(need) : RESULT_SKIPPED);
         status.success = status.success && results[i] == RESULT_SUCCESS;
         status.failure = status.failure || results[i] == RESULT_FAILURE;
@@ -47,20 +47,20 @@ static JobStatus status_where(const Judge *judge, const ExpandedJob *job, unsign
     return status;
 }
 
-static Truth condition_in_every_case(const Judge *judge, const ExpandedJob *job)
+static Truth condition_in_every_case(const FateFinder *finder, const ExpandedJob *job)
 {
-    Truth succeed = ancestors_succeed(judge, job);
+    Truth succeed = ancestors_succeed(finder, job);
     unsigned uncertain = 0;
     EACH (need, job->needs) {
-        uncertain += judge->fates[*need].runs == TRUTH_UNKNOWN;
+        uncertain += finder->fates[*need].runs == TRUTH_UNKNOWN;
     }
     if (job->condition.is_default || uncertain > MOST_UNCERTAIN_NEEDS) {
         return job->condition.is_default ? succeed : TRUTH_UNKNOWN;
     }
-    uint8_t *results = NEW_ARRAY(judge->arena, uint8_t, job->needs.count);
+    uint8_t *results = NEW_ARRAY(finder->arena, uint8_t, job->needs.count);
     bool seen[TRUTH_UNKNOWN + 1] = {false};
     for (unsigned skipped = 0; skipped < 1U << uncertain; skipped++) {
-        JobStatus status = status_where(judge, job, skipped, results);
+        JobStatus status = status_where(finder, job, skipped, results);
         if (status.success && succeed != TRUTH_FALSE) {
             seen[condition_holds(&job->condition, &status)] = true;
         }
@@ -84,19 +84,19 @@ static Truth condition_if_all(Arena *arena, const ExpandedJob *job, Result resul
 }
 
 /* Follows the needs up to the job that breaks the chain. */
-static const char *blame_ancestor(const Judge *judge, const ExpandedJob *job, Truth runs)
+static const char *blame_ancestor(const FateFinder *finder, const ExpandedJob *job, Truth runs)
 {
     const char *relation = "needs";
     for (size_t i = 0; i < job->needs.count;) {
         size_t index = job->needs.items[i++];
-        const ExpandedJob *need = &judge->jobs->items[index];
-        Truth need_runs = judge->fates[index].runs;
-        if (judge->unbroken[index] == TRUTH_TRUE ||
-            (runs == TRUTH_FALSE && judge->unbroken[index] != TRUTH_FALSE)) {
+        const ExpandedJob *need = &finder->jobs->items[index];
+        Truth need_runs = finder->fates[index].runs;
+        if (finder->unbroken[index] == TRUTH_TRUE ||
+            (runs == TRUTH_FALSE && finder->unbroken[index] != TRUTH_FALSE)) {
             continue;
         }
         if (need_runs == runs || need_runs == TRUTH_FALSE || need->legs.count == 0) {
-            return arena_printf(judge->arena, "it %s %s, which %s", relation, need->job->id,
+            return arena_printf(finder->arena, "it %s %s, which %s", relation, need->job->id,
                                 need_runs == TRUTH_FALSE ? "is skipped"
                                 : need->legs.count == 0  ? "fails for want of legs"
                                                          : "may be skipped");
@@ -108,9 +108,9 @@ static const char *blame_ancestor(const Judge *judge, const ExpandedJob *job, Tr
     return "its `if` rests on whether earlier jobs are skipped";
 }
 
-static const char *reason_for(const Judge *judge, const ExpandedJob *job, Truth runs)
+static const char *reason_for(const FateFinder *finder, const ExpandedJob *job, Truth runs)
 {
-    Arena *arena = judge->arena;
+    Arena *arena = finder->arena;
     Truth alone = condition_if_all(arena, job, RESULT_SUCCESS);
     if (alone == TRUTH_FALSE && runs == TRUTH_FALSE) {
         if (job->needs.count > 0 && condition_if_all(arena, job, RESULT_FAILURE) != TRUTH_FALSE) {
@@ -124,21 +124,21 @@ static const char *reason_for(const Judge *judge, const ExpandedJob *job, Truth 
         return arena_printf(arena, "its `if` rests on %s",
                             strings_join(arena, &job->condition.unknown, ", "));
     }
-    return blame_ancestor(judge, job, runs);
+    return blame_ancestor(finder, job, runs);
 }
 
 const Fate *fates_of(Arena *arena, const ExpandedJobs *jobs)
 {
-    Judge judge = {arena, jobs, NEW_ARRAY(arena, Fate, jobs->count),
-                   NEW_ARRAY(arena, Truth, jobs->count)};
+    FateFinder finder = {arena, jobs, NEW_ARRAY(arena, Fate, jobs->count),
+                         NEW_ARRAY(arena, Truth, jobs->count)};
     for (size_t i = 0; i < jobs->count; i++) {
         size_t index = jobs->items[0].workflow->templates->order.items[i];
         const ExpandedJob *job = &jobs->items[index];
-        Truth runs = condition_in_every_case(&judge, job);
-        judge.fates[index] =
-            (Fate){runs, runs == TRUTH_TRUE ? NULL : reason_for(&judge, job, runs)};
-        judge.unbroken[index] = truth_and(truth_and(runs, truth_of(job->legs.count > 0)),
-                                          ancestors_succeed(&judge, job));
+        Truth runs = condition_in_every_case(&finder, job);
+        finder.fates[index] =
+            (Fate){runs, runs == TRUTH_TRUE ? NULL : reason_for(&finder, job, runs)};
+        finder.unbroken[index] = truth_and(truth_and(runs, truth_of(job->legs.count > 0)),
+                                           ancestors_succeed(&finder, job));
     }
-    return judge.fates;
+    return finder.fates;
 }

@@ -1,7 +1,7 @@
 #include "support/random_ci.h"
 
-#include "ciplan/model/random.h"
 #include "ciplan/plan/planner.h"
+#include "ciplan/stats/random.h"
 
 #include <math.h>
 #include <string.h>

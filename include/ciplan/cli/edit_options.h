@@ -4,7 +4,7 @@
 
 #include "ciplan/cli/cli.h"
 #include "ciplan/edit/edits.h"
-#include "ciplan/model/suppose.h"
+#include "ciplan/scenario/suppose.h"
 
 typedef struct {
     Edits edits; /* in the order given */

@@ -3,8 +3,8 @@
 #ifndef CIPLAN_RECORDED_BILL_H
 #define CIPLAN_RECORDED_BILL_H
 
+#include "ciplan/explain/facts.h"
 #include "ciplan/history/billing.h"
-#include "ciplan/model/facts.h"
 
 typedef struct {
     const char *workflow; /* NULL for the total */

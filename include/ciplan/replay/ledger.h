@@ -2,8 +2,8 @@
 #ifndef CIPLAN_REPLAY_LEDGER_H
 #define CIPLAN_REPLAY_LEDGER_H
 
-#include "ciplan/model/scenario.h"
 #include "ciplan/replay/replay.h"
+#include "ciplan/scenario/scenario.h"
 
 typedef struct {
     bool reported;
@@ -23,7 +23,7 @@ typedef struct {
     RunEntry *runs; /* as the scenario's */
     VEC(Commit) commits;
     Strings events;  /* sorted */
-    bool *required;  /* by role */
+    bool *required;  /* by leg */
     uint64_t *rates; /* by runner: the cost of a billed second, in COST_UNITS_PER_USD */
     size_t void_runs;
 } Ledger;
@@ -33,10 +33,10 @@ static const double COST_UNITS_PER_USD = 60 * 1e7;
 
 Ledger ledger_open(Arena *arena, const Scenario *scenario, const ReplayOptions *options);
 
-/* `workflow` is the flow's file as it is now, or NULL. */
-bool reports_flow(const ReplayOptions *options, const Facts *facts, int flow,
-                  const Workflow *workflow);
+/* `workflow` is the workflow's file as it is now, or NULL. */
+bool reports_workflow(const ReplayOptions *options, const Facts *facts, int workflow_id,
+                      const Workflow *workflow);
 bool reports_arrival(const ReplayOptions *options, const Facts *facts, const Arrival *arrival);
-bool ledger_reports_role(const Ledger *ledger, const Role *role);
+bool ledger_reports_leg(const Ledger *ledger, const ScenarioLeg *scenario_leg);
 
 #endif

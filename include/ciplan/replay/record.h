@@ -2,7 +2,7 @@
 #ifndef CIPLAN_REPLAY_RECORD_H
 #define CIPLAN_REPLAY_RECORD_H
 
-#include "ciplan/model/facts.h"
+#include "ciplan/explain/facts.h"
 #include "ciplan/replay/replay.h"
 
 const Facts *replay_facts(const Replay *replay);

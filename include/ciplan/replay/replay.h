@@ -4,8 +4,8 @@
 #define CIPLAN_REPLAY_REPLAY_H
 
 #include "ciplan/history/history.h"
-#include "ciplan/model/suppose.h"
 #include "ciplan/replay/forecast.h"
+#include "ciplan/scenario/suppose.h"
 #include "ciplan/workflow/project.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef CIPLAN_REPLAY_STAGES_H
 #define CIPLAN_REPLAY_STAGES_H
 
-#include "ciplan/model/draw.h"
+#include "ciplan/draw/draw.h"
 #include "ciplan/replay/tally.h"
 
 typedef void (*RunEnded)(void *state, const SimRun *run);
@@ -11,10 +11,10 @@ typedef void (*RunEnded)(void *state, const SimRun *run);
 const Project *project_as_recorded(Arena *arena, const Facts *facts, Diagnostics *diags);
 
 /* player.c: plays trials of a scenario, or its record. It belongs to one thread. */
-typedef struct Player Player;
+typedef struct Simulator Simulator;
 
-Player *player_create(Arena *arena, const Scenario *scenario, uint64_t seed);
-void player_play(Player *player, int trial, RunEnded ended, void *state);
+Simulator *simulator_create(Arena *arena, const Scenario *scenario, uint64_t seed);
+void simulator_play(Simulator *simulator, int trial, RunEnded ended, void *state);
 
 /* record.c: hands over each recorded attempt as if it had been simulated. */
 void record_play(const Scenario *scenario, RunEnded ended, void *state);
@@ -26,34 +26,34 @@ typedef struct {
     Sums sums;
     int *peaks; /* by runner */
     Forecast *forecast;
-} Outcome;
+} Replayed;
 
 /* closeup.c: watches the first trial. Finishing needs the totals, and frees it. */
-typedef struct Closeup Closeup;
+typedef struct FirstTrial FirstTrial;
 
-Closeup *closeup_begin(Outcome *outcome);
-void closeup_look(Closeup *closeup, const SimRun *run);
-void closeup_finish(Closeup *closeup);
+FirstTrial *first_trial_begin(Replayed *replayed);
+void first_trial_look(FirstTrial *first_trial, const SimRun *run);
+void first_trial_finish(FirstTrial *first_trial);
 
 /* trials.c: fills the samples and the sums. */
-void trials_run(Outcome *outcome, int trials, Closeup *closeup);
+void trials_run(Replayed *replayed, int trials, FirstTrial *first_trial);
 
 /* trace.c */
 void trace_add_run(Arena *arena, Trace *trace, const Scenario *scenario, const SimRun *run);
 
 /* totals.c */
-void totals_fill(const Outcome *outcome);
+void totals_fill(const Replayed *replayed);
 
 /* rows.c: by job, runner and cause, and what was left out. */
-void rows_fill(const Outcome *outcome);
+void rows_fill(const Replayed *replayed);
 
 /* assumptions.c */
-void assumptions_fill(const Outcome *outcome);
+void assumptions_fill(const Replayed *replayed);
 
 /* A sum's mean over the trials. */
-static inline double outcome_mean(const Outcome *outcome, uint64_t sum)
+static inline double replayed_mean(const Replayed *replayed, uint64_t sum)
 {
-    return (double)sum / (double)outcome->samples->trials;
+    return (double)sum / (double)replayed->samples->trials;
 }
 
 #endif

@@ -24,7 +24,7 @@ typedef struct {
     uint64_t lower_bound_seconds; /* billed for those that have no upper estimate */
     uint64_t awaited, critical, critical_ms;
     uint64_t cost_on_old_runner, cost_at_double_speed;
-} RoleSums;
+} LegSums;
 
 typedef struct {
     Usage usage;
@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     uint64_t *all;
     size_t count;
-    RoleSums *roles;
+    LegSums *legs;
     Usage *runners;
     CauseSums *causes;
     EventSums *events;

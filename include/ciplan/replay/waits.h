@@ -13,7 +13,7 @@ typedef struct {
 } CommitState;
 
 typedef struct {
-    int role;
+    int scenario_leg;
     float seconds; /* from the end of the step before */
 } PathStep;
 

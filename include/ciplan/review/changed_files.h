@@ -2,7 +2,7 @@
 #ifndef CIPLAN_REVIEW_CHANGED_FILES_H
 #define CIPLAN_REVIEW_CHANGED_FILES_H
 
-#include "ciplan/model/suppose.h"
+#include "ciplan/scenario/suppose.h"
 
 /* Git is not run until the first question, and each answer is kept in `arena`. For one thread.
  * `default_branch` may be NULL. */

@@ -1,0 +1,24 @@
+/* Times for legs that were never seen to pass. */
+#ifndef CIPLAN_EXPLAIN_ESTIMATE_H
+#define CIPLAN_EXPLAIN_ESTIMATE_H
+
+#include "ciplan/explain/facts.h"
+
+enum { DEFAULT_JOB_SECONDS = 300 };
+
+/* The effect of each axis value on a job's times, as factors. */
+typedef struct AxisEffects AxisEffects;
+
+/* NULL if no leg of the job was seen to pass. */
+const AxisEffects *effects_fit(Arena *arena, const Facts *facts, int recorded_job);
+
+/* From the metrics exports, else from the siblings (`effects` may be NULL), else the default. */
+Estimate estimate_leg(const Facts *facts, const AxisEffects *effects, const char *workflow,
+                      const char *name, const Axes *axes);
+
+/* How many axes have the same value in both. */
+size_t axes_shared(const Axes *a, const Axes *b);
+/* NULL if there is no such axis. */
+const char *axes_value(const Axes *axes, const char *name);
+
+#endif

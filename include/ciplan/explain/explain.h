@@ -1,0 +1,76 @@
+/* The steps of facts_explain, in their order. */
+#ifndef CIPLAN_EXPLAIN_EXPLAIN_H
+#define CIPLAN_EXPLAIN_EXPLAIN_H
+
+#include "ciplan/explain/facts.h"
+
+/* A plan's legs and jobs, numbered as the facts number them. */
+typedef struct {
+    const Plan *plan;
+    int workflow_id;
+    int *legs, *runners; /* by leg */
+    int *instances;      /* by job */
+    struct LegNames *names;
+} PlanNumbers;
+
+/* The time from which a run, call or job wanted a concurrency group, until it ended. */
+typedef struct {
+    uint64_t group;
+    int arrival;
+    Truth cancel_in_progress;
+    bool is_run, queue_max, group_unknown, has_jobs;
+    double ready, first_created, first_start, end; /* INFINITY for a first that never was */
+    /* The ends of its cancelled jobs that neither a timeout nor fail-fast explains. */
+    double first_running_cut, first_cut;
+
+    bool is_settled;
+    double admitted;     /* when it got the group */
+    double cancelled_at; /* by a newcomer; INFINITY if it was not */
+} Hold;
+
+typedef struct {
+    Facts *facts;
+    Arena *arena;   /* for as long as the explaining lasts */
+    Arena *scratch; /* for one arrival */
+    VEC(PlanNumbers *) numberings;
+    Index numberings_by_plan;
+    VEC(Hold) holds;
+    Numbers cancel_lags;
+    Index pull_request_heads; /* the names that are surely branches */
+} Explainer;
+
+/* workflows.c: which workflow each run belongs to, as an index into `workflows`. */
+int *workflows_join(Explainer *explainer);
+
+/* arrivals.c */
+void arrivals_list(Explainer *explainer, const int *workflow_of_run);
+
+/* roster.c */
+PlanNumbers *plan_numbers(Explainer *explainer, int workflow_id, const Plan *plan);
+int leg_of_name(Facts *facts, int workflow_id, const char *name);
+int leg_of_pattern(Facts *facts, int pattern_leg, const char *name);
+
+/* join.c: turns an arrival's records into facts, and its skipped records into shut gates. */
+void join_records(Explainer *explainer, Arrival *arrival);
+
+/* timeline.c: lists the holds if `next_hold` is NULL, else measures them again. Once all
+ * are settled, it finishes the facts. */
+void timeline_measure_holds(Explainer *explainer, int index, size_t *next_hold);
+void timeline_explain(Explainer *explainer, int index, size_t *next_hold);
+
+/* holds.c: who superseded whom, and the usual cancel delay. */
+void holds_settle(Explainer *explainer);
+
+/* delays.c: which delays a pool explains, and the usual ones. */
+void delays_learn(Explainer *explainer);
+
+/* profiles.c: what draws are made from. */
+void profiles_learn(Explainer *explainer);
+
+/* peers.c */
+void peers_find(Explainer *explainer);
+
+/* GitHub ends a cancelled job by force after five minutes. */
+enum { LONGEST_CANCEL_SECONDS = 330, CLOCK_SLACK_SECONDS = 2 };
+
+#endif

@@ -1,0 +1,171 @@
+#include "ciplan/explain/names.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *text;
+    int leg, job; /* one of them is NONE */
+} Pattern;
+
+struct LegNames {
+    Arena *arena;
+    Map exact; /* name to NameFit */
+    Map lower; /* the same in lower case, for names that were typed or saved otherwise */
+    VEC(const NameFit *) seen;
+    Index seen_at; /* by the address of a recorded name, since the history holds each once */
+    VEC(Pattern) patterns;
+};
+
+static void add_to_fit(Arena *arena, NameFit *fit, const Pattern *pattern)
+{
+    Indexes *list = pattern->leg != NONE ? &fit->legs : &fit->jobs;
+    int index = pattern->leg != NONE ? pattern->leg : pattern->job;
+    if (list->count == 0 || list->items[list->count - 1] != index) {
+        PUSH(arena, *list, index);
+    }
+}
+
+static void add_name(LegNames *names, Pattern pattern)
+{
+    if (pattern.text == NULL) {
+        return;
+    }
+    if (strchr(pattern.text, UNKNOWN_PART) != NULL) {
+        PUSH(names->arena, names->patterns, pattern);
+        return;
+    }
+    NameFit *fit = map_get(&names->exact, pattern.text);
+    if (fit == NULL) {
+        fit = NEW(names->arena, NameFit);
+        fit->exact = true;
+        map_put(names->arena, &names->exact, pattern.text, fit);
+        map_put(names->arena, &names->lower, text_lower(names->arena, pattern.text), fit);
+    }
+    add_to_fit(names->arena, fit, &pattern);
+}
+
+LegNames *names_create(Arena *arena, const Plan *plan)
+{
+    LegNames *names = NEW(arena, LegNames);
+    names->arena = arena;
+    for (int i = 1; i < (int)plan->legs.count; i++) {
+        const PlanLeg *leg = &plan->legs.items[i];
+        if (!leg->is_call) {
+            add_name(names, (Pattern){leg->name, i, NONE});
+            add_name(names, (Pattern){leg->other_name, i, NONE});
+        }
+    }
+    for (int i = 1; i < (int)plan->jobs.count; i++) {
+        const PlanJob *job = &plan->jobs.items[i];
+        add_name(names, (Pattern){job->skipped_name, NONE, i});
+        for (int leg = job->first_leg; leg < job->first_leg + job->leg_count; leg++) {
+            if (plan->legs.items[leg].is_call) {
+                add_name(names, (Pattern){plan->legs.items[leg].name, NONE, i});
+            }
+        }
+    }
+    return names;
+}
+
+/* GitHub cuts a long part of a name and ends it with dots: what stood there is unknown. */
+static const char *with_cuts_unknown(Arena *arena, const char *name)
+{
+    enum { KEPT_BYTES = 97 };
+    Buffer text = {.arena = arena};
+    for (const char *at = name; *at != '\0';) {
+        bool is_cut =
+            at - name >= KEPT_BYTES && (strcmp(at, "...") == 0 || text_starts_with(at, "... / "));
+        buffer_putc(&text, (char)(is_cut ? UNKNOWN_PART : *at));
+        at += is_cut ? strlen("...") : 1;
+    }
+    return buffer_text(&text);
+}
+
+/* Two patterns can stand for the same text exactly when their heads agree and their tails do. */
+static bool patterns_meet(const char *a, const char *b)
+{
+    const char *x = a;
+    const char *y = b;
+    for (; *x != UNKNOWN_PART && *y != UNKNOWN_PART; x++, y++) {
+        if (*x != *y) {
+            return false;
+        }
+    }
+    x = a + strlen(a) - 1;
+    y = b + strlen(b) - 1;
+    for (; *x != UNKNOWN_PART && *y != UNKNOWN_PART; x--, y--) {
+        if (*x != *y) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* How many of the pattern's known characters the name shows, in order. */
+static size_t known_characters(const char *pattern, const char *name)
+{
+    size_t total = 0;
+    while (*pattern != '\0') {
+        size_t length = strcspn(pattern, (const char[]){UNKNOWN_PART, '\0'});
+        for (const char *at = name; length > 0 && *at != '\0'; at++) {
+            size_t same = 0;
+            while (same < length && at[same] == pattern[same]) {
+                same++;
+            }
+            if (same == length || (same > 0 && at[same] == UNKNOWN_PART)) {
+                total += same;
+                name = at + same;
+                break;
+            }
+        }
+        pattern += length + (pattern[length] != '\0');
+    }
+    return total;
+}
+
+static const NameFit *fit_patterns(LegNames *names, const char *recorded)
+{
+    const char *name = with_cuts_unknown(names->arena, recorded);
+    bool is_cut = strchr(name, UNKNOWN_PART) != NULL;
+    NameFit *fit = NEW(names->arena, NameFit);
+    size_t best_for_legs = 0;
+    size_t best_for_jobs = 0;
+    EACH (pattern, names->patterns) {
+        if (is_cut ? !patterns_meet(pattern->text, name)
+                   : !text_matches(pattern->text, name, UNKNOWN_PART)) {
+            continue;
+        }
+        size_t score = known_characters(pattern->text, name);
+        size_t *best = pattern->leg != NONE ? &best_for_legs : &best_for_jobs;
+        if (score > *best) {
+            *best = score;
+            (pattern->leg != NONE ? &fit->legs : &fit->jobs)->count = 0;
+        }
+        if (score == *best) {
+            add_to_fit(names->arena, fit, pattern);
+        }
+    }
+    fit->jobs.count = best_for_jobs < best_for_legs ? 0 : fit->jobs.count;
+    return fit;
+}
+
+const NameFit *names_fit(LegNames *names, const char *recorded)
+{
+    size_t at = (size_t)index_number(names->arena, &names->seen_at, (uintptr_t)recorded);
+    if (at == names->seen.count) {
+        const char *name = text_trim(names->arena, recorded);
+        const NameFit *fit = map_get(&names->exact, name);
+        if (fit == NULL || fit->legs.count == 0) {
+            /* A job with an unknown name may be recorded under the name that another has skipped.
+             */
+            NameFit *both = arena_copy(names->arena, fit_patterns(names, name), 1, sizeof *fit);
+            both->jobs = fit != NULL ? fit->jobs : both->jobs;
+            both->exact = fit != NULL;
+            const NameFit *other_case = map_get(&names->lower, text_lower(names->arena, name));
+            fit =
+                both->legs.count + both->jobs.count == 0 && other_case != NULL ? other_case : both;
+        }
+        PUSH(names->arena, names->seen, fit);
+    }
+    return names->seen.items[at];
+}

@@ -1,0 +1,41 @@
+#include "ciplan/replay/stages.h"
+
+struct Simulator {
+    const Scenario *scenario;
+    TrialDraws trial;
+    Sim *sim;
+    RunEnded ended;
+    void *state;
+};
+
+Simulator *simulator_create(Arena *arena, const Scenario *scenario, uint64_t seed)
+{
+    Simulator *simulator = NEW(arena, Simulator);
+    *simulator = (Simulator){.scenario = scenario,
+                             .trial = trial_draws_create(arena, scenario, seed),
+                             .sim = sim_create(arena, &scenario->world)};
+    return simulator;
+}
+
+static void draw(void *simulator, SimRun *run)
+{
+    draw_run(&((Simulator *)simulator)->trial, run);
+}
+
+static void hand_over(void *state, const SimRun *run)
+{
+    const Simulator *simulator = state;
+    simulator->ended(simulator->state, run);
+}
+
+void simulator_play(Simulator *simulator, int trial, RunEnded ended, void *state)
+{
+    if (simulator->scenario->is_record) {
+        record_play(simulator->scenario, ended, state);
+        return;
+    }
+    simulator->ended = ended;
+    simulator->state = state;
+    trial_draws_begin(&simulator->trial, trial);
+    sim_trial(simulator->sim, &(SimHooks){draw, hand_over, simulator});
+}
