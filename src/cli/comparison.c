@@ -1,5 +1,6 @@
 #include "ciplan/cli/comparison.h"
 
+#include "ciplan/base/file.h"
 #include "ciplan/cli/base.h"
 #include "ciplan/edit/unified.h"
 #include "ciplan/git/git.h"
@@ -91,8 +92,13 @@ static const Project *load_before(const Session *session, const Base *base)
         return session->project;
     }
     Diagnostics found = {.arena = cli->arena};
-    const Project *before =
-        project_load(cli->arena, base->snapshot.files, session->project->remote, &found);
+    RemoteReader remote = session->project->remote;
+    if (base->commit != NULL) {
+        remote.actions = repository_actions(cli->arena, session->root, base->commit);
+    } else if (file_is_folder(path_join(cli->arena, base->label, ".github"))) {
+        remote.actions = repository_actions(cli->arena, base->label, NULL);
+    }
+    const Project *before = project_load(cli->arena, base->snapshot.files, remote, &found);
     size_t errors = cli->diags.error_count;
     EACH (fault, found.list) {
         const Workflow *now = project_find(session->project, fault->place.file);
@@ -271,6 +277,9 @@ Review *session_review(Session *session, const Budgets *given)
                        : (Budgets){0}};
     if (sides.before == NULL) {
         return NULL;
+    }
+    if (session->replay.default_branch_guessed) {
+        session_find_branch(session, sides.before);
     }
     sides.after = sides.saved = without_broken(session, sides.before, &sides.broken);
     add_stages(session, &sides);

@@ -125,6 +125,9 @@ const Option OPTIONS[OPTION_COUNT] = {
         "the most threads to use; never changes the result (default: one a core)"),
     ROW(RUNS_PER_MONTH, "--runs-per-month", "N", READING_HISTORY, MODEL,
         "scale monthly figures to N runs, not by the history's dates"),
+    ROW(NEXT, "--next", "N", EDITING, MODEL, "forecast the next N runs (default: a month's)"),
+    ROW(EDITS, "--edits", NULL, BACKTEST, MODEL,
+        "forecast each past edit from the runs before it, and compare with those after"),
 
     ROW(FORMAT, "--format", "FORMAT", EVERY, OUTPUT, "how to write the result"),
     ROW(BREAKDOWN, "--by", "WHAT", REPORT, OUTPUT, "the table to show, with every row",

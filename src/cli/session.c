@@ -5,6 +5,7 @@
 #include "ciplan/cli/contexts.h"
 #include "ciplan/edit/unified.h"
 #include "ciplan/git/git.h"
+#include "ciplan/repo/default_branch.h"
 #include "ciplan/review/changed_files.h"
 
 #include <math.h>
@@ -37,6 +38,9 @@ static const Project *load_project(Session *session, Sources files)
     Arena *arena = session->cli->arena;
     Diagnostics *diags = &session->cli->diags;
     RemoteReader remote = repository_remotes(arena, session->root, &session->settings);
+    if (cli_has(session->cli, OPTION_STAGED)) {
+        remote.actions = repository_actions(arena, session->root, "");
+    }
     if (session->named.count == 0) {
         return project_load(arena, files, remote, diags);
     }
@@ -100,29 +104,41 @@ static void find_required_checks(Session *session)
 }
 
 /* A folder that merely lies inside some repository is not that repository. */
+const char *session_git_root(const Session *session)
+{
+    return file_exists(path_join(session->cli->arena, session->root, ".git")) ? session->root
+                                                                              : NULL;
+}
+
+void session_find_branch(Session *session, const Project *base)
+{
+    Arena *arena = session->cli->arena;
+    ReplayOptions *options = &session->replay;
+    const char *root = session_git_root(session);
+    /* actions/checkout leaves no origin/HEAD, but its event tells. */
+    const char *told = root != NULL ? event_default_branch(arena) : NULL;
+    DefaultBranch branch = default_branch_find(
+        arena, (BranchClues){told, root, &session->history, base, session->edited});
+    options->default_branch = branch.name;
+    options->default_branch_guessed = branch.is_guess;
+    if (root != NULL) {
+        options->changed_files =
+            changed_files_from_git(arena, root, &session->history, branch.name);
+    }
+}
+
 static void identify_repository(Session *session)
 {
     Arena *arena = session->cli->arena;
     ReplayOptions *options = &session->replay;
-    bool has_git = file_exists(path_join(arena, session->root, ".git"));
+    bool has_git = session_git_root(session) != NULL;
     GitRemote remote;
     options->repository = session->settings.repository != NULL ? session->settings.repository
                                                                : session->history.repository;
     if (options->repository == NULL && has_git && git_remote(arena, session->root, &remote)) {
         options->repository = remote.repository;
     }
-    options->default_branch = session->history.default_branch;
-    if (options->default_branch == NULL && has_git) {
-        options->default_branch = git_default_branch(arena, session->root);
-    }
-    /* actions/checkout leaves no origin/HEAD. */
-    if (options->default_branch == NULL && has_git) {
-        options->default_branch = event_default_branch(arena);
-    }
-    if (has_git) {
-        options->changed_files = changed_files_from_git(arena, session->root, &session->history,
-                                                        options->default_branch);
-    }
+    session_find_branch(session, session->project);
 }
 
 bool session_load_workflows(Session *session, Sources files)

@@ -1,6 +1,7 @@
 #include "ciplan/config/repository.h"
 
 #include "ciplan/base/file.h"
+#include "ciplan/git/git.h"
 #include "ciplan/workflow/fields.h"
 
 #include <stdlib.h>
@@ -176,9 +177,37 @@ static const Source *read_remote(const void *state, Arena *arena, const char *re
     return NULL;
 }
 
+typedef struct {
+    const char *root, *commit;
+} Moment;
+
+static const Source *read_at_moment(const void *state, Arena *arena, const char *path)
+{
+    const Moment *moment = state;
+    if (moment->commit == NULL) {
+        return file_exists(path_join(arena, moment->root, path))
+                   ? project_read_file(arena, moment->root, path, NULL)
+                   : NULL;
+    }
+    const char *commit = *moment->commit != '\0' ? moment->commit : NULL;
+    const Blob *blob = git_read_files(arena, moment->root, commit, &(Strings){&path, 1, 1});
+    return blob != NULL && blob->data != NULL
+               ? source_decode(arena, blob->data, blob->length, path, WORKFLOW_MAX_BYTES, NULL)
+               : NULL;
+}
+
+LocalActions *repository_actions(Arena *arena, const char *root, const char *commit)
+{
+    LocalActions *actions = NEW(arena, LocalActions);
+    actions->arena = arena;
+    actions->reader =
+        (FileReader){read_at_moment, arena_copy(arena, &(Moment){root, commit}, 1, sizeof(Moment))};
+    return actions;
+}
+
 RemoteReader repository_remotes(Arena *arena, const char *root, const Settings *settings)
 {
     Remotes *remotes = NEW(arena, Remotes);
     *remotes = (Remotes){root, settings->remotes};
-    return (RemoteReader){read_remote, remotes};
+    return (RemoteReader){read_remote, remotes, repository_actions(arena, root, NULL)};
 }

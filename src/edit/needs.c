@@ -76,18 +76,3 @@ const Source *job_bypass_needs(Arena *arena, const Source *source, const Workflo
     bool stays_single = list->count == 1 && node_get(job->node, "needs")->kind != NODE_LIST;
     return patch_set_node(arena, source, path, stays_single ? list->items[0] : list, diags);
 }
-
-bool workflow_reaches(const Workflow *workflow, const char *path)
-{
-    if (workflow == NULL || text_equal(workflow->path, path)) {
-        return workflow != NULL;
-    }
-    const Workflow *previous = NULL;
-    EACH (job, workflow->jobs) {
-        if (!workflow->broken && job->callee != previous && workflow_reaches(job->callee, path)) {
-            return true;
-        }
-        previous = job->callee;
-    }
-    return false;
-}

@@ -26,25 +26,6 @@ struct AxisEffects {
     double mean, scatter, residual_spread;
 };
 
-const char *axes_value(const Axes *axes, const char *name)
-{
-    EACH (axis, *axes) {
-        if (text_equal_nocase(axis->name, name)) {
-            return axis->value;
-        }
-    }
-    return NULL;
-}
-
-size_t axes_shared(const Axes *a, const Axes *b)
-{
-    size_t shared = 0;
-    EACH (axis, *a) {
-        shared += text_equal(axis->value, axes_value(b, axis->name));
-    }
-    return shared;
-}
-
 static uint64_t level_key(const Axis *axis)
 {
     return hash_text(hash_text(0, axis->name), axis->value);

@@ -23,11 +23,6 @@ uint64_t name_key(int workflow_id, const char *name)
     return key_in_workflow(workflow_id, hash_text(1, name));
 }
 
-uint64_t run_branch_key(const RunRecord *run)
-{
-    return hash_text(hash_text(0, run->head_repository), run->head_branch);
-}
-
 /* A number of its own for each branch, far from any that GitHub has given out. */
 static int64_t pull_request_stand_in(const RunRecord *run)
 {

@@ -5,16 +5,6 @@
 
 #include <string.h>
 
-bool workflow_can_start(const Workflow *workflow)
-{
-    EACH (trigger, workflow->triggers) {
-        if (!text_equal(trigger->event, "workflow_call")) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A record that only a pattern fits counts for less, since a pattern may fit anything. */
 static int name_score(LegNames *names, const RunRecord *run)
 {

@@ -26,7 +26,7 @@ typedef struct ConditionStep {
     size_t input_count, inputs[TABLE_INPUTS];
     size_t byte_count;
     const uint8_t *bytes; /* a table's truths, or a mask for each need */
-} Step;
+} Instruction;
 
 typedef struct {
     Arena *arena;
@@ -36,7 +36,7 @@ typedef struct {
     Value *results; /* each need's `result` in the scope, changed from probe to probe */
     uint8_t *need_results;
     JobStatus status;
-    VEC(Step) steps;
+    VEC(Instruction) steps;
     Strings unknown;
 } Compiler;
 
@@ -55,7 +55,7 @@ static size_t input_value(size_t input, const JobStatus *status)
     return answers[input];
 }
 
-static Truth step_holds(const Step *step, const JobStatus *status)
+static Truth step_holds(const Instruction *step, const JobStatus *status)
 {
     switch (step->kind) {
     case STEP_CONSTANT:
@@ -83,7 +83,8 @@ static Truth step_holds(const Step *step, const JobStatus *status)
     }
     Truth deciding = truth_of(step->kind == STEP_ANY);
     Truth result = truth_not(deciding);
-    for (const Step *operand = step + 1; operand < step + step->size; operand += operand->size) {
+    for (const Instruction *operand = step + 1; operand < step + step->size;
+         operand += operand->size) {
         Truth truth = step_holds(operand, status);
         if (truth == deciding) {
             return truth;
@@ -177,12 +178,12 @@ static void mark_inputs(const Compiler *compiler, const Expr *expr, bool *reads)
     }
 }
 
-static Step constant_step(Truth truth)
+static Instruction constant_step(Truth truth)
 {
-    return (Step){.kind = STEP_CONSTANT, .truth = truth, .size = 1};
+    return (Instruction){.kind = STEP_CONSTANT, .truth = truth, .size = 1};
 }
 
-static Step tabulate(Compiler *compiler, const Expr *atom, Step step)
+static Instruction tabulate(Compiler *compiler, const Expr *atom, Instruction step)
 {
     uint8_t truths[TABLE_SIZE] = {0};
     bool varies = false;
@@ -199,7 +200,7 @@ static Step tabulate(Compiler *compiler, const Expr *atom, Step step)
 }
 
 /* Whether the step agrees with the atom when all needs end alike, and when they end in a mix. */
-static bool agrees(Compiler *compiler, const Expr *atom, const Step *step)
+static bool agrees(Compiler *compiler, const Expr *atom, const Instruction *step)
 {
     for (size_t first = 0; first < RESULT_COUNT; first++) {
         for (size_t second = 0; second < RESULT_COUNT; second++) {
@@ -215,12 +216,12 @@ static bool agrees(Compiler *compiler, const Expr *atom, const Step *step)
 }
 
 /* Fits a STEP_FLIP to what one need at a time changes while the others have the `usual` result. */
-static bool fit_flip(Compiler *compiler, const Expr *atom, size_t usual, Step *step)
+static bool fit_flip(Compiler *compiler, const Expr *atom, size_t usual, Instruction *step)
 {
     size_t count = compiler->needs->count;
     uint8_t *masks = NEW_ARRAY(compiler->arena, uint8_t, count);
     set_all_needs(compiler, usual);
-    *step = (Step){.kind = STEP_FLIP, .size = 1, .byte_count = count, .bytes = masks};
+    *step = (Instruction){.kind = STEP_FLIP, .size = 1, .byte_count = count, .bytes = masks};
     step->truth = step->flipped = probe(compiler, atom);
     for (size_t need = 0; need < count; need++) {
         for (size_t offset = 1; offset < RESULT_COUNT; offset++) {
@@ -240,15 +241,16 @@ static bool fit_flip(Compiler *compiler, const Expr *atom, size_t usual, Step *s
     return agrees(compiler, atom, step);
 }
 
-static Step compile_atom(Compiler *compiler, const Expr *atom)
+static Instruction compile_atom(Compiler *compiler, const Expr *atom)
 {
     if (atom->kind == EXPR_CALL && atom->function < FUNCTION_ALWAYS) {
-        return (Step){.kind = STEP_STATUS, .size = 1, .input_count = 1, .inputs = {atom->function}};
+        return (Instruction){
+            .kind = STEP_STATUS, .size = 1, .input_count = 1, .inputs = {atom->function}};
     }
     size_t input_limit = STATUS_COUNT + compiler->needs->count;
     bool *reads = NEW_ARRAY(compiler->arena, bool, input_limit);
     mark_inputs(compiler, atom, reads);
-    Step step = {.kind = STEP_TABLE, .size = 1};
+    Instruction step = {.kind = STEP_TABLE, .size = 1};
     for (size_t input = 0; input < input_limit; input++) {
         if (reads[input] && step.input_count++ < TABLE_INPUTS) {
             step.inputs[step.input_count - 1] = input;
@@ -277,11 +279,11 @@ static void compile_chain(Compiler *compiler, const Expr *chain)
     Truth deciding = truth_of(chain->kind == EXPR_OR);
     size_t kept = 0;
     PUSH(compiler->arena, compiler->steps,
-         (Step){.kind = chain->kind == EXPR_OR ? STEP_ANY : STEP_ALL});
+         (Instruction){.kind = chain->kind == EXPR_OR ? STEP_ANY : STEP_ALL});
     EACH (operand, chain->operands) {
         size_t position = compiler->steps.count;
         compile(compiler, *operand);
-        const Step *step = &compiler->steps.items[position];
+        const Instruction *step = &compiler->steps.items[position];
         if (step->kind != STEP_CONSTANT || step->truth == TRUTH_UNKNOWN) {
             kept++;
         } else if (step->truth == deciding) {
@@ -293,7 +295,7 @@ static void compile_chain(Compiler *compiler, const Expr *chain)
             compiler->steps.count = position;
         }
     }
-    Step *head = &compiler->steps.items[start];
+    Instruction *head = &compiler->steps.items[start];
     head->size = compiler->steps.count - start;
     if (kept == 0) {
         *head = constant_step(truth_not(deciding));
@@ -310,11 +312,12 @@ static void compile(Compiler *compiler, const Expr *expr)
         return;
     }
     size_t start = compiler->steps.count;
-    Step step = expr->kind == EXPR_NOT ? (Step){.kind = STEP_NOT} : compile_atom(compiler, expr);
+    Instruction step =
+        expr->kind == EXPR_NOT ? (Instruction){.kind = STEP_NOT} : compile_atom(compiler, expr);
     PUSH(compiler->arena, compiler->steps, step);
     if (expr->kind == EXPR_NOT) {
         compile(compiler, expr->operands.items[0]);
-        Step *head = &compiler->steps.items[start];
+        Instruction *head = &compiler->steps.items[start];
         head->size = compiler->steps.count - start;
         if (head[1].kind == STEP_CONSTANT) {
             *head = constant_step(truth_not(head[1].truth));
@@ -346,11 +349,11 @@ static const Value *contexts_to_probe(Compiler *compiler, const Value *contexts)
     return copy;
 }
 
-static Condition condition_of(const Step *steps, size_t count, Strings unknown)
+static Condition condition_of(const Instruction *steps, size_t count, Strings unknown)
 {
     Condition condition = {.steps = steps, .step_count = count, .unknown = unknown};
     condition.is_default = steps->kind == STEP_STATUS && steps->inputs[0] == FUNCTION_SUCCESS;
-    for (const Step *step = steps; step < steps + count; step++) {
+    for (const Instruction *step = steps; step < steps + count; step++) {
         const size_t fields[] = {step->kind,      step->truth,     step->flipped,  step->size,
                                  step->inputs[0], step->inputs[1], step->inputs[2]};
         for (size_t i = 0; i < COUNT_OF(fields); i++) {
@@ -368,7 +371,7 @@ static Condition condition_of(const Step *steps, size_t count, Strings unknown)
 
 Condition condition_compile(const Expr *expr, const Strings *needs, Scope *scope)
 {
-    static const Step success = {
+    static const Instruction success = {
         .kind = STEP_STATUS, .size = 1, .input_count = 1, .inputs = {FUNCTION_SUCCESS}};
     static const Strings no_needs = {0};
     if (expr == NULL) {

@@ -90,7 +90,7 @@ static bool default_branch_is_unseen(const Survey *survey)
             return false;
         }
     }
-    return survey->facts->default_branch_guessed;
+    return survey->request->options->default_branch_guessed;
 }
 
 void note_unseen_default_branch(const Survey *survey, Strings *notes)

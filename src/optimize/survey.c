@@ -179,13 +179,12 @@ const Survey *survey_take(Arena *arena, const OptimizeRequest *request, const Re
                           const Forecast *baseline)
 {
     const ReplayOptions *options = request->options;
-    const char *default_branch = replay_default_branch(replay);
     Survey *survey = NEW(arena, Survey);
     *survey = (Survey){.arena = arena,
                        .request = request,
                        .facts = replay_facts(replay),
                        .baseline = baseline,
-                       .default_branch = default_branch != NULL ? default_branch : "main",
+                       .default_branch = request->options->default_branch,
                        .scope = {.settings = options->settings, .supplied = options->supplied}};
     survey->checks = survey_checks(arena, survey, request->project, "pull_request");
     survey->linux_usd_per_minute =

@@ -14,39 +14,6 @@ typedef struct {
     Condition plain;
 } Compiler;
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(((const Axis *)a)->name, ((const Axis *)b)->name);
-}
-
-/* An object or a list stands for its leaves, as it does in a leg's name. */
-static void append_leaves(Buffer *text, const Value *value)
-{
-    if (value->kind == VALUE_ARRAY || value->kind == VALUE_OBJECT) {
-        EACH (item, value->items) {
-            append_leaves(text, *item);
-        }
-    } else {
-        buffer_puts(text, text->length > 0 ? ", " : "");
-        buffer_puts(text, value_text(text->arena, value));
-    }
-}
-
-static Axes merge_axes(Arena *arena, const Axes *of_caller, const Value *own)
-{
-    Axes axes = {0};
-    EACH (axis, *of_caller) {
-        PUSH(arena, axes, (Axis){arena_printf(arena, "/%s", axis->name), axis->value});
-    }
-    for (size_t i = 0; own != NULL && i < own->keys.count; i++) {
-        Buffer text = {.arena = arena};
-        append_leaves(&text, own->items.items[i]);
-        PUSH(arena, axes, (Axis){text_lower(arena, own->keys.items[i]), buffer_text(&text)});
-    }
-    SORT(axes, by_name);
-    return axes;
-}
-
 static uint64_t leg_key(Compiler *compiler, uint64_t job_key, const Axes *axes)
 {
     uint64_t key = hash_mix(job_key, axes->count);
@@ -87,8 +54,9 @@ static void add_leg(Compiler *compiler, int job_index, const Leg *leg, bool stan
         .name = leg->name,
         .shown_name = leg->shown_name,
         .other_name = leg->other_name,
+        .expanded = leg,
         .labels = *labels != '\0' && strchr(labels, UNKNOWN_PART) == NULL ? labels : NULL,
-        .axes = merge_axes(arena, &compiler->plan->legs.items[job->caller].axes, leg->axes),
+        .axes = axes_merge(arena, &compiler->plan->legs.items[job->caller].axes, leg->axes),
     };
     added.claims[1] = add_claim(compiler, &leg->callee_concurrency, stands_for_many);
     added.key = leg_key(compiler, job->key, &added.axes);
@@ -118,6 +86,7 @@ static void add_unreachable_callee(Compiler *compiler, int caller)
                                             .key = hash_text(leg.key, "*"),
                                             .path = job.path,
                                             .job = job.job,
+                                            .expanded = job.expanded,
                                             .file = job.file});
     PUSH(arena, compiler->plan->legs,
          (PlanLeg){.job = index,
@@ -162,6 +131,7 @@ static void add_jobs(Compiler *compiler, const ExpandedJobs *jobs, int caller, b
             .path = job->path,
             .skipped_name = job->skipped_name,
             .job = job->job,
+            .expanded = job,
             .file = job->workflow,
         };
         int index = add_job(compiler, added);

@@ -40,35 +40,16 @@ static const char *event_name(const RunRecord *run)
     return run->event != NULL ? run->event : "unknown";
 }
 
-typedef struct {
-    Ledger *ledger;
-    Arena *arena, *scratch;
-    Index latest;  /* by event, branch and commit */
-    Index members; /* a commit with each of its workflows */
-} Grouper;
-
-/* One commit can have an event twice, as when a pull request is reopened. */
-static int commit_of(Grouper *grouper, const ScenarioRun *run)
+static int commit_of(Ledger *ledger, Arena *arena, Commits *events, const ScenarioRun *run)
 {
-    enum { SAME_EVENT_SECONDS = 120, WITHOUT_SHA_SECONDS = 15 };
-    Ledger *ledger = grouper->ledger;
-    const RunRecord *record = run->run;
-    uint64_t key = hash_text(hash_text(run_branch_key(record), record->event), record->head_sha);
-    int commit = index_get(&grouper->latest, key);
-    double window = record->head_sha != NULL ? SAME_EVENT_SECONDS : WITHOUT_SHA_SECONDS;
-    if (commit == NONE || !(fabs(run->created - ledger->commits.items[commit].created) <= window) ||
-        index_get(&grouper->members, hash_mix((uint64_t)commit, (uint64_t)run->workflow_id)) !=
-            NONE) {
+    int commit = event_number(events, run->run, run->created, run->workflow_id);
+    if ((size_t)commit == ledger->commits.count) {
         int event = 0;
-        while (strcmp(ledger->events.items[event], event_name(record)) != 0) {
+        while (strcmp(ledger->events.items[event], event_name(run->run)) != 0) {
             event++;
         }
-        commit = (int)ledger->commits.count;
-        PUSH(grouper->arena, ledger->commits, (Commit){event, run->created});
-        index_put(grouper->scratch, &grouper->latest, key, commit);
+        PUSH(arena, ledger->commits, (Commit){event, run->created});
     }
-    index_put(grouper->scratch, &grouper->members,
-              hash_mix((uint64_t)commit, (uint64_t)run->workflow_id), 0);
     ledger->commits.items[commit].created =
         fmin(ledger->commits.items[commit].created, run->created);
     return commit;
@@ -98,10 +79,10 @@ static void enter_runs(Ledger *ledger, Arena *arena, Arena *scratch)
         }
     }
     strings_sort(&ledger->events);
-    Grouper grouper = {.ledger = ledger, .arena = arena, .scratch = scratch};
+    Commits events = {.arena = scratch};
     for (size_t i = 0; i < scenario->runs.count; i++) {
         if (ledger->runs[i].reported && scenario->runs.items[i].first) {
-            ledger->runs[i].commit = commit_of(&grouper, &scenario->runs.items[i]);
+            ledger->runs[i].commit = commit_of(ledger, arena, &events, &scenario->runs.items[i]);
         }
     }
 }

@@ -172,11 +172,6 @@ const Forecast *replay_observed(Arena *arena, Replay *replay)
     return play(arena, replay, scenario_of_record(arena, facts), runs, 1).forecast;
 }
 
-const char *replay_default_branch(const Replay *replay)
-{
-    return replay->facts->options.default_branch;
-}
-
 const Facts *replay_facts(const Replay *replay)
 {
     return replay->facts;

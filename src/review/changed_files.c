@@ -84,7 +84,6 @@ ChangedFiles changed_files_from_git(Arena *arena, const char *root, const Histor
                                     const char *default_branch)
 {
     Lookup *lookup = NEW(arena, Lookup);
-    *lookup =
-        (Lookup){arena, root, default_branch != NULL ? default_branch : "main", .history = history};
+    *lookup = (Lookup){arena, root, default_branch, .history = history};
     return (ChangedFiles){read_changed, lookup};
 }

@@ -140,7 +140,7 @@ static void add_run(Lister *lister, const Workflow *workflow, const CheckQuery *
 
 Checks checks_list(Arena *arena, const Project *project, const CheckQuery *query)
 {
-    const char *target = query->default_branch != NULL ? query->default_branch : "main";
+    const char *target = query->default_branch;
     Event event = {.name = query->event,
                    .default_branch = target,
                    .repository = query->repository,

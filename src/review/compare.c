@@ -105,16 +105,10 @@ static bool forecast_sides(Reviewer *reviewer, Diagnostics *diags)
     Arena *arena = reviewer->arena;
     Review *review = reviewer->review;
     Comparison *sides = &reviewer->sides;
-    /* The runs that stand in for a missing history must pass the branch filters. */
-    if (sides->history->runs.count == 0 && sides->options->default_branch == NULL) {
-        ReplayOptions *options = arena_copy(arena, sides->options, 1, sizeof *options);
-        options->default_branch = target_branch(arena, sides, "main");
-        sides->options = options;
-    }
     reviewer->replay = replay_open(arena, sides->before, sides->history, sides->options, diags);
     bool is_same = sides->supposed == NULL && projects_same(sides->before, sides->after);
     review->unchanged = is_same && review->workflows_renamed.count == 0;
-    review->default_branch = target_branch(arena, sides, replay_default_branch(reviewer->replay));
+    review->default_branch = sides->options->default_branch;
     /* The old side's warnings are not the edit's, so they count only if it fails. */
     Diagnostics old_diags = {.arena = arena};
     review->after = replay_forecast(arena, reviewer->replay, sides->after, sides->suppose, diags);

@@ -11,9 +11,9 @@ typedef struct {
     const Project *project;
     const char *text;
     Place place;
-} Step;
+} Stage;
 
-typedef VEC(Step) Steps;
+typedef VEC(Stage) Stages;
 
 /* How finely changes are told apart. */
 typedef enum { BY_KEY, BY_JOB, BY_FILE } Grain;
@@ -58,7 +58,7 @@ static const char *say_several(Arena *arena, const char *first, size_t count)
 }
 
 /* An edit that cannot stand alone shares a step with those that follow it. */
-static void add_file_steps(const Reviewer *reviewer, Steps *steps)
+static void add_file_steps(const Reviewer *reviewer, Stages *steps)
 {
     Arena *arena = reviewer->arena;
     const Project *project = reviewer->sides.before;
@@ -79,15 +79,15 @@ static void add_file_steps(const Reviewer *reviewer, Steps *steps)
         }
         if (is_valid(next, goal)) {
             PUSH(arena, *steps,
-                 (Step){next, say_several(arena, lead->text, end - first),
-                        reviewer_place(reviewer, lead->file, lead->path)});
+                 (Stage){next, say_several(arena, lead->text, end - first),
+                         reviewer_place(reviewer, lead->file, lead->path)});
             project = next;
             first = end;
         }
     }
 }
 
-static void add_option_steps(const Reviewer *reviewer, Steps *steps)
+static void add_option_steps(const Reviewer *reviewer, Stages *steps)
 {
     Arena *arena = reviewer->arena;
     const Project *project = reviewer->sides.saved;
@@ -101,14 +101,14 @@ static void add_option_steps(const Reviewer *reviewer, Steps *steps)
             /* The option says more than "condition changed". */
             bool is_plain = changes.count == 1 && !strings_contain(&lead->path, "if");
             PUSH(arena, *steps,
-                 (Step){stage->project, is_plain ? lead->text : stage->option,
-                        reviewer_place(reviewer, lead->file, lead->path)});
+                 (Stage){stage->project, is_plain ? lead->text : stage->option,
+                         reviewer_place(reviewer, lead->file, lead->path)});
         }
         project = stage->project;
     }
 }
 
-static void add_effect(Reviewer *reviewer, const Step *step, const Forecast *from,
+static void add_effect(Reviewer *reviewer, const Stage *step, const Forecast *from,
                        const Forecast *to)
 {
     Review *review = reviewer->review;
@@ -143,15 +143,15 @@ void find_effects(Reviewer *reviewer)
     if (review->before == review->after || review->best_shards != NULL) {
         return;
     }
-    Steps steps = {0};
+    Stages steps = {0};
     add_file_steps(reviewer, &steps);
     add_option_steps(reviewer, &steps);
     if (reviewer->sides.supposed != NULL) {
-        PUSH(reviewer->arena, steps, (Step){.text = reviewer->sides.supposed});
+        PUSH(reviewer->arena, steps, (Stage){.text = reviewer->sides.supposed});
     }
     const Forecast *from = review->before;
     for (size_t i = 0; i < steps.count; i++) {
-        const Step *step = &steps.items[i];
+        const Stage *step = &steps.items[i];
         const Forecast *to =
             i + 1 == steps.count
                 ? review->after

@@ -41,8 +41,7 @@ static void find_lost_results(Reviewer *reviewer)
 static bool pushes_displace(const Reviewer *reviewer, const Workflow *workflow, bool *cancels)
 {
     Arena *arena = reviewer->arena;
-    const char *branch =
-        reviewer->query.default_branch != NULL ? reviewer->query.default_branch : "main";
+    const char *branch = reviewer->query.default_branch;
     Event push = {"push", .branch = branch, .default_branch = branch,
                   .repository = reviewer->query.repository};
     *cancels = false;

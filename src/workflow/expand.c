@@ -219,6 +219,7 @@ static ExpandedJob expand_job(Expander *expander, Frame *frame, size_t index)
     if (templates->reads_needs) {
         value_append(arena, contexts, "needs", needs_context(expander, frame, source));
     }
+    job.contexts = contexts;
     Scope scope = {arena, contexts, expander->diags, false};
     job.condition = condition_compile(templates->condition, &source->needs, &scope);
     frame->outputs[index] = known_outputs(&scope, templates);

@@ -1,4 +1,4 @@
-/* Reads one job. Only the keys that the plan rests on are parsed; steps are not. */
+/* Reads one job. Only the keys that the plan rests on are parsed here; steps are in traits.c. */
 #include "ciplan/workflow/compiled.h"
 
 #include <ctype.h>
@@ -32,6 +32,7 @@ static const KeyRule JOB_KEYS[] = {
     {"services", false, NULL},
     {"cancel-timeout-minutes", false, NULL},
     {"snapshot", false, NULL},
+    {"cache-mode", false, NULL},
     {"matrix", true, "strategy"},
     {"fail-fast", true, "strategy"},
     {"max-parallel", true, "strategy"},

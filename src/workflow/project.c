@@ -67,6 +67,13 @@ static void merge_as_warnings(Diagnostics *into, const Diagnostics *from, const 
 static const Workflow *link_calls(Loader *loader, const Workflow *workflow, bool linked_before,
                                   const CallTarget *home);
 
+static Workflow *read_file(const Loader *loader, const Source *source, Diagnostics *diags)
+{
+    Workflow *workflow = workflow_read(loader->arena, source, diags);
+    workflow->actions = loader->project->remote.actions;
+    return workflow;
+}
+
 static const Entry *load_remote(Loader *loader, CallTarget target)
 {
     Arena *arena = loader->arena;
@@ -92,7 +99,7 @@ static const Entry *load_remote(Loader *loader, CallTarget target)
         Diagnostics *diags = loader->diags;
         loader->diags = &own;
         entry->loading = true;
-        Workflow *read = workflow_read(arena, source, &own);
+        Workflow *read = read_file(loader, source, &own);
         read->path = arena_printf(arena, "%s/%s", target.repository, target.path);
         const Workflow *workflow = link_calls(loader, read, false, &target);
         *entry = (Entry){.workflow = workflow->broken ? NULL : workflow};
@@ -124,9 +131,8 @@ static const Entry *load_local(Loader *loader, const char *path)
             loader->earlier != NULL ? project_find(loader->earlier, path) : NULL;
         bool unchanged = before != NULL && before->source == source;
         entry->loading = true;
-        const Workflow *workflow =
-            link_calls(loader, unchanged ? before : workflow_read(arena, source, loader->diags),
-                       unchanged, NULL);
+        const Workflow *workflow = link_calls(
+            loader, unchanged ? before : read_file(loader, source, loader->diags), unchanged, NULL);
         *entry = (Entry){.workflow = workflow};
     }
     return entry;
@@ -306,8 +312,14 @@ const Project *project_with_file(Arena *arena, const Project *project, const Sou
     if (project_find(project, file->path) == NULL) {
         PUSH(arena, files, file);
     }
-    return load((Loader){.arena = arena, .diags = diags, .earlier = project}, files,
-                project->remote);
+    return project_with_files(arena, project, files, diags);
+}
+
+const Project *project_with_files(Arena *arena, const Project *earlier, Sources files,
+                                  Diagnostics *diags)
+{
+    return load((Loader){.arena = arena, .diags = diags, .earlier = earlier}, files,
+                earlier->remote);
 }
 
 const Workflow *project_find(const Project *project, const char *path)

@@ -1,4 +1,4 @@
-/* Steps are not parsed, so this goes by their text. */
+/* Finds the shard axis of a job, and the steps whose work it splits. */
 #include "ciplan/workflow/shards.h"
 
 #include "ciplan/workflow/matrix.h"
@@ -53,7 +53,7 @@ static bool job_reads_axis(const Job *job, const char *axis)
            mention_in_node(job, axis, node_get(job->node, "with"));
 }
 
-bool shard_axis_find(const Job *job, const char *named, ShardAxis *axis)
+bool shard_axis_guess(const Job *job, const char *named, ShardAxis *axis)
 {
     const Node *matrix = node_get(node_get(job->node, "strategy"), "matrix");
     int best = 0;
@@ -75,6 +75,15 @@ bool shard_axis_find(const Job *job, const char *named, ShardAxis *axis)
         }
     }
     return best > 0;
+}
+
+bool shard_axis_find(const Job *job, const char *named, ShardAxis *axis)
+{
+    const ShardAxis *guessed = job_traits(job)->shard_axis;
+    if (named == NULL && guessed != NULL) {
+        *axis = *guessed;
+    }
+    return named != NULL ? shard_axis_guess(job, named, axis) : guessed != NULL;
 }
 
 /* Naming an artifact or a cache after the shard is no part of the work. */

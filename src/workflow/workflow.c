@@ -6,6 +6,7 @@ static const KeyRule WORKFLOW_KEYS[] = {
     {"name", false, NULL},
     {"run-name", false, NULL},
     {"description", false, NULL},
+    {"cache-mode", false, NULL},
     {"on", true, NULL},
     {"jobs", true, NULL},
     {"concurrency", true, NULL},
@@ -56,6 +57,7 @@ static void read_jobs(Scope *scope, Workflow *workflow, WorkflowTemplates *whole
     Effort effort = {.bytes_at_start = arena_size(scope->arena)};
     for (size_t i = 0; i < jobs->count; i++) {
         Job job = {.id = jobs->keys[i]->text, .key = jobs->keys[i], .node = jobs->items[i]};
+        job.cache = trait_cache_create(scope->arena, workflow);
         templates[i] = job_read(scope, &job);
         PUSH(scope->arena, workflow->jobs, job);
         workflow->has_inner_groups |= templates[i]->concurrency != NULL;
@@ -134,4 +136,29 @@ Workflow *workflow_read(Arena *arena, const Source *source, Diagnostics *diags)
     faults_sort(&own);
     diag_merge(diags, &own);
     return workflow;
+}
+
+bool workflow_can_start(const Workflow *workflow)
+{
+    EACH (trigger, workflow->triggers) {
+        if (!text_equal(trigger->event, "workflow_call")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool workflow_reaches(const Workflow *workflow, const char *path)
+{
+    if (workflow == NULL || text_equal(workflow->path, path)) {
+        return workflow != NULL;
+    }
+    const Workflow *previous = NULL;
+    EACH (job, workflow->jobs) {
+        if (!workflow->broken && job->callee != previous && workflow_reaches(job->callee, path)) {
+            return true;
+        }
+        previous = job->callee;
+    }
+    return false;
 }

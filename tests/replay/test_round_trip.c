@@ -47,7 +47,11 @@ static History write_down(Arena *arena, const History *truth, const Trace *trace
 
 static const Forecast *replay(Arena *arena, const RandomCi *ci, const History *history)
 {
-    ReplayOptions options = {.settings = &ci->settings, .trials = 4, .threads = 1, .trace = true};
+    ReplayOptions options = {.settings = &ci->settings,
+                             .default_branch = "main",
+                             .trials = 4,
+                             .threads = 1,
+                             .trace = true};
     return replay_forecast(arena, replay_open(arena, ci->project, history, &options, NULL),
                            ci->project, NULL, NULL);
 }

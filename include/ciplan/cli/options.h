@@ -73,6 +73,8 @@ typedef enum {
     OPTION_TRIALS,
     OPTION_THREADS,
     OPTION_RUNS_PER_MONTH,
+    OPTION_NEXT,
+    OPTION_EDITS,
 
     OPTION_FORMAT,
     OPTION_BREAKDOWN, /* --by of `report` */

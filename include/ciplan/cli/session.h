@@ -44,4 +44,9 @@ bool session_load(Session *session, Sources files);
 /* The second step, without the history. */
 bool session_load_workflows(Session *session, Sources files);
 
+/* NULL unless the root is that of a git repository. */
+const char *session_git_root(const Session *session);
+/* Settles the default branch, going by the filters of `base` where nothing else tells. */
+void session_find_branch(Session *session, const Project *base);
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef CIPLAN_CONFIG_PRICES_H
 #define CIPLAN_CONFIG_PRICES_H
 
+#include "ciplan/base/clock.h"
 #include "ciplan/config/settings.h"
 
 typedef enum {
@@ -19,6 +20,17 @@ typedef struct {
     double cap_minutes; /* where the runner ends any job; 0 if not known */
     const char *caveat; /* a sentence to show beside figures that rest on this price, or NULL */
 } Price;
+
+/* Drawn times are floats, so two that should be equal can differ by this much. */
+static const double ROUNDING_SECONDS = 0.02;
+
+/* What one job is billed for. */
+static inline uint64_t billed_seconds(const Price *price, double seconds)
+{
+    uint64_t whole = (uint64_t)(seconds + 1 - ROUNDING_SECONDS);
+    return price->by_the_second ? whole
+                                : (whole + MINUTE_SECONDS - 1) / MINUTE_SECONDS * MINUTE_SECONDS;
+}
 
 /* `labels` are those of one runs-on, joined by commas. */
 Price price_of(Arena *arena, const Settings *settings, const char *labels);

@@ -34,6 +34,8 @@ void repository_report_empty(const char *root, Diagnostics *diags);
 bool repository_settings(Arena *arena, const char *root, Settings *settings, Diagnostics *diags);
 /* Looks in the folder that the settings give, then in ROOT/.ciplan/remotes/OWNER/REPO. */
 RemoteReader repository_remotes(Arena *arena, const char *root, const Settings *settings);
+/* The composite actions at a commit, in git's index if that is "", or on disk if it is NULL. */
+LocalActions *repository_actions(Arena *arena, const char *root, const char *commit);
 
 /* Warns of the traps in one workflow of a project, or in all of them if `workflow` is NULL. */
 void project_warn(const Project *project, const Workflow *workflow, const Settings *settings,

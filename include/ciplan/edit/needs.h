@@ -15,7 +15,5 @@ bool job_judges_status(Arena *arena, const Job *job);
  * errors. */
 const Source *job_bypass_needs(Arena *arena, const Source *source, const Workflow *file,
                                const Job *job, const Strings *bypassed, Diagnostics *diags);
-/* Whether it is the file at `path`, or calls that at any depth. `workflow` may be NULL. */
-bool workflow_reaches(const Workflow *workflow, const char *path);
 
 #endif

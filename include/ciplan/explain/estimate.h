@@ -16,9 +16,4 @@ const AxisEffects *effects_fit(Arena *arena, const Facts *facts, int recorded_jo
 Estimate estimate_leg(const Facts *facts, const AxisEffects *effects, const char *workflow,
                       const char *name, const Axes *axes);
 
-/* How many axes have the same value in both. */
-size_t axes_shared(const Axes *a, const Axes *b);
-/* NULL if there is no such axis. */
-const char *axes_value(const Axes *axes, const char *name);
-
 #endif

@@ -5,6 +5,7 @@
 
 #include "ciplan/config/prices.h"
 #include "ciplan/plan/planner.h"
+#include "ciplan/repo/commits.h"
 #include "ciplan/scenario/suppose.h"
 #include "ciplan/sim/cause.h"
 #include "ciplan/stats/random.h"
@@ -150,8 +151,9 @@ typedef struct {
 typedef struct {
     const Settings *settings;
     const Value *supplied;
-    const char *repository, *default_branch; /* may be NULL */
-    const char *event;                       /* to make up where there is no history; may be NULL */
+    const char *repository; /* may be NULL */
+    const char *default_branch;
+    const char *event; /* to make up where there is no history; may be NULL */
     Strings resized_labels;
 } FactsOptions;
 
@@ -159,9 +161,8 @@ typedef struct {
     Arena *arena;
     const Project *project;
     const History *history;
-    FactsOptions options; /* with the repository and the default branch filled in */
-    bool default_branch_guessed;
-    bool made_up; /* there is no history, so each workflow has one run without jobs */
+    FactsOptions options; /* with the repository filled in */
+    bool made_up;         /* there is no history, so each workflow has one run without jobs */
 
     Planner planner;
     VEC(RecordedWorkflow) workflows;
@@ -181,9 +182,6 @@ typedef struct {
 
 Facts *facts_explain(Arena *arena, const Project *project, const History *history,
                      const FactsOptions *options);
-
-/* False for one that can only be called. */
-bool workflow_can_start(const Workflow *workflow);
 
 Event facts_event(const Facts *facts, const RunRecord *run, int attempt, bool is_tag);
 /* NULL if no run of the workflow has jobs. */
@@ -209,9 +207,6 @@ static inline bool fact_broke(const Fact *fact)
 
 /* How far into a usual pass it got. */
 double fact_progress(const Facts *facts, const Fact *fact);
-
-/* The same for the runs of one branch of one fork. */
-uint64_t run_branch_key(const RunRecord *run);
 
 /* Keys of the indexes above. */
 uint64_t key_in_workflow(int workflow_id, uint64_t key);

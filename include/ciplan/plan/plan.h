@@ -5,17 +5,10 @@
 #ifndef CIPLAN_PLAN_PLAN_H
 #define CIPLAN_PLAN_PLAN_H
 
-#include "ciplan/base/map.h"
+#include "ciplan/workflow/axes.h"
 #include "ciplan/workflow/expand.h"
 
 typedef VEC(int) Indexes;
-
-typedef struct {
-    const char *name; /* lower case; a caller's axes carry its id in front */
-    const char *value;
-} Axis;
-
-typedef VEC(Axis) Axes;
 
 enum { CLAIMS_PER_LEG = 2 }; /* the job's own concurrency, then its called workflow's */
 
@@ -30,6 +23,7 @@ typedef struct {
     uint64_t key; /* of its job ids and axis values, whatever their order in the file */
     const char *name, *shown_name, *other_name; /* as in Leg */
     const char *labels;                         /* joined by commas; NULL if not known */
+    const Leg *expanded;                        /* NULL for leg 0, and in a call out of reach */
     Axes axes;                                  /* sorted by name */
 } PlanLeg;
 
@@ -48,7 +42,8 @@ typedef struct {
 
     uint64_t key;
     const char *path, *skipped_name;
-    const Job *job;       /* NULL for job 0 */
+    const Job *job; /* NULL for job 0 */
+    const ExpandedJob *expanded;
     const Workflow *file; /* that holds `job` */
 } PlanJob;
 

@@ -10,11 +10,12 @@
 
 typedef struct {
     const Settings *settings;
-    const Value *supplied;      /* --context; may be NULL */
-    const char *repository;     /* owner/name; may be NULL */
-    const char *default_branch; /* NULL: from the history, else guessed */
-    Strings workflows;          /* paths to report on; none: all */
-    const char *event;          /* report only such runs; may be NULL */
+    const Value *supplied;  /* --context; may be NULL */
+    const char *repository; /* owner/name; may be NULL */
+    const char *default_branch;
+    bool default_branch_guessed;
+    Strings workflows; /* paths to report on; none: all */
+    const char *event; /* report only such runs; may be NULL */
     Strings required_checks;
     ChangedFiles changed_files;
     /* Labels that a forecast will give a capacity. Where the settings give none, the recorded peak
@@ -42,7 +43,5 @@ const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *pro
 /* What was recorded, in the same terms: no model, so runs listed without jobs add nothing. Work
  * that fits no job is in the totals and, with a NULL `job`, in the rows. */
 const Forecast *replay_observed(Arena *arena, Replay *replay);
-
-const char *replay_default_branch(const Replay *replay);
 
 #endif

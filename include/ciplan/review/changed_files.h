@@ -4,8 +4,7 @@
 
 #include "ciplan/scenario/suppose.h"
 
-/* Git is not run until the first question, and each answer is kept in `arena`. For one thread.
- * `default_branch` may be NULL. */
+/* Git is not run until the first question, and each answer is kept in `arena`. For one thread. */
 ChangedFiles changed_files_from_git(Arena *arena, const char *root, const History *history,
                                     const char *default_branch);
 

@@ -29,7 +29,7 @@ typedef VEC(Check) Checks;
 
 typedef struct {
     const char *event; /* "pull_request", "merge_group", or another on the default branch */
-    const char *default_branch; /* the target; NULL: main */
+    const char *default_branch; /* the target */
     const char *repository;     /* may be NULL */
     const Value *supplied;      /* --context; may be NULL */
 } CheckQuery;

@@ -72,9 +72,6 @@ const char *quote_names(Arena *arena, const Strings *names);
 
 /* NULL if no event has a wait. */
 const char *lead_event(const Review *review, const Totals *delta);
-/* `guess` if it is known to be the default branch or the runs show it, else what filters suggest.
- */
-const char *target_branch(Arena *arena, const Comparison *sides, const char *guess);
 void compare_files(Reviewer *reviewer);
 bool compare_shard_counts(Reviewer *reviewer, Diagnostics *diags);
 void find_risks_of_other_counts(Reviewer *reviewer);

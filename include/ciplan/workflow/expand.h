@@ -3,7 +3,7 @@
 #define CIPLAN_WORKFLOW_EXPAND_H
 
 #include "ciplan/expr/condition.h"
-#include "ciplan/workflow/workflow.h"
+#include "ciplan/workflow/traits.h"
 
 typedef struct {
     const char *group; /* NULL: none. May hold UNKNOWN_PART. */
@@ -40,6 +40,7 @@ struct ExpandedJob {
     /* The one record that it leaves when skipped, with its callers' names in front. */
     const char *skipped_name;
     VEC(size_t) needs; /* indexes into the list that holds this job, in the order of job->needs */
+    const Value *contexts; /* github, inputs and vars, as it sees them */
     Condition condition;
     bool has_matrix;
     /* Its legs cannot be listed. It then has one, evaluated with an unknown `matrix`. A matrix that

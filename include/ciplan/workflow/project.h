@@ -10,11 +10,13 @@ enum { WORKFLOW_MAX_BYTES = 1024 * 1024 };
 /* Each file's `path` is from the repository's root, such as .github/workflows/ci.yml. */
 typedef VEC(const Source *) Sources;
 
-/* Finds a workflow of another repository; NULL if it is out of reach. */
+/* What workflows use from outside their folder. `read` finds a workflow of another repository; NULL
+ * if it is out of reach. */
 typedef struct {
     const Source *(*read)(const void *state, Arena *arena, const char *repository, const char *path,
                           const char *ref, Diagnostics *diags);
     const void *state;
+    LocalActions *actions; /* the repository's own, at the project's moment; may be NULL */
 } RemoteReader;
 
 typedef struct {
@@ -39,6 +41,9 @@ const Project *project_load_with_callees(Arena *arena, const char *root, Sources
  * nor calls one that did keeps its address, and its errors are not reported again. */
 const Project *project_with_file(Arena *arena, const Project *project, const Source *file,
                                  Diagnostics *diags);
+/* The same for any set of files, reusing those of `earlier`. */
+const Project *project_with_files(Arena *arena, const Project *earlier, Sources files,
+                                  Diagnostics *diags);
 const Workflow *project_find(const Project *project, const char *path);
 
 #endif

@@ -2,19 +2,12 @@
 #ifndef CIPLAN_WORKFLOW_SHARDS_H
 #define CIPLAN_WORKFLOW_SHARDS_H
 
-#include "ciplan/workflow/workflow.h"
-
-typedef struct {
-    const char *name;
-    const Node *values; /* the axis's list */
-    int count;
-    int first;       /* 0 or 1 */
-    bool fractional; /* its values read i/N */
-    bool guessed;
-} ShardAxis;
+#include "ciplan/workflow/traits.h"
 
 /* `named` is the axis that the settings give for this job, or NULL to guess. */
 bool shard_axis_find(const Job *job, const char *named, ShardAxis *axis);
+/* What that rests on, for traits.c. */
+bool shard_axis_guess(const Job *job, const char *named, ShardAxis *axis);
 /* Whether a step does the work that is split: it reads the axis, itself or through the job's env.
  */
 bool shard_step_is_work(const Job *job, const ShardAxis *axis, const Node *step);

@@ -2,6 +2,7 @@
 #ifndef CIPLAN_WORKFLOW_WORKFLOW_H
 #define CIPLAN_WORKFLOW_WORKFLOW_H
 
+#include "ciplan/workflow/step.h"
 #include "ciplan/workflow/trigger.h"
 
 enum {
@@ -22,6 +23,7 @@ typedef struct {
     const char *uses;       /* NULL unless it calls a workflow */
     const Workflow *callee; /* NULL if that is out of reach */
     const struct JobTemplates *templates;
+    struct TraitCache *cache; /* see traits.h */
 } Job;
 
 struct Workflow {
@@ -34,8 +36,14 @@ struct Workflow {
     bool has_inner_groups; /* a job, or anything that it calls, has `concurrency` */
     Triggers triggers;
     VEC(Job) jobs;
+    LocalActions *actions; /* may be NULL */
     const struct WorkflowTemplates *templates;
 };
+
+/* False for one that can only be called. */
+bool workflow_can_start(const Workflow *workflow);
+/* Whether it is the file at `path`, or calls that at any depth. `workflow` may be NULL. */
+bool workflow_reaches(const Workflow *workflow, const char *path);
 
 /* By file, line and column. */
 void faults_sort(Diagnostics *diags);

@@ -1,0 +1,44 @@
+/* What follows from a job's text, whatever the event. It is worked out once, when first asked for,
+ * so only the main thread may ask. */
+#ifndef CIPLAN_WORKFLOW_TRAITS_H
+#define CIPLAN_WORKFLOW_TRAITS_H
+
+#include "ciplan/workflow/workflow.h"
+
+typedef struct {
+    const char *name;
+    const Node *values; /* the axis's list */
+    int count;
+    int first;       /* 0 or 1 */
+    bool fractional; /* its values read i/N */
+    bool guessed;
+} ShardAxis;
+
+typedef struct {
+    Steps steps;
+    Assignments env;    /* the file's, then the job's */
+    Assignments inputs; /* of a call */
+    const char *name;   /* as written, or NULL */
+    /* It sums up other jobs: its steps look at how its needs ended. */
+    bool is_roll_up;
+    const ShardAxis *shard_axis; /* as guessed; NULL if it has none */
+} JobTraits;
+
+const JobTraits *job_traits(const Job *job);
+
+/* Equal for jobs that do the same, given the same matrix values and inputs. */
+uint64_t job_work_key(const Job *job);
+/* The part of that which is not in its steps: env, defaults, container, services, and the call. */
+const Assignments *job_surroundings(const Job *job);
+/* Equal for workflows whose files, callees and local actions have the same text. */
+uint64_t workflow_text_key(const Workflow *workflow);
+
+static inline bool workflows_same(const Workflow *a, const Workflow *b)
+{
+    return a == b || workflow_text_key(a) == workflow_text_key(b);
+}
+
+/* Makes room for the traits of a job that was just read. */
+struct TraitCache *trait_cache_create(Arena *arena, const Workflow *file);
+
+#endif
