@@ -203,7 +203,7 @@ static StepOrigin *trace_steps(Arena *arena, const JobLineage *job, const StepIn
 {
     static const LegSteps NO_STEPS = {0};
     const LegSteps *old = job->before != NULL ? &job->before->steps : &NO_STEPS;
-    const LegSteps *steps = &job->after->steps;
+    const LegSteps *steps = job->after != NULL ? &job->after->steps : &NO_STEPS;
     StepOrigin *origins = NEW_ARRAY(arena, StepOrigin, steps->count);
     StepPairs pairs = steps_pair_same(arena, old, steps);
     for (size_t i = 0; i < steps->count; i++) {

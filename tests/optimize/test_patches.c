@@ -229,11 +229,8 @@ static void check_repository(const char *root, bool crlf, size_t *counts)
     History history = wasteful_history(arena, project);
     Settings settings;
     settings_read(arena, NULL, &settings, NULL);
-    ReplayOptions options = {.default_branch = "main",
-                             .settings = &settings,
-                             .default_branch = "main",
-                             .trials = 1,
-                             .threads = 1};
+    ReplayOptions options = {
+        .settings = &settings, .default_branch = "main", .trials = 1, .threads = 1};
     OptimizeRequest request = {.project = project, .history = &history, .options = &options};
     Replay *replay = replay_open(arena, project, &history, &options, NULL);
     const Survey *survey =
