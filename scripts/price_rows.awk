@@ -5,6 +5,8 @@
 # date    from when the figure holds, or when it was last seen
 # usd     a minute; for a vendor, a minute per vCPU; for a plan, the allowance a month
 # labels  separated by blanks; # is any digits, and @ the number of vCPUs (2 without one)
+#
+# The labels of one row and size are one kind of machine, and share their queue.
 BEGIN { FS = "," }
 { sub(/\r$/, "") }
 NR == 1 || NF == 0 { next }

@@ -1,5 +1,7 @@
+/* Looks labels up in the built-in price list and in the settings. */
 #include "ciplan/config/prices.h"
 
+#include "ciplan/base/hash.h"
 #include "ciplan/expr/casefold.h"
 
 #include <ctype.h>
@@ -103,6 +105,7 @@ static Price list_price(Arena *arena, const char *label)
         }
         Price price = {.usd_per_minute = rate->usd_per_minute,
                        .runner_class = rate->runner_class,
+                       .hosted_kind = hash_mix((uint64_t)(rate - RATES), (uint64_t)vcpus),
                        .macos = strstr(rate->name, "macos") != NULL,
                        .by_the_second = rate->by_the_second,
                        .cap_minutes = rate->cap_minutes};
@@ -133,7 +136,9 @@ Price price_of(Arena *arena, const Settings *settings, const char *labels)
         }
     }
     if (chosen != NULL && chosen->priced_as != NULL) {
+        uint64_t hosted_kind = price.hosted_kind; /* a price does not make it another machine */
         price = list_price(arena, chosen->priced_as);
+        price.hosted_kind = hosted_kind;
     }
     if (chosen != NULL && !isnan(chosen->usd_per_minute)) {
         price.usd_per_minute = chosen->usd_per_minute;

@@ -1,3 +1,4 @@
+/* The distinct runs-on labels, and the caps that they fall under. */
 #include "ciplan/explain/runners.h"
 
 #include "ciplan/base/clock.h"
@@ -52,6 +53,7 @@ int runners_add(Arena *arena, Runners *runners, const Settings *settings, const 
         runner.labels = without_run_ids(arena, labels);
         runner.key = labels_key(runner.labels);
         runner.price = price_of(arena, settings, runner.labels);
+        runner.kind_key = runner.price.hosted_kind != 0 ? runner.price.hosted_kind : runner.key;
     }
     if (!text_equal(runner.labels, labels)) {
         index = runners_add(arena, runners, settings, runner.labels);

@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     double usd_per_minute; /* NAN: no price */
     RunnerClass runner_class;
+    uint64_t hosted_kind; /* the same for listed labels of one system and size; 0 for others */
     bool macos;
     bool by_the_second;
     double cap_minutes; /* where the runner ends any job; 0 if not known */

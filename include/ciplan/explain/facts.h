@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const char *labels; /* NULL for runner 0, which stands for "not known" */
     uint64_t key;       /* the same for the labels in any order or case, with or without a group */
+    uint64_t kind_key;  /* the same exactly where runners_alike */
     Price price;
     Numbers delays; /* sorted: recorded ones that no rule explains */
     int recorded_peak;

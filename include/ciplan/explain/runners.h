@@ -12,6 +12,11 @@ int runners_add(Arena *arena, Runners *runners, const Settings *settings, const 
 Runners runners_copy(Arena *arena, const Runners *runners);
 /* Whether a job planned on the one can be recorded on the other. */
 bool runners_agree(const Runner *planned, const Runner *recorded);
+/* Whether they are one kind of machine: the same labels, or hosted ones of one system and size. */
+static inline bool runners_alike(const Runner *a, const Runner *b)
+{
+    return a->kind_key == b->kind_key;
+}
 
 /* Fills the world's runners and pools. Labels that fit one capacity share it; the first that fits
  * counts. */
