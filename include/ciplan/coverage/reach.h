@@ -1,0 +1,18 @@
+/* What a job is able to do outside its run, whatever its names and scripts say. */
+#ifndef CIPLAN_COVERAGE_REACH_H
+#define CIPLAN_COVERAGE_REACH_H
+
+#include "ciplan/workflow/workflow.h"
+
+/* Why the job, or one that it calls, may act outside: "the environment live", "the secret
+ * NPM_TOKEN", "the permission contents: write". NULL if it cannot.
+ *
+ * Without `permissions`, a setting of the repository decides what the token may do. It is then
+ * taken to write only if the job hands it to a step. A call out of reach is handed the token. */
+const char *job_reach(Arena *arena, const Workflow *file, const Job *job);
+/* That of the first of its jobs to have one. */
+const char *workflow_reach(Arena *arena, const Workflow *workflow);
+/* The first secret other than the run's own token that a step, or any node, reads; else NULL. */
+const char *secret_read_by(Arena *arena, const Node *node);
+
+#endif
