@@ -6,7 +6,8 @@
 static Breakdown chosen_breakdown(const Cli *cli)
 {
     static const Breakdown choices[] = {BY_ALL, BY_WORKFLOW, BY_JOB, BY_RUNNER, BY_EVENT};
-    return choices[cli_choice(cli, OPTION_BREAKDOWN, 0)];
+    size_t choice = (size_t)cli_choice(cli, OPTION_BREAKDOWN, 0);
+    return choice < COUNT_OF(choices) ? choices[choice] : BY_ALL;
 }
 
 /* NULL without --billing, or after errors. The rest of the report holds either way. */
