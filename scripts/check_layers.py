@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = (
-    "base git yaml expr workflow lineage coverage config history repo edit plan sim stats pools "
+    "base git yaml expr workflow lineage config coverage history repo edit plan sim stats pools "
     "explain scenario draw replay recorded review shard "
     "optimize report fetch cli"
 ).split()

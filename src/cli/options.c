@@ -60,6 +60,8 @@ const Option OPTIONS[OPTION_COUNT] = {
         "uncommitted edits, else the merge base)",
         .flags = TAKES_PATH),
     ROW(STAGED, "--staged", NULL, DIFF | CHECK, INPUT, "take the \"after\" from git's index"),
+    ROW(COMPARE, "--compare", "SPAN", REPORT, INPUT,
+        "say what changed in the newest SPAN, such as 30d, against the one before"),
     ROW(BILLING, "--billing", "CSV", REPORT, INPUT,
         "GitHub's billing export, to compare the totals with", .flags = TAKES_PATH),
     ROW(ALL, "--all", NULL, FETCH, INPUT, "take the jobs of every run, not of a sample"),
@@ -131,7 +133,7 @@ const Option OPTIONS[OPTION_COUNT] = {
 
     ROW(FORMAT, "--format", "FORMAT", EVERY, OUTPUT, "how to write the result"),
     ROW(BREAKDOWN, "--by", "WHAT", REPORT, OUTPUT, "the table to show, with every row",
-        .choices = "all|workflow|job|runner|event"),
+        .choices = "all|workflow|job|runner|event|step|flake"),
     ROW(LEGS, "--legs", NULL, READING_HISTORY, OUTPUT, "give each matrix leg a row of its own"),
     ROW(TRACE, "--trace", NULL, EDITING, OUTPUT,
         "list every job of the first trial, with its times"),

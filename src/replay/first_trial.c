@@ -1,5 +1,6 @@
 /* What no sum can hold, from the first trial: traces, peaks, and the failures that would be missed.
  */
+#include "ciplan/replay/record.h"
 #include "ciplan/replay/stages.h"
 #include "ciplan/replay/waits.h"
 
@@ -148,6 +149,24 @@ static void choose_typical(const FirstTrial *first_trial, const EventWait *headl
     }
 }
 
+/* record_play lists a run's facts in their order, after the run itself. */
+static void keep_commit_wait(const FirstTrial *first_trial, size_t index, double seconds)
+{
+    Replayed *replayed = first_trial->replayed;
+    const Ledger *ledger = replayed->ledger;
+    const CommitState *state = &first_trial->waits.commits[index];
+    CommitWait wait = {.event = ledger->events.items[ledger->commits.items[index].event],
+                       .created = ledger->commits.items[index].created,
+                       .seconds = seconds,
+                       .arrival = ledger->scenario->runs.items[state->run].own};
+    const PathStep *path = first_trial->waits.paths.items + state->path_from;
+    for (const PathStep *step = path; step < path + state->path_count; step++) {
+        PUSH(replayed->arena, wait.path,
+             (AwaitedJob){&wait.arrival->facts[step->work - 1], step->seconds});
+    }
+    PUSH(replayed->arena, replayed->forecast->commit_waits, wait);
+}
+
 void first_trial_finish(FirstTrial *first_trial)
 {
     Replayed *replayed = first_trial->replayed;
@@ -171,6 +190,9 @@ void first_trial_finish(FirstTrial *first_trial)
         double wait = waits_of_commit(&first_trial->waits, i);
         if (!isnan(wait) && is_of_event(ledger, i, headline)) {
             PUSH(replayed->arena, forecast->waits, wait);
+        }
+        if (!isnan(wait) && scenario->is_record) {
+            keep_commit_wait(first_trial, i, wait);
         }
     }
     EACH (arrival, scenario->facts->arrivals) {

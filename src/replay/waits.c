@@ -20,14 +20,17 @@ double run_wait(const Ledger *ledger, const SimRun *run)
     return fmax(run->last_ended->end - info->created, 0);
 }
 
-static void follow_path(Waits *waits, CommitState *commit, const Work *last, double created)
+static void follow_path(Waits *waits, CommitState *commit, const SimRun *run, const Work *last)
 {
+    double created = waits->ledger->commits.items[commit - waits->commits].created;
+    commit->run = run->arrival;
     commit->end = last->end;
     commit->work_seconds = commit->needs_seconds = 0;
     commit->path_from = waits->paths.count;
     for (const Work *work = last; work != NULL; work = work->after) {
         double since = work->after != NULL ? work->after->end : created;
-        PUSH(waits->arena, waits->paths, (PathStep){work->row, (float)fmax(work->end - since, 0)});
+        PUSH(waits->arena, waits->paths,
+             (PathStep){work->row, (int)(work - run->works), (float)fmax(work->end - since, 0)});
         double seconds = work->end - work->start;
         commit->needs_seconds += fmin(seconds, commit->work_seconds);
         commit->work_seconds = fmax(seconds, commit->work_seconds);
@@ -61,7 +64,7 @@ void waits_add_run(Waits *waits, const SimRun *run)
     bool same_kind = commit->is_required == (required != NULL);
     if (commit->path_count == 0 || (same_kind ? last->end > commit->end : required != NULL)) {
         commit->is_required = required != NULL;
-        follow_path(waits, commit, last, ledger->commits.items[commit - waits->commits].created);
+        follow_path(waits, commit, run, last);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "ciplan/review/compare.h"
 
 #include "ciplan/base/map.h"
+#include "ciplan/review/findings.h"
 
 #include <math.h>
 #include <string.h>
@@ -232,10 +233,7 @@ void compare_files(Reviewer *reviewer)
 {
     list_edits(reviewer);
     compare_checks(reviewer);
-    find_lost_checks(reviewer);
-    find_weak_roll_ups(reviewer);
-    find_shard_gaps(reviewer);
-    find_untested_pushes(reviewer);
+    find_given_up(reviewer);
 }
 
 Review *review_files(Arena *arena, const Comparison *comparison, const char *default_branch)

@@ -218,7 +218,7 @@ Truth leg_step_runs(Arena *arena, const LegStep *step, const Value *known)
         return TRUTH_UNKNOWN;
     }
     Scope scope = {.arena = arena, .contexts = value_overlay(arena, step->contexts, known)};
-    Condition condition = condition_compile(expr, &(Strings){0}, &scope);
+    Condition condition = condition_compile(expr, NULL, &scope);
     return truth_and(runs, condition_holds(&condition, &(JobStatus){.success = true}));
 }
 

@@ -32,7 +32,7 @@ const char *assignments_get(const Assignments *assignments, const char *key)
 }
 
 /* By the conventions of actions' names, which forks and vendors' copies keep. */
-static StepKind kind_of_action(const char *action)
+StepKind step_kind_of_action(const char *action)
 {
     static const struct {
         const char *part;
@@ -70,7 +70,8 @@ static Step read_step(Arena *arena, const Node *node)
         const char *uses = text_trim(arena, step.uses);
         step.action = text_lower(arena, arena_strndup(arena, uses, strcspn(uses, "@")));
     }
-    step.kind = step.uses == NULL && step.script == NULL ? STEP_WAIT : kind_of_action(step.action);
+    step.kind =
+        step.uses == NULL && step.script == NULL ? STEP_WAIT : step_kind_of_action(step.action);
     const Node *awaited = node_get(node, "wait");
     for (size_t i = 0; awaited != NULL && i < (node_is_scalar(awaited) ? 1 : awaited->count); i++) {
         PUSH(arena, step.awaits, (node_is_scalar(awaited) ? awaited : awaited->items[i])->text);

@@ -18,10 +18,42 @@ TraitCache *trait_cache_create(Arena *arena, const Workflow *file)
     return arena_copy(arena, &(TraitCache){.arena = arena, .file = file}, 1, sizeof(TraitCache));
 }
 
+/* needs.JOB.result, or needs.*.result; an output may be called that too. */
+static bool names_a_result(const char *text)
+{
+    for (const char *at = text; at != NULL && (at = strstr(at, "needs.")) != NULL;) {
+        at += strlen("needs.");
+        if (text_starts_with(at + strcspn(at, ". "), ".result")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool reads_results(const Node *node)
 {
-    return node_holds_text(node, "(needs)") || node_holds_text(node, "workflow-conclusion") ||
-           (node_holds_text(node, "needs.") && node_holds_text(node, ".result"));
+    bool reads = node != NULL && node_is_scalar(node) &&
+                 (names_a_result(node->text) || node_holds_text(node, "(needs)") ||
+                  node_holds_text(node, "workflow-conclusion"));
+    for (size_t i = 0; node != NULL && i < node->count && !reads; i++) {
+        reads = reads_results(node->items[i]);
+    }
+    return reads;
+}
+
+/* Its steps look at how its needs ended; or its `if` does, and it has no code to work on. */
+static bool sums_up_needs(const Job *job, const Steps *steps)
+{
+    const Node *condition = node_get(job->node, "if");
+    bool judges =
+        job->uses == NULL && (reads_results(condition) || node_holds_text(condition, "failure()") ||
+                              node_holds_text(condition, "cancelled()"));
+    EACH (step, *steps) {
+        judges = judges && step->kind != STEP_CHECKOUT;
+    }
+    return job->needs.count > 0 && (judges || reads_results(node_get(job->node, "steps")) ||
+                                    reads_results(node_get(job->node, "env")) ||
+                                    reads_results(node_get(job->node, "with")));
 }
 
 const JobTraits *job_traits(const Job *job)

@@ -134,6 +134,8 @@ typedef struct {
     VEC(double)
     waits; /* of the headline event's commits in the first trial, for a picture of their spread */
     const struct Samples *samples; /* each trial's figures, for forecast_delta */
+    /* Only of the record: each commit that has a wait, by time. See record.h. */
+    VEC(struct CommitWait) commit_waits;
 } Forecast;
 
 /* After minus before, trial by trial. Both must come from one Replay. Of an EventWait only the

@@ -5,6 +5,19 @@
 #include "ciplan/explain/facts.h"
 #include "ciplan/replay/replay.h"
 
+/* A job on a commit's critical path. */
+typedef struct {
+    const Fact *fact;
+    double seconds; /* with the queueing before it */
+} AwaitedJob;
+
+typedef struct CommitWait {
+    const char *event;
+    double created, seconds;
+    const Arrival *arrival; /* that ended the wait */
+    VEC(AwaitedJob) path;   /* the last job first */
+} CommitWait;
+
 const Facts *replay_facts(const Replay *replay);
 /* Whether the options choose this attempt. */
 bool replay_reports(const Replay *replay, const Arrival *arrival);

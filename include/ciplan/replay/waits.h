@@ -8,12 +8,14 @@
 typedef struct {
     double end, work_seconds, needs_seconds;
     size_t path_from, path_count; /* in Waits.paths */
+    size_t run;                   /* of the scenario: the one that the path lies in */
     int jobs;
     bool is_required, cancelled;
 } CommitState;
 
 typedef struct {
     int scenario_leg;
+    int work;      /* its place in its run */
     float seconds; /* from the end of the step before */
 } PathStep;
 

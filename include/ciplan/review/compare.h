@@ -32,7 +32,8 @@ typedef struct {
     const ReplayOptions *options;
     Strings asked_checks; /* required checks that must be some workflow's */
     Budgets budgets;
-    Strings broken; /* see Review */
+    SettingPairs accepted; /* finding ids and reasons that this edit adds to the settings */
+    Strings broken;        /* see Review */
 } Comparison;
 
 /* Fills in all but the labels, the shard job's name and the outcome of `check`. NULL after errors.
@@ -76,10 +77,6 @@ void compare_files(Reviewer *reviewer);
 bool compare_shard_counts(Reviewer *reviewer, Diagnostics *diags);
 void find_risks_of_other_counts(Reviewer *reviewer);
 void find_effects(Reviewer *reviewer);
-void find_lost_checks(Reviewer *reviewer);
-void find_weak_roll_ups(Reviewer *reviewer);
-void find_shard_gaps(Reviewer *reviewer);
-void find_untested_pushes(Reviewer *reviewer);
 void find_replayed_risks(Reviewer *reviewer);
 void judge_budgets(Reviewer *reviewer);
 

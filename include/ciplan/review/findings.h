@@ -6,5 +6,9 @@
 
 /* All that the files alone show. */
 void find_given_up(Reviewer *reviewer);
+void find_lost_checks(Reviewer *reviewer);
+void find_weak_roll_ups(Reviewer *reviewer);
+void find_shard_gaps(Reviewer *reviewer);
+void find_untested_pushes(Reviewer *reviewer);
 
 #endif

@@ -14,9 +14,11 @@ typedef enum {
 /* Something that the edit gives up. */
 typedef struct {
     FindingLevel level;
-    const char *code; /* stable, in kebab-case */
-    const char *text; /* whole sentences */
-    Place place;      /* may be NOWHERE */
+    const char *code;   /* stable, in kebab-case */
+    const char *text;   /* whole sentences */
+    Place place;        /* may be NOWHERE */
+    const char *id;     /* by which it can be accepted */
+    const char *reason; /* why it was accepted, or NULL */
 } Finding;
 
 typedef VEC(Finding) Findings;
@@ -56,7 +58,9 @@ typedef struct {
      * less 1. NAN if the record cannot say, as when most runs were listed without their jobs. */
     double replay_error;
 
-    Findings findings;       /* the gravest first */
+    Findings findings; /* the gravest first */
+    Findings accepted; /* they fail nothing, and are not among `findings` */
+    const struct CoverageChange *coverage;
     VEC(EditEffect) effects; /* the largest first; edits without effect are left out */
     VEC(JobChange) jobs;     /* every leg of either side, in the order of the files */
     Strings guessed_jobs;    /* ids of those that run more or less often, with a made-up time */

@@ -39,6 +39,8 @@ typedef struct {
 
 typedef VEC(Step) Steps;
 
+/* `action` is in lower case, or NULL. */
+StepKind step_kind_of_action(const char *action);
 /* The members of a `parallel` are listed in its place. `list` may be NULL. */
 Steps steps_read(Arena *arena, const Node *list);
 /* The scalar values of a mapping such as `env`, which may be NULL. */

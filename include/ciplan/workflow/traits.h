@@ -19,7 +19,7 @@ typedef struct {
     Assignments env;    /* the file's, then the job's */
     Assignments inputs; /* of a call */
     const char *name;   /* as written, or NULL */
-    /* It sums up other jobs: its steps look at how its needs ended. */
+    /* It sums up other jobs: it looks at how its needs ended. */
     bool is_roll_up;
     const ShardAxis *shard_axis; /* as guessed; NULL if it has none */
 } JobTraits;
