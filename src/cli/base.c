@@ -1,3 +1,4 @@
+/* Chooses and reads the "before" of a comparison. */
 #include "ciplan/cli/base.h"
 
 #include "ciplan/base/file.h"
@@ -73,6 +74,9 @@ bool base_choose(Session *session, const Snapshot *after, Base *base)
     Cli *cli = session->cli;
     const char *given = cli_text(cli, OPTION_BASE);
     *base = (Base){.label = given};
+    if (cli_has(cli, OPTION_STAGED) && !base_index_is_merged(session)) {
+        return false;
+    }
     if (given == NULL && session->has_edits) {
         *base = (Base){*after, cli_has(cli, OPTION_STAGED) ? "the index" : "the files as they are",
                        .is_after = true};

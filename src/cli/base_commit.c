@@ -5,6 +5,7 @@
 #include "ciplan/base/json.h"
 #include "ciplan/git/git.h"
 #include "ciplan/history/store.h"
+#include "ciplan/repo/default_branch.h"
 
 #include <stdlib.h>
 
@@ -15,9 +16,16 @@ static const char NO_BASE[] = "no-base";
 typedef struct {
     Arena *arena;
     const char *root;
+    const Strings *named;
     Diagnostics *diags;
     BaseCommit *found;
 } Search;
+
+static Search search_of(Session *session, BaseCommit *found)
+{
+    return (Search){session->cli->arena, session->root, &session->named, &session->cli->diags,
+                    found};
+}
 
 static bool take(const Search *search, const char *commit, const char *name)
 {
@@ -47,7 +55,7 @@ const char *say_no_git(Arena *arena, const char *root)
 
 bool base_commit_named(Session *session, const char *revision, BaseCommit *found)
 {
-    Search search = {session->cli->arena, session->root, &session->cli->diags, found};
+    Search search = search_of(session, found);
     const char *commit = commit_of(&search, revision);
     commit = commit != NULL ? commit : commit_of_branch(&search, revision);
     if (commit != NULL) {
@@ -83,6 +91,34 @@ static const cJSON *event_payload(Arena *arena)
     return source != NULL ? cJSON_ParseWithLength(source->text, source->length) : NULL;
 }
 
+/* Workflows, and the local actions that they may use. */
+static Strings pathspecs_of_workflows(const Search *search)
+{
+    Strings patterns = KEY_PATH(search->arena, ":(glob)" WORKFLOWS_FOLDER "/*.yml",
+                                ":(glob)" WORKFLOWS_FOLDER "/*.yaml", ":(glob)**/action.yml",
+                                ":(glob)**/action.yaml");
+    EACH (path, *search->named) {
+        PUSH(search->arena, patterns, arena_printf(search->arena, ":(literal)%s", *path));
+    }
+    return patterns;
+}
+
+static bool has_uncommitted_edits(const Search *search)
+{
+    Strings patterns = pathspecs_of_workflows(search);
+    return git_has_edits(search->arena, search->root, &patterns);
+}
+
+bool base_index_is_merged(Session *session)
+{
+    Search search = search_of(session, NULL);
+    Strings patterns = pathspecs_of_workflows(&search);
+    Strings unmerged = git_unmerged_files(search.arena, search.root, &patterns);
+    return unmerged.count == 0 ||
+           diag_error(search.diags, (Place){.file = unmerged.items[0]}, "unmerged",
+                      "a merge has left this in conflict; resolve that, and \"git add\" it");
+}
+
 typedef struct {
     const char *commit, *branch; /* either may be NULL */
     bool is_parent;              /* of HEAD */
@@ -90,9 +126,9 @@ typedef struct {
 
 /* A pull request is checked out as a test merge, whose first parent is newer than the event's word
  * for it if the target has moved. */
-static MergeTarget target_in_actions(const Search *search, const char *head, bool is_queue)
+static MergeTarget target_in_actions(const Search *search, const char *head, const cJSON *payload,
+                                     bool is_queue)
 {
-    const cJSON *payload = event_payload(search->arena);
     Strings parents = git_parents(search->arena, search->root, head);
     const char *parent = parents.count > 0 ? parents.items[0] : NULL;
     if (is_queue) {
@@ -127,9 +163,32 @@ static void warn_if_behind(const Search *search, const char *head, const char *t
     }
 }
 
-static bool find_target(const Search *search, const char *head, bool is_queue)
+/* Under pull_request_target the checkout is the default branch, which may be ahead of the event's
+ * target. Under other events it may be a rewritten copy of the change, so proof is needed. */
+static bool lacks_the_change(const Search *search, const char *head, const cJSON *request,
+                             MergeTarget target)
 {
-    MergeTarget target = target_in_actions(search, head, is_queue);
+    const char *proposed = json_string(json_member(request, "head"), "sha");
+    if (target.is_parent || text_equal(head, json_string(request, "merge_commit_sha")) ||
+        git_contains(search->arena, search->root, head, proposed)) {
+        return false;
+    }
+    return text_equal(setting("GITHUB_EVENT_NAME"), "pull_request_target") ||
+           text_equal(head, target.commit) ||
+           git_contains(search->arena, search->root, commit_of_branch(search, target.branch), head);
+}
+
+static bool find_target(const Search *search, const char *head, const cJSON *payload, bool is_queue)
+{
+    MergeTarget target = target_in_actions(search, head, payload, is_queue);
+    if (lacks_the_change(search, head, json_member(payload, "pull_request"), target)) {
+        return has_uncommitted_edits(search)
+                   ? take(search, head, "HEAD")
+                   : diag_error(search->diags, NOWHERE, NO_BASE,
+                                "this checkout is the target itself, so the change is not in it; "
+                                "use ciplan's action, run on the pull_request event, or check out "
+                                "the pull request's merge commit");
+    }
     const char *commit = target.commit != NULL ? commit_of(search, target.commit)
                                                : commit_of_branch(search, target.branch);
     const char *name = target.branch != NULL ? target.branch : "the target";
@@ -153,74 +212,90 @@ static bool find_target(const Search *search, const char *head, bool is_queue)
         name, target.is_parent ? 2 : 0, wanted);
 }
 
-static bool has_uncommitted_edits(const Search *search, const Strings *named)
-{
-    Strings patterns = KEY_PATH(search->arena, ":(glob)" WORKFLOWS_FOLDER "/*.yml",
-                                ":(glob)" WORKFLOWS_FOLDER "/*.yaml");
-    EACH (path, *named) {
-        PUSH(search->arena, patterns, arena_printf(search->arena, ":(literal)%s", *path));
-    }
-    return git_has_edits(search->arena, search->root, &patterns);
-}
-
 const char *event_default_branch(Arena *arena)
 {
     return json_string(json_member(event_payload(arena), "repository"), "default_branch");
 }
 
-/* NULL if nothing says, and no branch has one of the usual names. */
-static const char *default_branch(const Search *search)
+static DefaultBranch default_branch(const Search *search)
 {
-    static const char *const usual[] = {"main", "master", "trunk", "develop"};
     Store store = {0};
-    const char *folder = path_join(search->arena, search->root, STORE_FOLDER);
-    const char *name = git_default_branch(search->arena, search->root);
-    if (name == NULL && store_open(search->arena, folder, &store, NULL)) {
-        name = store.default_branch;
+    store_open(search->arena, path_join(search->arena, search->root, STORE_FOLDER), &store, NULL);
+    const char *told =
+        store.default_branch != NULL ? store.default_branch : event_default_branch(search->arena);
+    return default_branch_find(search->arena, (BranchClues){.told = told, .root = search->root});
+}
+
+typedef struct {
+    const char *commit; /* NULL if there is none */
+    const char *copy;   /* of the branch, such as upstream/main */
+} MergeBase;
+
+/* The latest one: a fork's copy of the branch may be far behind the project's. */
+static MergeBase merge_base_with(const Search *search, const char *commit, const char *branch)
+{
+    MergeBase latest = {0};
+    Strings copies = git_branch_copies(search->arena, search->root, branch);
+    EACH (copy, copies) {
+        const char *base = git_merge_base(search->arena, search->root, commit, *copy);
+        if (base != NULL && !git_contains(search->arena, search->root, latest.commit, base)) {
+            latest = (MergeBase){base, *copy};
+        }
     }
-    if (name == NULL) {
-        name = event_default_branch(search->arena);
+    return latest;
+}
+
+/* What uncommitted edits start from. Those that a merge of the default branch brings are others'.
+ */
+static bool take_last_commit(const Search *search, const char *head)
+{
+    const char *merged = commit_of(search, "MERGE_HEAD");
+    if (merged == NULL) {
+        return take(search, head, "HEAD");
     }
-    for (size_t i = 0; name == NULL && i < COUNT_OF(usual); i++) {
-        name = commit_of_branch(search, usual[i]) != NULL ? usual[i] : NULL;
-    }
-    return name;
+    const char *branch = default_branch(search).name;
+    const char *local = commit_of(search, arena_printf(search->arena, "refs/heads/%s", branch));
+    const char *brought = git_contains(search->arena, search->root, local, merged)
+                              ? merged
+                              : merge_base_with(search, merged, branch).commit;
+    return brought == NULL || git_contains(search->arena, search->root, head, brought)
+               ? take(search, head, "HEAD")
+               : take(search, brought, branch);
 }
 
 static bool find_merge_base(const Search *search, const char *head)
 {
     Arena *arena = search->arena;
-    const char *branch = default_branch(search);
-    const char *revision = git_branch_revision(arena, search->root, branch);
-    const char *commit = git_merge_base(arena, search->root, head, revision);
-    if (commit != NULL) {
-        return take(search, commit,
-                    text_equal(commit, head)
+    DefaultBranch branch = default_branch(search);
+    MergeBase base = merge_base_with(search, head, branch.name);
+    if (base.commit != NULL) {
+        return take(search, base.commit,
+                    text_equal(base.commit, head)
                         ? "HEAD"
-                        : arena_printf(arena, "the merge base with %s", revision));
+                        : arena_printf(arena, "the merge base with %s", base.copy));
     }
+    bool is_here = commit_of_branch(search, branch.name) != NULL;
     bool is_shallow = git_is_shallow(arena, search->root);
-    if (!is_shallow && (branch == NULL || revision != NULL)) {
+    if (!is_shallow && (branch.is_guess || is_here)) {
         return diag_error(search->diags, NOWHERE, NO_BASE,
                           "the workflows have no uncommitted edits, and %s; say what to compare "
                           "with, as in --base HEAD~1",
-                          branch == NULL ? "the default branch is not known"
-                                         : "HEAD shares no history with the default branch");
+                          is_here ? "HEAD shares no history with the default branch"
+                                  : "the default branch is not known");
     }
-    branch = branch != NULL ? branch : "main";
     return diag_error(
         search->diags, NOWHERE, NO_BASE,
         "this checkout %slacks the commit where HEAD left %s. Run \"git fetch %sorigin "
         "%s:refs/remotes/origin/%s\", give actions/checkout \"fetch-depth: 0\", or "
         "name a commit with --base",
-        is_shallow ? "is shallow, and " : "", branch, is_shallow ? "--unshallow " : "", branch,
-        branch);
+        is_shallow ? "is shallow, and " : "", branch.name, is_shallow ? "--unshallow " : "",
+        branch.name, branch.name);
 }
 
 bool base_commit_by_default(Session *session, BaseCommit *found)
 {
     Cli *cli = session->cli;
-    Search search = {cli->arena, session->root, &cli->diags, found};
+    Search search = search_of(session, found);
     const char *head = commit_of(&search, "HEAD");
     if (head == NULL) {
         *found = (BaseCommit){NULL, "a repository without commits"};
@@ -231,18 +306,14 @@ bool base_commit_by_default(Session *session, BaseCommit *found)
                           say_no_git(search.arena, search.root));
     }
     if (cli_has(cli, OPTION_STAGED)) {
-        return take(&search, head, "HEAD");
+        return take_last_commit(&search, head);
     }
     const char *event = setting("GITHUB_EVENT_NAME");
-    if (event_is_pull_request(event) || text_equal(event, "merge_group")) {
-        return find_target(&search, head, !event_is_pull_request(event)) &&
-               (!text_equal(found->commit, head) ||
-                has_uncommitted_edits(&search, &session->named) ||
-                diag_error(
-                    search.diags, NOWHERE, NO_BASE,
-                    "this checkout is the target itself, so the change is not in it; run "
-                    "on the pull_request event, or check out the pull request's merge commit"));
+    bool is_queue = text_equal(event, "merge_group");
+    /* A review of a pull request has the same checkout as the pull request. */
+    if (is_queue || (event != NULL && text_starts_with(event, "pull_request"))) {
+        return find_target(&search, head, event_payload(search.arena), is_queue);
     }
-    return has_uncommitted_edits(&search, &session->named) ? take(&search, head, "HEAD")
-                                                           : find_merge_base(&search, head);
+    return has_uncommitted_edits(&search) ? take_last_commit(&search, head)
+                                          : find_merge_base(&search, head);
 }

@@ -1,3 +1,4 @@
+/* Asks git about commits, branches, remotes and files. */
 #include "ciplan/git/git.h"
 
 #include <stdlib.h>
@@ -6,6 +7,8 @@
 #define OFFLINE "-c", "protocol.allow=never"
 
 static const Blob NO_INPUT = {0};
+/* In a fork, the first is the project's own repository. */
+static const char *const REMOTES[] = {"upstream", "origin"};
 
 static Strings split(Arena *arena, Blob bytes, char separator)
 {
@@ -17,6 +20,22 @@ static Strings split(Arena *arena, Blob bytes, char separator)
         at += length + 1;
     }
     return parts;
+}
+
+/* What a command that ends its entries with NUL prints for the pathspecs. */
+static Strings entries_for(Arena *arena, const char *folder, const char *const *command,
+                           const Strings *pathspecs)
+{
+    Strings words = {0};
+    for (; *command != NULL; command++) {
+        PUSH(arena, words, *command);
+    }
+    PUSH(arena, words, "--");
+    EACH (pathspec, *pathspecs) {
+        PUSH(arena, words, *pathspec);
+    }
+    PUSH(arena, words, NULL);
+    return split(arena, git_run(arena, folder, words.items, NO_INPUT), '\0');
 }
 
 /* Git would take a leading dash for an option. */
@@ -69,24 +88,56 @@ const char *git_merge_base(Arena *arena, const char *folder, const char *commit,
     return git_line(arena, folder, GIT_ARGUMENTS("merge-base", commit, other));
 }
 
+bool git_contains(Arena *arena, const char *folder, const char *commit, const char *earlier)
+{
+    return is_revision(commit) && is_revision(earlier) &&
+           git_run(arena, folder,
+                   GIT_ARGUMENTS(OFFLINE, "merge-base", "--is-ancestor", earlier, commit), NO_INPUT)
+                   .data != NULL;
+}
+
+Strings git_branch_copies(Arena *arena, const char *folder, const char *name)
+{
+    Strings copies = {0};
+    if (!is_revision(name)) {
+        return copies;
+    }
+    for (size_t i = COUNT_OF(REMOTES); i > 0; i--) {
+        const char *copy = arena_printf(arena, "%s/%s", REMOTES[i - 1], name);
+        if (git_commit(arena, folder, arena_printf(arena, "refs/remotes/%s", copy)) != NULL) {
+            PUSH(arena, copies, copy);
+        }
+    }
+    const char *followed = git_line(
+        arena, folder,
+        GIT_ARGUMENTS("rev-parse", "--abbrev-ref", arena_printf(arena, "%s@{upstream}", name)));
+    if (followed != NULL) {
+        strings_add_once(arena, &copies, followed);
+    }
+    if (copies.count == 0 &&
+        git_commit(arena, folder, arena_printf(arena, "refs/heads/%s", name)) != NULL) {
+        PUSH(arena, copies, name);
+    }
+    return copies;
+}
+
 const char *git_branch_revision(Arena *arena, const char *folder, const char *name)
 {
-    if (!is_revision(name)) {
-        return NULL;
-    }
-    if (git_commit(arena, folder, arena_printf(arena, "refs/remotes/origin/%s", name)) != NULL) {
-        return arena_printf(arena, "origin/%s", name);
-    }
-    return git_commit(arena, folder, arena_printf(arena, "refs/heads/%s", name)) != NULL ? name
-                                                                                         : NULL;
+    Strings copies = git_branch_copies(arena, folder, name);
+    return copies.count > 0 ? copies.items[0] : NULL;
 }
 
 const char *git_default_branch(Arena *arena, const char *folder)
 {
-    const char *prefix = "refs/remotes/origin/";
-    const char *ref =
-        git_line(arena, folder, GIT_ARGUMENTS("symbolic-ref", "-q", "refs/remotes/origin/HEAD"));
-    return ref != NULL && text_starts_with(ref, prefix) ? ref + strlen(prefix) : NULL;
+    for (size_t i = 0; i < COUNT_OF(REMOTES); i++) {
+        const char *prefix = arena_printf(arena, "refs/remotes/%s/", REMOTES[i]);
+        const char *head = arena_printf(arena, "%sHEAD", prefix);
+        const char *ref = git_line(arena, folder, GIT_ARGUMENTS("symbolic-ref", "-q", head));
+        if (ref != NULL && text_starts_with(ref, prefix)) {
+            return ref + strlen(prefix);
+        }
+    }
+    return NULL;
 }
 
 bool git_remote_parse(Arena *arena, const char *url, GitRemote *remote)
@@ -123,17 +174,45 @@ bool git_remote(Arena *arena, const char *folder, GitRemote *remote)
     /* Each line reads: NAME, a tab, URL, a blank, (fetch) or (push). */
     Strings lines =
         split(arena, git_run(arena, folder, GIT_ARGUMENTS("remote", "-v"), NO_INPUT), '\n');
-    bool found = false;
+    size_t best = SIZE_MAX;
     EACH (line, lines) {
         const char *tab = strchr(*line, '\t');
-        if (tab == NULL || strstr(tab, " (fetch)") == NULL ||
-            (found && !text_starts_with(*line, "origin\t"))) {
+        if (tab == NULL || strstr(tab, " (fetch)") == NULL) {
             continue;
         }
-        found |=
-            git_remote_parse(arena, arena_strndup(arena, tab + 1, strcspn(tab + 1, " ")), remote);
+        const char *name = arena_strndup(arena, *line, (size_t)(tab - *line));
+        size_t rank = 0;
+        while (rank < COUNT_OF(REMOTES) && !text_equal(name, REMOTES[rank])) {
+            rank++;
+        }
+        const char *url = arena_strndup(arena, tab + 1, strcspn(tab + 1, " "));
+        best = rank < best && git_remote_parse(arena, url, remote) ? rank : best;
     }
-    return found;
+    return best != SIZE_MAX;
+}
+
+Strings git_unmerged_files(Arena *arena, const char *folder, const Strings *pathspecs)
+{
+    return entries_for(
+        arena, folder,
+        GIT_ARGUMENTS("diff-files", "-z", "--name-only", "--relative", "--diff-filter=U"),
+        pathspecs);
+}
+
+/* After `git add -N` the index has a file as empty, and a commit leaves it out. */
+static Strings without_intended(Arena *arena, const char *folder, const char *path, Strings paths)
+{
+    Strings intended = entries_for(arena, folder,
+                                   GIT_ARGUMENTS("diff-files", "-z", "--name-only", "--relative",
+                                                 "--diff-filter=A", "--ita-invisible-in-index"),
+                                   &(Strings){&path, 1, 1});
+    Strings kept = {0};
+    EACH (file, paths) {
+        if (!strings_contain(&intended, *file)) {
+            PUSH(arena, kept, *file);
+        }
+    }
+    return kept;
 }
 
 bool git_list_files(Arena *arena, const char *folder, const char *commit, const char *path,
@@ -148,6 +227,7 @@ bool git_list_files(Arena *arena, const char *folder, const char *commit, const 
                          NO_INPUT);
     }
     *paths = split(arena, listed, '\0');
+    *paths = commit == NULL ? without_intended(arena, folder, path, *paths) : *paths;
     return listed.data != NULL;
 }
 
@@ -203,11 +283,9 @@ const Blob *git_read_files(Arena *arena, const char *folder, const char *commit,
 
 bool git_has_edits(Arena *arena, const char *folder, const Strings *pathspecs)
 {
-    const char *const start[] = {"status", "--porcelain", "--untracked-files=all", "--"};
-    const char **words = NEW_ARRAY(arena, const char *, COUNT_OF(start) + pathspecs->count + 1);
-    memcpy(words, start, sizeof start);
-    memcpy(words + COUNT_OF(start), pathspecs->items, pathspecs->count * sizeof *words);
-    return git_line(arena, folder, words) != NULL;
+    return entries_for(arena, folder, GIT_ARGUMENTS("status", "-z", "--untracked-files=all"),
+                       pathspecs)
+               .count > 0;
 }
 
 Strings git_known_commits(Arena *arena, const char *folder, const Strings *ids)

@@ -102,6 +102,48 @@ class GitStates(GitTest):
         self.assertEqual(done.returncode, 1)
         self.assertIn("Blocks merges.", done.stderr)
 
+    def test_a_file_that_is_only_intended_is_not_staged(self):
+        self.write(".github/workflows/new.yml", WORKFLOW.replace("CI", "New"))
+        self.git("add", "-N", ".github/workflows/new.yml")
+        self.assertFalse(self.assertCompares(self.main, 0, "--staged")["changed"])
+
+    def test_an_edit_of_a_local_action_is_uncommitted_too(self):
+        self.git("checkout", "-qb", "topic")
+        topic = self.commit()
+        self.write("src/set-up/action.yml", "runs: {using: composite, steps: []}\n")
+        self.assertCompares(topic, 0)
+
+    def test_what_a_merge_of_the_default_branch_brings_is_not_this_change(self):
+        self.git("checkout", "-qb", "topic")
+        self.edit("make lint", "make lint # mine")
+        self.commit()
+        self.git("checkout", "-q", "main")
+        self.edit("make lint", "make lint # theirs")
+        self.edit(*GATED)
+        main = self.commit()
+        for into, merged in (("topic", "main"), ("main", "topic")):
+            self.git("checkout", "-qf", into)
+            with self.assertRaises(AssertionError, msg="no conflict"):
+                self.git("merge", merged)
+            self.assertRegex(self.refused("check", "--staged"), "ci.yml.*in conflict")
+            self.git("checkout", "-q", main, "--", CI)
+            for args in ([], ["--staged"]):
+                self.assertFalse(self.assertCompares(main, 0, *args)["changed"])
+
+    def test_a_fork_that_is_behind_the_project(self):
+        self.git("clone", "-q", ".", "fork")
+        self.edit(*NO_MAC)
+        main = self.commit()
+        for name in ("upstream", "project"):
+            self.git("clone", "-q", "fork", name)
+            self.git("remote", "add", "-f", name, str(self.folder), cwd=name)
+            if name != "upstream":
+                self.git("branch", "-qu", f"{name}/main", cwd=name)
+            self.git("checkout", "-qb", "topic", f"{name}/main", cwd=name)
+            self.git("commit", "-q", "--allow-empty", "-m", "Mine", cwd=name)
+            result = self.json("diff", cwd=name)
+            self.assertEqual((result["base"]["commit"], result["changed"]), (main, False))
+
     def test_a_repository_without_git_says_so(self):
         self.assertIn("git cannot read this repository", self.refused("diff", env={"PATH": "/nowhere"}))
 
@@ -186,8 +228,19 @@ class PullRequests(GitTest):
         self.assertCompares(self.target, 18.6, cwd="work")
 
     def test_a_checkout_of_the_target_does_not_pass_as_unchanged(self):
-        self.checkout("main", "pull_request_target", self.request(self.target))
-        self.assertIn("the target itself", self.refused("check", cwd="work"))
+        self.checkout("main", "pull_request_target", {})
+        self.git("fetch", "-q", "--unshallow", cwd="work")
+        for event in ("pull_request_target", "pull_request", "pull_request_review"):
+            for base in (self.target, self.main):
+                self.write("event.json", json.dumps(self.request(base)))
+                self.assertIn("the target itself", self.refused("check", cwd="work", env={"GITHUB_EVENT_NAME": event}))
+        self.edit(*NO_MAC, f"work/{CI}")
+        self.assertCompares(self.target, 18.6, cwd="work")
+
+    def test_a_review_has_the_pull_requests_base(self):
+        self.checkout("merge", "pull_request_review", self.request(self.main))
+        self.follow_advice(self.refused("check", cwd="work"), "work")
+        self.assertCompares(self.target, 18.6, cwd="work")
 
     def test_a_merge_group(self):
         self.checkout("merge", "merge_group", {"merge_group": {"base_sha": self.main}})

@@ -25,6 +25,8 @@ typedef struct {
     const char *label;
 } BaseCommit;
 
+/* False after an error. The index has no content for a file in conflict, as if it were deleted. */
+bool base_index_is_merged(Session *session);
 bool base_commit_named(Session *session, const char *revision, BaseCommit *found);
 bool base_commit_by_default(Session *session, BaseCommit *found);
 

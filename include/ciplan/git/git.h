@@ -14,9 +14,14 @@ const char *git_commit(Arena *arena, const char *folder, const char *revision);
 /* A commit's parents as it records them, even where a shallow checkout lacks them. */
 Strings git_parents(Arena *arena, const char *folder, const char *commit);
 const char *git_merge_base(Arena *arena, const char *folder, const char *commit, const char *other);
-/* The revision that stands for a branch here: origin/NAME if that exists, else NAME. */
+/* Whether `earlier` is `commit`, or one of its ancestors here. */
+bool git_contains(Arena *arena, const char *folder, const char *commit, const char *earlier);
+/* The revisions that stand for a branch here: origin/NAME, upstream/NAME and the one that NAME
+ * follows; without those, NAME. */
+Strings git_branch_copies(Arena *arena, const char *folder, const char *name);
+/* The first of them. */
 const char *git_branch_revision(Arena *arena, const char *folder, const char *name);
-/* The name of the branch that origin's HEAD points to. */
+/* The name of the branch that the HEAD of upstream, else of origin, points to. */
 const char *git_default_branch(Arena *arena, const char *folder);
 
 typedef struct {
@@ -24,11 +29,11 @@ typedef struct {
     const char *repository; /* owner/name */
 } GitRemote;
 
-/* From `origin`, else the first remote that has such an address. */
+/* From `upstream`, else `origin`, else the first remote that has such an address. */
 bool git_remote(Arena *arena, const char *folder, GitRemote *remote);
 bool git_remote_parse(Arena *arena, const char *url, GitRemote *remote);
 
-/* In the next two, a NULL `commit` is the index. */
+/* In the next two, a NULL `commit` is the index, as the next commit would have it. */
 /* The paths of the files under `path`, at any depth. */
 bool git_list_files(Arena *arena, const char *folder, const char *commit, const char *path,
                     Strings *paths);
@@ -37,6 +42,8 @@ const Blob *git_read_files(Arena *arena, const char *folder, const char *commit,
                            const Strings *paths);
 /* Whether anything that one of git's pathspecs fits is edited, staged or untracked. */
 bool git_has_edits(Arena *arena, const char *folder, const Strings *pathspecs);
+/* Those that a merge has left in conflict. */
+Strings git_unmerged_files(Arena *arena, const char *folder, const Strings *pathspecs);
 
 /* These three never reach for the network, not even in a partial clone. */
 /* Those of `ids` that are commits here. */
