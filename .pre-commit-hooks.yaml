@@ -6,3 +6,4 @@
   always_run: true
   pass_filenames: false
   verbose: true
+  stages: [commit] # its other name, pre-commit, is refused before pre-commit 3.2, as on Debian 12

@@ -49,12 +49,16 @@ $(BUILD)/libciplan.a: $(call objects,$(LIBRARY_SOURCES))
 	@rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/ciplan: $(call objects,$(CLI_SOURCES)) $(BUILD)/libciplan.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+# The portable ones differ only in where they look for libraries; see packaging.mk.
+$(BUILD)/ciplan $(BUILD)/portable/ciplan: $(call objects,$(CLI_SOURCES)) $(BUILD)/libciplan.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(RPATH) $^ $(LIBS) -o $@
 
 # A program of its own, so that offline commands do not pay for loading libcurl.
-$(BUILD)/ciplan-fetch: $(call objects,$(FETCH_SOURCES)) $(BUILD)/libciplan.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(CURL_LIBS) -o $@
+$(BUILD)/ciplan-fetch $(BUILD)/portable/ciplan-fetch: $(call objects,$(FETCH_SOURCES)) \
+		$(BUILD)/libciplan.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(RPATH) $^ $(LIBS) $(CURL_LIBS) -o $@
 
 $(UNITS): %: %.o $(call objects,$(wildcard tests/support/*.c)) $(BUILD)/libciplan.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(CMOCKA_LIBS) -o $@
@@ -92,8 +96,10 @@ test-sanitized:
 
 test-install:
 	@scripts/need-packages build test package
-	@$(MAKE) $(QUIETLY) all
-	CIPLAN=$(BUILD)/ciplan $(PYTHON) tests/commands/run.py --jobs $(JOBS) tests/install
+	@scripts/need-tools $(BUILD)/tools package
+	@$(MAKE) $(QUIETLY) release
+	PATH="$$PATH:$(abspath $(BUILD))/tools/bin" CIPLAN=$(BUILD)/ciplan \
+		$(PYTHON) tests/commands/run.py --jobs $(JOBS) tests/install
 
 bench:
 	@scripts/need-packages build bench
@@ -120,7 +126,8 @@ lint-python:
 	$(if $(LINTED_PYTHON),mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $(LINTED_PYTHON))
 
 lint-shell:
-	shellcheck .ci/run scripts/need-* packaging/make-deb packaging/pre-commit-hook packaging/action/*
+	shellcheck --external-sources .ci/run gh-ciplan scripts/need-* \
+		$(filter-out %.c %.h %.mk %.in packaging/action packaging/release,$(wildcard packaging/* packaging/*/*))
 
 $(BUILD)/lint/%.h.ok: %.h .clang-format
 	@mkdir -p $(@D)

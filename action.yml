@@ -29,7 +29,7 @@ inputs:
     description: If true, keeps one comment on the pull request up to date
     default: 'true'
   token:
-    description: Reads the history of runs, and writes the comment
+    description: Reads the history of runs and missing commits, and writes the comment
     default: ${{ github.token }}
   working-directory:
     description: Where the repository is checked out
@@ -76,29 +76,32 @@ runs:
       id: keys
       shell: bash
       run: '"$GITHUB_ACTION_PATH/packaging/action/keys"'
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }} # after a `uses` step, it names that action
 
     - name: Restore ciplan
       id: program
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.keys.outputs.prefix }}
         key: ${{ steps.keys.outputs.program }}
 
-    - name: Build ciplan
+    - name: Install ciplan
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/packaging/action/build"'
+      run: '"$GITHUB_ACTION_PATH/packaging/action/install"'
       env:
         CIPLAN_PREFIX: ${{ steps.keys.outputs.prefix }}
+        CIPLAN_RELEASES: ${{ steps.keys.outputs.releases }}
 
     - name: Save ciplan
       if: steps.program.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.keys.outputs.prefix }}
         key: ${{ steps.keys.outputs.program }}
 
     - name: Restore the history
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ inputs.working-directory }}/.ciplan
         key: ${{ steps.keys.outputs.history }}
@@ -114,7 +117,7 @@ runs:
 
     - name: Save the history
       if: steps.fetch.outputs.changed == 'true'
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ inputs.working-directory }}/.ciplan
         key: ${{ steps.keys.outputs.history }}
@@ -135,7 +138,14 @@ runs:
         WARN_ONLY: ${{ inputs.warn-only }}
         BASE: ${{ inputs.base }}
         TARGET_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+        TARGET_BRANCH: ${{ github.event.pull_request.base.ref }}
+        PROPOSED_COMMIT: ${{ github.event.pull_request.head.sha }}
+        IS_MERGED: ${{ github.event.pull_request.merged }}
+        PUSHED_REF: ${{ github.event.ref || github.ref }}
         PUSHED_ONTO: ${{ github.event.before }}
+        FIRST_PUSHED: ${{ github.event.commits[0].id }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        GH_TOKEN: ${{ inputs.token }}
 
     - name: Comment
       if: inputs.comment == 'true' && github.event.pull_request.number
@@ -145,7 +155,7 @@ runs:
         GH_TOKEN: ${{ inputs.token }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
         SUMMARY: ${{ steps.check.outputs.summary }}
-        IS_NEWS: ${{ steps.check.outputs.changed == 'true' || steps.check.outputs.status != '0' }}
+        IS_NEWS: ${{ steps.check.outputs.changed == 'true' || steps.check.outputs.passed != 'true' }}
 
     - name: Pass or fail
       shell: bash

@@ -6,8 +6,9 @@ SHARE = $(addprefix $(BUILD)/share/ciplan.,1 bash zsh fish)
 DOCS = $(wildcard README.md LICENSE docs/*.*)
 
 # SOURCE:PLACE, under the prefix. ciplan finds its helper by its own place, so a prefix can move.
-INSTALLED = $(BUILD)/ciplan:bin/ciplan \
-	$(BUILD)/ciplan-fetch:libexec/ciplan/ciplan-fetch \
+LINKED = $(BUILD)
+INSTALLED = $(LINKED)/ciplan:bin/ciplan \
+	$(LINKED)/ciplan-fetch:libexec/ciplan/ciplan-fetch \
 	$(BUILD)/share/ciplan.1:share/man/man1/ciplan.1 \
 	$(BUILD)/share/ciplan.bash:share/bash-completion/completions/ciplan \
 	$(BUILD)/share/ciplan.zsh:share/zsh/site-functions/_ciplan \
@@ -50,4 +51,23 @@ deb: all
 	@$(MAKE) --no-print-directory install PREFIX=/usr DESTDIR=$(BUILD)/deb
 	packaging/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
 
-.PHONY: install uninstall dist deb
+# On Linux the old kind of path, RPATH, also serves the libraries' own libraries.
+ORIGIN = $(if $(ON_MACOS),-headerpad_max_install_names -rpath @executable_path,--disable-new-dtags -rpath '$$ORIGIN')
+$(BUILD)/portable/ciplan: RPATH = $(addprefix -Xlinker ,$(ORIGIN)/../lib/ciplan)
+$(BUILD)/portable/ciplan-fetch: RPATH = $(addprefix -Xlinker ,$(ORIGIN)/../../lib/ciplan)
+
+# `install`, with copies of the libraries.
+bundle: all $(BUILD)/portable/ciplan $(BUILD)/portable/ciplan-fetch
+	@$(MAKE) --no-print-directory install LINKED=$(BUILD)/portable
+	packaging/release/bundle "$(DESTDIR)$(PREFIX)"
+
+release:
+	@scripts/need-packages build
+	@rm -rf $(BUILD)/staged
+	@$(MAKE) $(QUIETLY) bundle PREFIX=$(BUILD)/staged/prefix DESTDIR= >/dev/null
+	packaging/release/pack $(BUILD)/release archive $(BUILD)/staged/prefix
+
+formula: dist
+	packaging/release/pack $(BUILD)/release formula $(BUILD)/ciplan-$(VERSION).tar.gz
+
+.PHONY: install uninstall dist deb bundle release formula

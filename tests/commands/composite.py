@@ -14,7 +14,7 @@ def parse(lines):
     if lines[0].startswith("- "):
         return [parse([head[2:], *body]) for head, body in blocks]
     pairs = [(*re.fullmatch(r"([\w-]+): ?(.*)", head).groups(), body) for head, body in blocks]
-    return {key: parse(body) if body else re.sub(r"^'(.*)'$", r"\1", value) for key, value, body in pairs}
+    return {key: parse(body) if body else re.sub(r"^'(.*)'$", r"\1", value.split(" # ")[0]) for key, value, body in pairs}
 
 
 def read_action(folder):
@@ -30,14 +30,14 @@ def read_outputs(path):
 class Job:
     """One job on a new machine. Only `cache` lasts from one to the next."""
 
-    def __init__(self, action_path, workspace, temp, cache, env, event):
+    def __init__(self, action_path, workspace, temp, cache, env, event, action_repository=""):
         shutil.rmtree(temp, ignore_errors=True)
         temp.mkdir()
         cache.mkdir(exist_ok=True)
         self.action = read_action(action_path)
         self.workspace, self.temp, self.cache = workspace, temp, cache
         self.log, self.status, self.saved = "", 0, []
-        self.contexts = {"github": {"event": event, "token": "not-a-token"}, "steps": {}}
+        self.contexts = {"github": {"event": event, "token": "not-a-token", "action_repository": action_repository}, "steps": {}}
         self.env = {"GITHUB_ACTIONS": "true", "CI": "true", "GITHUB_RUN_ID": "9", "GITHUB_RUN_ATTEMPT": "1",
                     "GITHUB_ACTION_PATH": action_path, "GITHUB_WORKSPACE": workspace, "RUNNER_TEMP": temp, **env}
         for name in ("EVENT_PATH", "OUTPUT", "PATH", "STEP_SUMMARY"):
@@ -46,12 +46,12 @@ class Job:
 
     def look_up(self, path):
         value = self.contexts
-        for key in path.split("."):
-            value = value.get(key, "") if value else ""
+        for key in re.findall(r"[\w-]+", path):
+            value = "" if not value else value[int(key)] if key.isdigit() else value.get(key, "")
         return value
 
     def evaluate(self, expression):
-        code = re.sub(r"\b[a-z]+(\.[\w-]+)+", lambda path: repr(self.look_up(path[0])), expression)
+        code = re.sub(r"\b[a-z]+(\.[\w-]+|\[\d+\])+", lambda path: repr(self.look_up(path[0])), expression)
         return eval(code.replace("&&", "and").replace("||", "or"))
 
     def fill(self, text):
@@ -72,7 +72,7 @@ class Job:
         near = self.cache.glob(given.get("restore-keys", given["key"]) + "*")
         found = exact if exact.exists() else max(near, key=lambda p: p.stat().st_ctime_ns, default=None)
         if found:
-            shutil.copytree(found, path, dirs_exist_ok=True)
+            shutil.copytree(found, path, symlinks=True, dirs_exist_ok=True)
         return {"cache-hit": json.dumps(found == exact) if found else ""}
 
     def run_shell(self, step):

@@ -1,5 +1,6 @@
 """The action, the pre-commit hook and the recipes of docs/ci.md, against a loopback stand-in for GitHub."""
 
+import base64
 import http.server
 import json
 import re
@@ -66,8 +67,21 @@ class GitHub(http.server.BaseHTTPRequestHandler):
             return 200, {}
         return 404, {"message": "Not Found"}
 
+    def serve_git(self, url):
+        """The origin, as a private repository."""
+        if self.headers["Authorization"] != "Basic " + base64.b64encode(b"x-access-token:not-a-token").decode():
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", "Basic")
+            return self.end_headers()
+        env = {**self.server.git_env, "GIT_HTTP_EXPORT_ALL": "1", "REQUEST_METHOD": self.command, "PATH_INFO": url.path,
+               "QUERY_STRING": url.query, "CONTENT_TYPE": self.headers.get("Content-Type", ""), "GIT_PROTOCOL": "version=2"}
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + subprocess.run(["git", "http-backend"], env=env, input=body, capture_output=True).stdout)
+
     def do_GET(self):
         url = urlsplit(self.path)
+        if url.path.startswith("/origin/"):
+            return self.serve_git(url)
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         status, reply = 401, {"message": "Bad credentials"}
         if self.headers["Authorization"] == "Bearer not-a-token":
@@ -88,10 +102,12 @@ class HostedTest(CommandTest):
     def setUp(self):
         super().setUp()
         self.github = http.server.ThreadingHTTPServer(("127.0.0.1", 0), GitHub)
-        vars(self.github).update(runs=list(recorded_runs()), comments=[], may_write=True, job_requests=0)
+        vars(self.github).update(runs=list(recorded_runs()), comments=[], may_write=True, job_requests=0,
+                                 git_env={**self.env, "GIT_PROJECT_ROOT": str(self.folder)})
         threading.Thread(target=self.github.serve_forever, args=[0.01], daemon=True).start()
         self.addCleanup(self.github.server_close)
         self.addCleanup(self.github.shutdown)
+        self.env["CIPLAN_RELEASES"] = ""
         self.env["GITHUB_API_URL"] = f"http://127.0.0.1:{self.github.server_port}"
         self.git("init", "-q", "origin")
         self.base = self.commit("1, 2")
@@ -100,29 +116,46 @@ class HostedTest(CommandTest):
         self.write(f"origin/{WORKFLOW}", workflow(legs))
         self.git("add", "-A", cwd="origin")
         self.git("commit", "-q", "--allow-empty", "-m", "Edit", cwd="origin")
-        return self.git("rev-parse", "HEAD", cwd="origin").strip()
+        return self.id_of("HEAD")
+
+    def id_of(self, revision):
+        return self.git("rev-parse", revision, cwd="origin").strip()
 
 
-class Action(HostedTest):
-    def job(self, event_name, event, revision):
+class ActionTest(HostedTest):
+    def job(self, event_name, event, revision, **env):
         """With a checkout of one commit, as actions/checkout leaves it, and the program in the cache."""
         shutil.rmtree(self.folder / "work", ignore_errors=True)
         self.git("init", "-q", "work")
         self.git("remote", "add", "origin", f"file://{self.folder}/origin", cwd="work")
         self.git("fetch", "-q", "--depth=1", "origin", revision, cwd="work")
         self.git("checkout", "-q", "FETCH_HEAD", cwd="work")
-        env = {**self.env, "GITHUB_EVENT_NAME": event_name, "GITHUB_REPOSITORY": "o/r",
-               "GITHUB_SERVER_URL": "https://github.invalid"}
+        env = {**self.env, "GITHUB_EVENT_NAME": event_name, "GITHUB_REPOSITORY": "o/r", "GITHUB_SHA": self.id_of(revision),
+               "GITHUB_SERVER_URL": self.env["GITHUB_API_URL"], **env}
+        event = {"repository": {"default_branch": "main"}, **event}
 
         def new_job():
             return Job(ROOT, *(self.folder / name for name in ("work", "temp", "cache")), env, event)
 
-        programs = self.folder / "cache" / new_job().run(last_step="Name the caches").look_up("steps.keys.outputs.program")
-        (programs / "bin").mkdir(parents=True, exist_ok=True)
-        for name in ("ciplan", "ciplan-fetch"):
-            shutil.copy(Path(CIPLAN).with_name(name), programs / "bin")
+        if not (self.folder / "cache").exists():
+            key = new_job().run(last_step="Name the caches").look_up("steps.keys.outputs.program")
+            (self.folder / "cache" / key / "bin").mkdir(parents=True)
+            (self.folder / "cache" / key / "bin/ciplan").symlink_to(CIPLAN)
         return new_job()
 
+    def origin(self, *command):
+        self.git(*command, cwd="origin")
+
+    def assertJudges(self, job, base, status, inputs=None):
+        """The job compares with `base`, and finds a dear change if `status` is 1, else none."""
+        job.run({"max-cost-increase": "10%", "comment": "false", **(inputs or {})})
+        self.assertEqual((job.status, job.outputs["changed"]), (status, json.dumps(status == 1)), job.log)
+        self.assertIn(base[:7], job.summary)
+        self.assertEqual(self.git("status", "--porcelain", "-uno", cwd="work"), "")
+        return job
+
+
+class Action(ActionTest):
     def pull_request(self, legs, inputs=None):
         self.git("checkout", "-q", "-B", "topic", self.base, cwd="origin")
         head = self.commit(legs)
@@ -181,16 +214,11 @@ class Action(HostedTest):
         self.assertEqual((job.status, list(self.folder.rglob("ran"))), (2, []), job.log)
         self.assertEqual(len(self.github.comments), 1)
 
-    def test_other_events_find_their_base(self):
-        self.commit("1, 2, 3")
-        self.commit("1, 2, 3")
-        for name, event, status in (
-            ("push", {"before": self.base}, 1),
-            ("merge_group", {"merge_group": {"base_sha": self.base}}, 1),
-            ("schedule", {}, 0),
-        ):
-            job = self.job(name, event, "main").run({"max-cost-increase": "10%"})
-            self.assertEqual((job.status, self.github.comments), (status, []), job.log)
+    def test_a_policy_that_pins_actions_by_commit_allows_its_steps(self):
+        used = [step["uses"] for step in read_action(ROOT)["runs"]["steps"] if "uses" in step]
+        self.assertTrue(used)
+        for action in used:
+            self.assertRegex(action, "^actions/.*@[0-9a-f]{40}$")
 
     def test_the_manual_names_every_input_and_output(self):
         action = read_action(ROOT)
@@ -209,10 +237,130 @@ class Action(HostedTest):
             self.assertEqual(done.returncode, status, done.stdout)
 
 
+class Pushes(ActionTest):
+    NONE = "0" * 40
+
+    def push(self, branch, before, first=None):
+        commits = [{"id": first}] if first else []
+        return self.job("push", {"ref": f"refs/heads/{branch}", "before": before, "commits": commits}, branch)
+
+    def test_all_commits_of_a_push_count(self):
+        self.commit("1, 2, 3")
+        self.commit("1, 2, 3")
+        self.assertJudges(self.push("main", self.base), self.base, 1)
+        self.assertJudges(self.job("merge_group", {"merge_group": {"base_sha": self.base}}, "main"), self.base, 1, {"comment": "true"})
+        self.assertEqual(self.github.comments, [])
+
+    def test_a_new_branch_is_held_against_where_it_left_the_default_one(self):
+        self.origin("branch", "topic")
+        for _ in range(20):
+            self.commit("1")
+        self.origin("checkout", "-q", "topic")
+        self.commit("1, 2")
+        self.assertJudges(self.push("topic", self.NONE), self.base, 0)
+        dear = self.commit("1, 2, 3")
+        self.commit("1, 2, 3")
+        self.assertJudges(self.push("topic", self.NONE), self.base, 1)
+        self.assertJudges(self.push("topic", dear), dear, 0)
+
+    def test_what_a_rebase_or_merge_brings_is_not_this_change(self):
+        self.origin("checkout", "-qb", "topic")
+        before = self.commit("1, 2")
+        self.origin("checkout", "-q", "main")
+        main = self.commit("1, 2, 3")
+        for update in (["rebase", "-q", "main"], ["merge", "-q", "--no-edit", "main"]):
+            self.origin("checkout", "-qB", "topic", before)
+            self.origin(*update)
+            self.assertJudges(self.push("topic", before), main, 0)
+
+    def test_a_commit_before_that_is_gone(self):
+        first = self.commit("1, 2, 3")
+        self.commit("1, 2, 3")
+        job = self.assertJudges(self.push("main", "1" * 40, first), self.base, 1)
+        self.assertIn("::warning title=ciplan::The commit before this push is gone", job.log)
+        self.assertJudges(self.push("main", "1" * 40), first, 0)
+        self.origin("branch", "topic")
+        self.assertJudges(self.push("topic", "1" * 40), self.id_of("main"), 0)
+
+    def test_the_first_push_of_a_repository_adds_its_workflows(self):
+        job = self.push("main", self.NONE, self.base).run()
+        self.assertEqual((job.status, job.outputs["changed"]), (0, "true"), job.log)
+
+    def test_a_checkout_of_another_commit_than_the_pushed_one(self):
+        self.origin("checkout", "-qb", "topic")
+        pushed = self.commit("1, 2, 3")
+        self.assertJudges(self.job("push", {"ref": "refs/heads/topic", "before": self.NONE}, "main", GITHUB_SHA=pushed), self.base, 1)
+
+    def test_an_event_without_a_change_says_so(self):
+        job = self.assertJudges(self.job("schedule", {"repository": None}, "main"), self.base, 0)
+        self.assertIn("::notice title=ciplan::This event has no change", job.log)
+        self.origin("checkout", "-qb", "topic")
+        self.commit("1, 2, 3")
+        self.origin("checkout", "-q", "main")
+        self.assertJudges(self.job("issue_comment", {"repository": None}, "topic", GITHUB_SHA=self.base), self.base, 1)
+        self.assertJudges(self.job("workflow_dispatch", {}, "topic"), self.base, 1, {"base": "main"})
+
+
+class Checkouts(ActionTest):
+    """A pull request adds a leg, and its target has moved on since the event's word for it."""
+
+    def setUp(self):
+        super().setUp()
+        self.origin("checkout", "-qb", "topic")
+        self.request = {"number": 7, "head": {"sha": self.commit("1, 2, 3")}, "base": {"sha": self.base, "ref": "main"}}
+        self.origin("checkout", "-q", "main")
+        self.write("origin/.github/workflows/other.yml", workflow("1").replace("CI", "Other").replace("test:", "other:"))
+        self.target = self.commit("1, 2")
+        self.origin("checkout", "-qb", "merge")
+        self.origin("merge", "-q", "--no-edit", "topic")
+
+    def checkout(self, revision, event="pull_request", **env):
+        return self.job(event, {"pull_request": self.request}, revision, **env)
+
+    def test_any_checkout_gives_the_change_merged_into_the_target(self):
+        for event, revision in (("pull_request_target", "main"), ("pull_request_target", "topic"), ("pull_request", "topic"),
+                                ("pull_request_review", "merge")):
+            with self.subTest(event=event, revision=revision):
+                job = self.assertJudges(self.checkout(revision, event), self.target, 1)
+                self.assertNotIn("other.yml", job.summary)
+        self.assertJudges(self.checkout("main", "pull_request_target"), self.target, 1, {"base": "main"})
+
+    def test_a_pull_request_in_conflict_or_merged_is_judged_by_its_own_commits(self):
+        self.origin("checkout", "-q", "main")
+        self.commit("4, 5")
+        self.assertJudges(self.checkout("main", "pull_request_target"), self.base, 1)
+        self.commit("1, 2, 3")
+        self.request["merged"] = True
+        self.assertJudges(self.checkout("main"), self.base, 1)
+
+    def test_a_container_without_persisted_credentials(self):
+        job = self.checkout("merge", GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
+        self.git("remote", "set-url", "origin", f"{self.env['GITHUB_API_URL']}/origin", cwd="work")
+        self.assertNotEqual(subprocess.run(["git", "status"], cwd=job.workspace, env=job.env, capture_output=True).returncode, 0)
+        self.assertNotIn("not-a-token", self.assertJudges(job, self.target, 1).log)
+
+    def test_a_sparse_checkout_deletes_no_workflow(self):
+        job = self.checkout("merge")
+        self.git("sparse-checkout", "set", "src", cwd="work")
+        self.assertJudges(job, self.target, 1)
+
+    def test_what_cannot_be_compared_says_in_one_line_what_to_change(self):
+        for lost, advice in ((self.folder / "work/.git", "install git"), (None, "fetch-depth: 0")):
+            for inputs, status, level in (({}, 2, "error"), ({"warn-only": "true"}, 0, "warning")):
+                job = self.checkout("merge")
+                self.git("remote", "set-url", "origin", str(self.folder / "gone"), cwd="work")
+                if lost:
+                    shutil.rmtree(lost)
+                job.run(inputs)
+                self.assertEqual((job.status, job.outputs["passed"]), (status, "false"), job.log)
+                self.assertRegex(job.log, f"(?m)^::{level} title=ciplan::.*{advice}")
+                self.assertNotIn("No change", job.summary)
+
+
 class Recipes(HostedTest):
-    def sh(self, *command, **env):
+    def sh(self, *command, cwd="work", **env):
         env = {**self.env, "PATH": f"{Path(CIPLAN).parent}:{self.env['PATH']}", **env}
-        return subprocess.run(command, cwd=self.folder / "work", env=env, stdout=subprocess.PIPE,
+        return subprocess.run(command, cwd=self.folder / cwd, env=env, stdout=subprocess.PIPE,
                               stderr=subprocess.STDOUT, text=True)
 
     def clone_with_settings(self, settings):
@@ -233,6 +381,27 @@ class Recipes(HostedTest):
             done = self.sh(*hook)
             self.assertEqual(done.returncode, 1, done.stdout)
             self.assertIn("test (2)", done.stdout)
+
+    def test_a_linked_worktree_refuses_what_the_main_checkout_does(self):
+        self.clone_with_settings("budgets:\n  max-cost-increase: 10%\n")
+        self.assertEqual(self.sh("ciplan", "fetch", "o/r", GH_TOKEN="not-a-token").returncode, 0)
+        self.write("work/.git/hooks/pre-commit", f"#!/bin/sh\nexec '{ROOT}/packaging/pre-commit-hook'\n").chmod(0o755)
+        self.git("worktree", "add", "-q", "../linked", cwd="work")
+        for checkout in ("work", "linked"):
+            self.write(f"{checkout}/{WORKFLOW}", workflow("1, 2, 3"))
+            done = self.sh("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-am", "Dear", cwd=checkout)
+            self.assertEqual(done.returncode, 1, done.stdout)
+            self.assertIn("over max-cost-increase 10%", " ".join(done.stdout.split()))
+
+    def test_the_hook_looks_at_a_local_action_where_there_are_workflows(self):
+        self.clone_with_settings("")
+        self.write("work/tools/action.yml", "runs: {using: composite, steps: []}\n")
+        self.git("add", "-A", cwd="work")
+        self.assertIn("Passed", self.sh(ROOT / "packaging/pre-commit-hook").stdout)
+        self.git("rm", "-q", WORKFLOW, cwd="work")
+        self.git("commit", "-qm", "No workflows", WORKFLOW, cwd="work")
+        done = self.sh(ROOT / "packaging/pre-commit-hook")
+        self.assertEqual((done.returncode, done.stdout), (0, ""))
 
     def test_other_ci_systems(self):
         self.clone_with_settings("budgets:\n  max-cost-increase: 10%\n")

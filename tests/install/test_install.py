@@ -4,59 +4,19 @@ What is cloned and archived is the last commit. The Debian package is really ins
 removed, so that test needs root or sudo.
 """
 
-import http.server
 import os
 import pty
 import re
 import select
 import shutil
 import subprocess
-import threading
 import unittest
-from pathlib import Path
 
 from composite import Job
-from harness import CIPLAN, ROOT, CommandTest
+from harness import ROOT
+from installing import BUILD, InstallTest
 
-BUILD = Path(CIPLAN).parent
 AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
-
-
-class Missing(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.paths.append(self.path)
-        self.send_error(404)
-
-    def log_message(self, *_):
-        pass
-
-
-class InstallTest(CommandTest):
-    def sh(self, *command, status=0, cwd=".", **env):
-        done = subprocess.run(list(map(str, command)), cwd=self.folder / cwd, env={**self.env, **env},
-                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-        self.assertEqual(done.returncode, status, done.stdout[-4000:])
-        return done.stdout
-
-    def make(self, *words, where=ROOT):
-        return self.sh("make", "-s", f"-j{os.cpu_count()}", "-C", where, *words)
-
-    def assert_works(self, folder):
-        """The program in `folder`, found through PATH, answers as the one in the checkout does."""
-        path = f"{folder}:{self.env['PATH']}"
-        shutil.copytree(ROOT / "workflows/example", self.folder / "repository")
-        what_if = ["-C", "repository", "diff", "--drop", "*macos*@pull_request"]
-        answer = self.sh("ciplan", *what_if, PATH=path)
-        self.assertRegex(answer, r"Saves about \$")
-        self.assertEqual(answer, self.sh(CIPLAN, *what_if))
-
-        with http.server.HTTPServer(("127.0.0.1", 0), Missing) as server:
-            server.paths = []
-            threading.Thread(target=server.serve_forever, daemon=True).start()
-            url = f"http://127.0.0.1:{server.server_port}"
-            self.sh("ciplan", "fetch", "a/b", "--api-url", url, status=2, PATH=path, GH_TOKEN="none")
-            server.shutdown()
-        self.assertTrue(server.paths, "the helper did not run")
 
 
 class Clone(InstallTest):
@@ -65,19 +25,13 @@ class Clone(InstallTest):
         where = [f"DESTDIR={self.folder}/staged here", "PREFIX=/opt/ci"]
         self.sh("git", "-c", "safe.directory=*", "clone", "-q", ROOT, "clone")
         self.make("install", "CC=clang", "CFLAGS=-O2 -Werror", *where, where="clone")
-        self.assert_the_hook_guards(self.folder / "clone")
+        self.write_broken_repository()
+        printed = self.sh(self.folder / "clone/packaging/pre-commit-hook", status=2, cwd="hooked", CIPLAN_RELEASES="")
+        self.assertRegex(printed, "(?s)built from source.*gone")
         shutil.rmtree(self.folder / "clone/build")
-        self.assert_works(prefix / "bin")
+        self.assert_works("ciplan", PATH=f"{prefix}/bin:{self.env['PATH']}")
         self.make("uninstall", *where, where="clone")
         self.assertEqual([p for p in prefix.rglob("*") if not p.is_dir() or "ciplan" in p.name], [])
-
-    def assert_the_hook_guards(self, clone):
-        self.git("init", "-q", "hooked")
-        self.write("hooked/.github/workflows/ci.yml", "on: push\njobs: {a: {needs: gone, runs-on: x, steps: [run: x]}}\n")
-        self.git("add", "-A", cwd="hooked")
-        self.assertIn("gone", self.sh(clone / "packaging/pre-commit-hook", status=2, cwd="hooked"))
-        hook = ["pre-commit", "try-repo", clone, "ciplan-check"]
-        self.assertIn("gone", self.sh(*hook, status=1, cwd="hooked", PATH=f"{BUILD}:{self.env['PATH']}"))
 
 
 class Archive(InstallTest):
@@ -90,11 +44,7 @@ class Archive(InstallTest):
         for builds in (True, False):
             job = Job(source, self.folder, self.folder / "temp", self.folder / "cache", env, {}).run(last_step="Save ciplan")
             self.assertEqual((job.status, "Building" in job.log, bool(job.saved)), (0, builds, builds), job.log)
-        prefix = self.folder / "temp/ciplan"
-        self.assert_works(prefix / "bin")
-        for program in ("bin/ciplan", "libexec/ciplan/ciplan-fetch") if shutil.which("ldd") else ():
-            for library in re.findall(r"lib(?:gsl|cjson|yaml)\S* => (\S+)", self.sh("ldd", prefix / program)):
-                self.assertEqual(Path(library).parent, prefix / "lib")
+        self.assert_works_with_its_own_libraries(self.folder / "temp/ciplan")
 
 
 class Package(InstallTest):
@@ -106,7 +56,7 @@ class Package(InstallTest):
         self.assertRegex(self.sh("dpkg-deb", "--field", package, "Depends"), "libcurl.*libgsl")
         self.addCleanup(self.sh, *AS_ROOT, "dpkg", "--purge", "ciplan")
         self.sh(*AS_ROOT, "dpkg", "--install", package)
-        self.assert_works("/usr/bin")
+        self.assert_works("/usr/bin/ciplan")
 
 
 class Shells(InstallTest):
