@@ -1,3 +1,6 @@
+/* Reads and writes moments and durations. The calendar is the C library's. */
+#define _DEFAULT_SOURCE /* NOLINT: the C library's own switch, for timegm */
+
 #include "ciplan/base/clock.h"
 
 #include <ctype.h>
@@ -7,9 +10,7 @@
 #include <strings.h>
 #include <time.h>
 
-typedef struct {
-    int year, month, day; /* the year is 0 while it is still to come, after the time */
-} Date;
+#define DIGITS "0123456789"
 
 /* GitHub Actions is no older, so a smaller number at the start of 14-09-26 is a day. */
 enum { EARLIEST_SHORT_YEAR = 18 };
@@ -82,125 +83,38 @@ static size_t word_length(const char *text)
     return length;
 }
 
-/* A name or its first three letters or more; gives its number from 1, or 0. */
-static int take_name(const char **at, const char *const *names, int count)
-{
-    size_t length = word_length(*at);
-    for (int i = 0; length >= 3 && i < count; i++) {
-        if (strncasecmp(*at, names[i], length) == 0) {
-            *at += length;
-            while (take(at, " .,-/")) {
-            }
-            return i + 1;
-        }
-    }
-    return 0;
-}
-
-static int take_month(const char **at)
-{
-    static const char *const NAMES[] = {"January",   "February", "March",    "April",
-                                        "May",       "June",     "July",     "August",
-                                        "September", "October",  "November", "December"};
-    return take_name(at, NAMES, COUNT_OF(NAMES));
-}
-
-static void take_weekday(const char **at)
-{
-    static const char *const NAMES[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                        "Friday", "Saturday", "Sunday"};
-    (void)take_name(at, NAMES, COUNT_OF(NAMES));
-}
-
 static void take_ordinal(const char **at)
 {
     (void)(take_word(at, "st") || take_word(at, "nd") || take_word(at, "rd") ||
            take_word(at, "th"));
 }
 
-static bool take_year(const char **at, Date *date)
+/* One of strptime's conversions, on the next word or number. */
+static bool take_field(const char **at, char conversion, struct tm *date)
 {
-    int digits = take_digits(at, 4, &date->year);
-    date->year += digits == 2 ? 2000 : 0;
-    return digits == 2 || digits == 4;
-}
-
-/* What follows the first number of 31.01.2026, 1/31/2026 or 31 Jan 2026. */
-static bool take_date_with_year_last(const char **at, int first, DateOrder order, Date *date)
-{
-    bool has_dots = **at == '.';
-    bool has_dashes = **at == '-';
-    take_ordinal(at);
-    while (take(at, " .-/")) {
-    }
-    *date = (Date){.day = first, .month = take_month(at)};
-    if (date->month == 0) {
-        int second = 0;
-        if (take_digits(at, 2, &second) == 0 || !take(at, ".-/")) {
-            return false;
-        }
-        take_blanks(at);
-        bool year_may_lead = has_dashes && first >= EARLIEST_SHORT_YEAR && second <= 12 &&
-                             strspn(*at, "0123456789") == 2;
-        if (year_may_lead || (order == DATE_ORDER_UNKNOWN && !has_dots && first <= 12 &&
-                              second <= 12 && first != second)) {
-            return false;
-        }
-        bool month_first = order == DATE_ORDER_UNKNOWN ? second > 12 : order == DATE_MONTH_FIRST;
-        month_first &= !has_dots;
-        *date = (Date){.day = month_first ? second : first, .month = month_first ? first : second};
-    }
-    return take_year(at, date);
-}
-
-static bool starts_with_time(const char *text)
-{
-    size_t digits = strspn(text, "0123456789");
-    return (digits == 1 || digits == 2) && text[digits] == ':';
-}
-
-static bool take_date(const char **at, DateOrder order, Date *date)
-{
-    if (!is_digit(**at)) {
-        take_weekday(at);
-        date->month = take_month(at);
-    }
-    int first = 0;
-    int digits = take_digits(at, 4, &first);
-    if (date->month != 0) {
-        date->day = first;
-        take_ordinal(at);
-        (void)take(at, ",");
-        take_blanks(at);
-        return starts_with_time(*at) || take_year(at, date);
-    }
-    if (digits < 4) {
-        return digits > 0 && take_date_with_year_last(at, first, order, date);
-    }
-    date->year = first;
-    bool is_compact = !take(at, "-/.");
-    int least = is_compact ? 2 : 1;
-    date->month = take_month(at);
-    if (date->month != 0) {
-        return take_digits(at, 2, &date->day) > 0;
-    }
-    return take_digits(at, 2, &date->month) >= least && (is_compact || take(at, "-/.")) &&
-           take_digits(at, 2, &date->day) >= least;
-}
-
-static bool days_since_1970(Date date, double *days)
-{
-    static const int BEFORE[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
-    if (date.year < 1 || date.month < 1 || date.month > 12) {
+    take_blanks(at);
+    const char *start = *at + strspn(*at, " .,-/");
+    bool is_name = conversion == 'a' || conversion == 'b';
+    size_t width = conversion == 'Y' ? 4 : 2;
+    size_t length = is_name ? word_length(start) : strspn(start, DIGITS);
+    char field[8] = {0};
+    memcpy(field, start, is_name ? (length < 3 ? length : 3) : (length < width ? length : width));
+    const char *end = strptime(field, (const char[]){'%', conversion, '\0'}, date);
+    bool is_year = conversion == 'Y' || conversion == 'y';
+    if (end == NULL || *end != '\0' || (is_year && length < width)) {
         return false;
     }
-    bool is_leap = date.year % 4 == 0 && (date.year % 100 != 0 || date.year % 400 == 0);
-    int length = BEFORE[date.month] - BEFORE[date.month - 1] + (is_leap && date.month == 2);
-    int years = date.year - 1;
-    int since_year_one = years * 365 + years / 4 - years / 100 + years / 400 +
-                         BEFORE[date.month - 1] + (is_leap && date.month > 2) + date.day - 1;
-    *days = since_year_one - 719162;
-    return date.day >= 1 && date.day <= length;
+    *at = start + (is_name ? length : strlen(field));
+    take_ordinal(at);
+    return true;
+}
+
+/* Midnight in UTC; NAN for a day that the month lacks. */
+static double midnight_of(struct tm date)
+{
+    int day = date.tm_mday;
+    time_t moment = timegm(&date);
+    return date.tm_mday == day ? (double)moment : NAN;
 }
 
 static bool take_time(const char **at, double *seconds)
@@ -285,57 +199,101 @@ static bool take_joint(const char **at)
     return found;
 }
 
-bool moment_parse_ordered(const char *text, DateOrder order, double *moment)
+/* `form` holds strptime's conversions for the date. Where they lack the year, it follows the time.
+ * NAN unless all of the text fits. */
+static double read_in_form(const char *text, const char *form)
 {
-    Date date = {0};
-    double days = 0;
+    struct tm date = {0};
+    bool is_compact = strspn(text, DIGITS) >= strlen("20260914") && form[0] == 'Y';
+    for (const char *conversion = form; *conversion != '\0'; conversion++) {
+        if (!take_field(&text, *conversion, &date) ||
+            (!is_compact && *conversion != 'b' && is_digit(*text))) {
+            return NAN;
+        }
+    }
+    /* In "Sep 14 10:05:00" the 10 is no year. */
+    if (strcmp(form, "bdy") == 0 && *text == ':') {
+        return NAN;
+    }
     double seconds = 0;
     int offset = 0;
-    take_blanks(&text);
-    if (!take_date(&text, order, &date) ||
-        ((take_joint(&text) || is_digit(*text)) && !take_time(&text, &seconds)) ||
-        !take_offset(&text, &offset)) {
-        return false;
+    if (((take_joint(&text) || is_digit(*text)) && !take_time(&text, &seconds)) ||
+        !take_offset(&text, &offset) ||
+        (strpbrk(form, "Yy") == NULL && !take_field(&text, 'Y', &date))) {
+        return NAN;
     }
     take_blanks(&text);
-    if (date.year == 0 && take_digits(&text, 4, &date.year) != 4) {
-        return false;
-    }
-    take_blanks(&text);
-    if (*text != '\0' || !days_since_1970(date, &days)) {
-        return false;
-    }
-    *moment = days * DAY_SECONDS + seconds - offset;
-    return true;
+    return *text == '\0' ? midnight_of(date) + seconds - offset : NAN;
 }
 
-static int two_digits(const char *at)
+static double read_in_any(const char *text, const char *const *forms)
 {
-    return (at[0] - '0') * 10 + (at[1] - '0');
+    double moment = NAN;
+    for (; *forms != NULL && isnan(moment); forms++) {
+        moment = read_in_form(text, *forms);
+    }
+    return moment;
 }
 
-/* A short cut for the form that GitHub writes, of which a history holds millions. */
+/* 31.01.2026, 1/31/2026 and the like; NAN if it reads two ways. */
+static double read_with_year_last(const char *text, DateOrder order)
+{
+    char separator = text[strspn(text, DIGITS)];
+    double day_first = read_in_any(text, (const char *[]){"dmY", "dmy", NULL});
+    double month_first = read_in_any(text, (const char *[]){"mdY", "mdy", NULL});
+    bool year_may_lead = separator == '-' && strtol(text, NULL, 10) >= EARLIEST_SHORT_YEAR &&
+                         isnan(read_in_form(text, "dmY"));
+    if (separator == ' ' || separator == ',' || year_may_lead) {
+        return NAN;
+    }
+    if (separator == '.' || order != DATE_ORDER_UNKNOWN) {
+        return separator == '.' || order == DATE_DAY_FIRST ? day_first : month_first;
+    }
+    return day_first < month_first || day_first > month_first ? NAN : fmin(day_first, month_first);
+}
+
+bool moment_parse_ordered(const char *text, DateOrder order, double *moment)
+{
+    static const char *const NAMED[] = {"Ybd", "dbY", "dby", "bdY", "bdy", "bd", NULL};
+    take_blanks(&text);
+    if (!is_digit(*text) && take_field(&text, 'a', &(struct tm){0})) {
+        text += strspn(text, " .,-/");
+    }
+    double read =
+        strspn(text, DIGITS) > 2 ? read_in_form(text, "Ymd") : read_with_year_last(text, order);
+    read = isnan(read) ? read_in_any(text, NAMED) : read;
+    *moment = isnan(read) ? *moment : read;
+    return !isnan(read);
+}
+
+/* A history holds millions of moments such as 2026-09-01T10:00:00Z, most on the day of the one
+ * before. So only the time of day is read anew. */
 static bool parse_usual_form(const char *text, double *moment)
 {
-    static const char FORM[] = "0000-00-00T00:00:00Z";
-    if (strlen(text) != strlen(FORM)) {
+    static const char TIME[] = "T00:00:00Z";
+    static _Thread_local char day[sizeof "2026-09-01"];
+    static _Thread_local double midnight;
+    const size_t day_length = sizeof day - 1;
+    if (strlen(text) != day_length + strlen(TIME)) {
         return false;
     }
+    const char *time = text + day_length;
     bool fits = true;
-#pragma GCC unroll 20
-    for (size_t i = 0; i < sizeof FORM - 1; i++) {
-        fits &= FORM[i] == '0' ? is_digit(text[i]) : text[i] == FORM[i];
+#pragma GCC unroll 10
+    for (size_t i = 0; i < sizeof TIME - 1; i++) {
+        fits &= TIME[i] == '0' ? is_digit(time[i]) : time[i] == TIME[i];
     }
-    Date date = {two_digits(text) * 100 + two_digits(text + 2), two_digits(text + 5),
-                 two_digits(text + 8)};
-    int hour = two_digits(text + 11);
-    int minute = two_digits(text + 14);
-    int second = two_digits(text + 17);
-    double days = 0;
-    if (!fits || hour > 23 || minute > 59 || second > 59 || !days_since_1970(date, &days)) {
+    int hour = (time[1] - '0') * 10 + time[2] - '0';
+    int minute = (time[4] - '0') * 10 + time[5] - '0';
+    int second = (time[7] - '0') * 10 + time[8] - '0';
+    if (memcmp(day, text, day_length) != 0) {
+        memcpy(day, text, day_length);
+        midnight = read_in_form(day, "Ymd");
+    }
+    if (!fits || day[4] != '-' || hour > 23 || minute > 59 || second > 59 || isnan(midnight)) {
         return false;
     }
-    *moment = days * DAY_SECONDS + (hour * HOUR_SECONDS + minute * MINUTE_SECONDS + second);
+    *moment = midnight + (hour * HOUR_SECONDS + minute * MINUTE_SECONDS + second);
     return true;
 }
 

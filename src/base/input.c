@@ -1,3 +1,5 @@
+/* Turns saved bytes into UTF-8, a piece at a time: libutf8proc checks UTF-8, and iconv converts
+ * the rest. */
 #include "ciplan/base/input.h"
 
 #include "ciplan/base/bytes.h"
@@ -9,19 +11,21 @@
 #include <string.h>
 
 /* Pieces are small, as most files are. One saved byte makes at most three of UTF-8. */
-enum { PIECE_BYTES = 8 * 1024, MOST_GROWTH = 3, MEGABYTE = 1024 * 1024 };
+enum { PIECE_BYTES = 8 * 1024, MOST_GROWTH = 3, LONGEST_CHARACTER = 4, MEGABYTE = 1024 * 1024 };
 
+/* `zeros` are those among the first four bytes of wide text that has no mark. */
 static const struct {
     const char *name, *mark;
     size_t mark_length;
+    unsigned zeros;
 } ENCODINGS[] = {
-    [ENCODING_UTF8] = {"UTF-8", "", 0},
-    [ENCODING_UTF8_BOM] = {"UTF-8", "\xEF\xBB\xBF", 3},
-    [ENCODING_UTF16LE] = {"UTF-16LE", "\xFF\xFE", 2},
-    [ENCODING_UTF16BE] = {"UTF-16BE", "\xFE\xFF", 2},
-    [ENCODING_UTF32LE] = {"UTF-32LE", "\xFF\xFE\0\0", 4},
-    [ENCODING_UTF32BE] = {"UTF-32BE", "\0\0\xFE\xFF", 4},
-    [ENCODING_WINDOWS_1252] = {"WINDOWS-1252", "", 0},
+    [ENCODING_UTF8] = {"UTF-8", "", 0, 0},
+    [ENCODING_UTF8_BOM] = {"UTF-8", "\xEF\xBB\xBF", 3, 0},
+    [ENCODING_UTF16LE] = {"UTF-16LE", "\xFF\xFE", 2, 0x5},
+    [ENCODING_UTF16BE] = {"UTF-16BE", "\xFE\xFF", 2, 0xA},
+    [ENCODING_UTF32LE] = {"UTF-32LE", "\xFF\xFE\0\0", 4, 0x7},
+    [ENCODING_UTF32BE] = {"UTF-32BE", "\0\0\xFE\xFF", 4, 0xE},
+    [ENCODING_WINDOWS_1252] = {"WINDOWS-1252", "", 0, 0},
 };
 
 struct Input {
@@ -30,7 +34,6 @@ struct Input {
     Place place; /* of the next piece */
     Diagnostics *diags;
     Encoding encoding;
-    iconv_t converter; /* NULL until it is needed */
     bool started, failed, repeats;
     bool is_settled; /* a mark, or the first character beyond ASCII, has told the encoding */
     size_t carried;  /* bytes of a character that the last piece cut in two */
@@ -43,111 +46,53 @@ typedef struct {
     size_t left, room;
 } Transfer;
 
-static iconv_t converter_open(const char *to, const char *from)
+/* Returns 0, EINVAL for half a character, or another errno. */
+static int convert(const char *to, const char *from, Transfer *transfer)
 {
     iconv_t converter = iconv_open(to, from);
-    return (intptr_t)converter != -1 ? converter : NULL;
-}
-
-static void converter_close(iconv_t converter)
-{
-    if (converter != NULL) {
-        (void)iconv_close(converter);
-    }
-}
-
-/* Converts the next `count` bytes. Returns 0, EINVAL for half a character, or another errno. */
-static int convert(iconv_t converter, Transfer *transfer, size_t count)
-{
-    if (converter == NULL) {
+    if ((intptr_t)converter == -1) {
         return ENOSYS;
     }
-    size_t left = count;
-    size_t result = iconv(converter, &transfer->from, &left, &transfer->to, &transfer->room);
-    transfer->left -= count - left;
-    return result != (size_t)-1 ? 0 : errno;
+    size_t result =
+        iconv(converter, &transfer->from, &transfer->left, &transfer->to, &transfer->room);
+    int cause = result != (size_t)-1 ? 0 : errno;
+    (void)iconv_close(converter);
+    return cause;
 }
 
-static int decode(Input *input, Transfer *transfer, size_t count)
+static Encoding encoding_of(const char *bytes, size_t length, size_t *mark_length)
 {
-    if (input->converter == NULL) {
-        input->converter = converter_open("UTF-8", ENCODINGS[input->encoding].name);
-    }
-    return convert(input->converter, transfer, count);
-}
-
-/* Without a mark, wide text shows by the zeros in its first two characters. */
-static Encoding detect_encoding(const char *bytes, size_t length, size_t *mark_length)
-{
-    for (int kind = ENCODING_UTF32BE; kind > ENCODING_UTF8; kind--) {
-        *mark_length = ENCODINGS[kind].mark_length;
-        if (length >= *mark_length && memcmp(bytes, ENCODINGS[kind].mark, *mark_length) == 0) {
-            return (Encoding)kind;
-        }
-    }
-    *mark_length = 0;
     unsigned zeros = 0;
     for (size_t i = 0; length >= 4 && i < 4; i++) {
         zeros = zeros << 1U | (bytes[i] == '\0');
     }
-    switch (zeros) {
-    case 0x5:
-        return ENCODING_UTF16LE;
-    case 0xA:
-        return ENCODING_UTF16BE;
-    case 0x7:
-        return ENCODING_UTF32LE;
-    case 0xE:
-        return ENCODING_UTF32BE;
-    default:
-        return ENCODING_UTF8;
+    for (int kind = ENCODING_UTF32BE; kind > ENCODING_UTF8; kind--) {
+        size_t mark = ENCODINGS[kind].mark_length;
+        *mark_length = length >= mark && memcmp(bytes, ENCODINGS[kind].mark, mark) == 0 ? mark : 0;
+        if (*mark_length > 0 || (zeros != 0 && zeros == ENCODINGS[kind].zeros)) {
+            return (Encoding)kind;
+        }
     }
+    return ENCODING_UTF8;
 }
 
-/* Stops before a code past U+10FFFF, which some C libraries take for UTF-8. */
-static size_t non_ascii_length(const Input *input, const Transfer *transfer)
+/* False if the piece is not valid. A character that its end cuts in two is left in `transfer`. */
+static bool decode(Input *input, Transfer *transfer, bool is_last)
 {
-    const unsigned char *bytes = (const unsigned char *)transfer->from;
-    size_t at = 0;
-    for (; at < transfer->left && bytes[at] >= 0x80; at++) {
-        bool too_high = bytes[at] > 0xF4 ||
-                        (bytes[at] == 0xF4 && at + 1 < transfer->left && bytes[at + 1] > 0x8F);
-        if (too_high && input->encoding != ENCODING_WINDOWS_1252) {
-            break;
+    if (input->encoding <= ENCODING_UTF8_BOM) {
+        size_t valid = utf8_valid_length(transfer->from, transfer->left);
+        bool is_valid = transfer->left - valid < (is_last ? 1 : LONGEST_CHARACTER);
+        input->is_settled = input->is_settled || ascii_length(transfer->from, valid) < valid;
+        if (is_valid || input->is_settled) {
+            memcpy(transfer->to, transfer->from, valid);
+            *transfer = (Transfer){transfer->from + valid, transfer->to + valid,
+                                   transfer->left - valid, transfer->room - valid};
+            return is_valid;
         }
+        input->encoding = ENCODING_WINDOWS_1252;
     }
-    return at;
-}
-
-/* ASCII, which is nearly all of any file, is copied; iconv sees the rest. */
-static int decode_narrow(Input *input, Transfer *transfer, bool is_last)
-{
-    while (true) {
-        size_t plain = ascii_length(transfer->from, transfer->left);
-        memcpy(transfer->to, transfer->from, plain);
-        *transfer = (Transfer){transfer->from + plain, transfer->to + plain, transfer->left - plain,
-                               transfer->room - plain};
-        if (transfer->left == 0) {
-            return 0;
-        }
-        Transfer before = *transfer;
-        size_t count = non_ascii_length(input, transfer);
-        int cause = count > 0 ? decode(input, transfer, count) : EILSEQ;
-        if (cause == EINVAL && count == before.left && !is_last) {
-            input->is_settled |= transfer->left < before.left;
-            return EINVAL;
-        }
-        if (cause != 0 && input->is_settled) {
-            return EILSEQ;
-        }
-        if (cause != 0) {
-            converter_close(input->converter);
-            input->converter = NULL;
-            input->encoding = ENCODING_WINDOWS_1252;
-            *transfer = before;
-        }
-        input->is_settled = true;
-    }
+    int cause = convert("UTF-8", ENCODINGS[input->encoding].name, transfer);
+    return cause == 0 || (cause == EINVAL && !is_last);
 }
 
 static void count_lines(Input *input, size_t length)
@@ -190,18 +135,15 @@ const char *input_next(Input *input, size_t *length)
                                                 PIECE_BYTES - input->carried);
     size_t mark = 0;
     if (!input->started) {
-        input->encoding = detect_encoding(input->saved, filled, &mark);
+        input->encoding = encoding_of(input->saved, filled, &mark);
         input->is_settled = input->encoding != ENCODING_UTF8;
         input->started = true;
     }
     Transfer transfer = {input->saved + mark, input->text, filled - mark,
                          (size_t)PIECE_BYTES * MOST_GROWTH};
-    bool is_last = filled < PIECE_BYTES;
-    bool is_wide = input->encoding >= ENCODING_UTF16LE && input->encoding <= ENCODING_UTF32BE;
-    int cause = is_wide ? decode(input, &transfer, transfer.left)
-                        : decode_narrow(input, &transfer, is_last);
+    bool is_valid = decode(input, &transfer, filled < PIECE_BYTES);
     size_t made = (size_t)(transfer.to - input->text);
-    input->failed = !check_piece(input, made, cause == 0 || (cause == EINVAL && !is_last));
+    input->failed = !check_piece(input, made, is_valid);
     if (input->failed || made == 0) {
         return NULL;
     }
@@ -240,7 +182,6 @@ bool input_failed(const Input *input)
 
 void input_close(Input *input)
 {
-    converter_close(input->converter);
     bytes_close(input->bytes);
     arena_destroy(input->arena);
 }
@@ -302,9 +243,7 @@ const char *source_encode(Arena *arena, const Source *source, size_t *length)
     char *bytes = arena_alloc(arena, mark + room + 1, 1);
     memcpy(bytes, ENCODINGS[source->encoding].mark, mark);
     Transfer transfer = {(char *)source->text, bytes + mark, source->length, room};
-    iconv_t converter = converter_open(ENCODINGS[source->encoding].name, "UTF-8");
-    int cause = convert(converter, &transfer, transfer.left);
-    converter_close(converter);
+    int cause = convert(ENCODINGS[source->encoding].name, "UTF-8", &transfer);
     *length = (size_t)(transfer.to - bytes);
     return cause == 0 ? bytes : NULL;
 }

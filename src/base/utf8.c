@@ -1,6 +1,8 @@
+/* ASCII, which is nearly all of any file, takes a short cut; libutf8proc reads the rest. */
 #include "ciplan/base/utf8.h"
 
 #include <string.h>
+#include <utf8proc.h>
 
 size_t ascii_length(const char *bytes, size_t length)
 {
@@ -17,26 +19,38 @@ size_t ascii_length(const char *bytes, size_t length)
     return at;
 }
 
+size_t utf8_valid_length(const char *bytes, size_t length)
+{
+    size_t at = 0;
+    utf8proc_ssize_t taken = 0;
+    do {
+        at += (size_t)taken;
+        at += ascii_length(bytes + at, length - at);
+        int32_t character = 0;
+        taken = utf8proc_iterate((const utf8proc_uint8_t *)bytes + at,
+                                 (utf8proc_ssize_t)(length - at), &character);
+    } while (taken > 0);
+    return at;
+}
+
+int32_t character_next(const char **text)
+{
+    int32_t character = (unsigned char)**text;
+    utf8proc_ssize_t taken =
+        character < 0x80 ? 1 : utf8proc_iterate((const utf8proc_uint8_t *)*text, -1, &character);
+    *text += taken > 0 ? taken : 1;
+    return taken > 0 ? character : NOT_A_CHARACTER;
+}
+
 uint32_t utf8_next(const char **text)
 {
-    uint32_t code = (unsigned char)*(*text)++;
-    if (code < 0xC0) {
-        return code;
-    }
-    unsigned following = code >= 0xF0 ? 3 : code >= 0xE0 ? 2 : 1;
-    code &= 0x3FU >> following;
-    for (; following > 0 && ((unsigned char)**text & 0xC0U) == 0x80; following--) {
-        code = code << 6U | ((unsigned char)*(*text)++ & 0x3FU);
-    }
-    return code != 0 ? code : 0xFFFD;
+    int32_t character = character_next(text);
+    return character != NOT_A_CHARACTER ? (uint32_t)character : 0xFFFD;
 }
 
 void utf8_append(Buffer *buffer, uint32_t code)
 {
-    static const uint32_t lead[] = {0, 0xC0, 0xE0, 0xF0};
-    unsigned following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    buffer_putc(buffer, (char)(lead[following] | code >> (6 * following)));
-    while (following-- > 0) {
-        buffer_putc(buffer, (char)(0x80U | (code >> (6 * following) & 0x3FU)));
-    }
+    utf8proc_uint8_t bytes[4];
+    utf8proc_ssize_t length = utf8proc_encode_char((int32_t)code, bytes);
+    buffer_append(buffer, (const char *)bytes, (size_t)length);
 }

@@ -1,36 +1,21 @@
+/* Compares strings without regard to case, as GitHub's expressions do. */
 #include "ciplan/expr/casefold.h"
 
 #include "ciplan/base/utf8.h"
 
-#include <locale.h>
-#include <pthread.h>
 #include <string.h>
-#include <wctype.h>
+#include <utf8proc.h>
 
-/* Loaded on the first character beyond ASCII, and never changed. */
-static locale_t unicode_locale;
-
-static void load_unicode_locale(void)
-{
-    static const char *const names[] = {"C.UTF-8", "en_US.UTF-8", "UTF-8"};
-    for (size_t i = 0; i < COUNT_OF(names) && unicode_locale == (locale_t)0; i++) {
-        unicode_locale = newlocale(LC_CTYPE_MASK, names[i], (locale_t)0);
-    }
-}
+enum { SHARP_S = 0xDF };
 
 static uint32_t upper(uint32_t code)
 {
     if (code < 0x80) {
         return code >= 'a' && code <= 'z' ? code - ('a' - 'A') : code;
     }
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)pthread_once(&once, load_unicode_locale);
-    if (unicode_locale == (locale_t)0) {
-        return code;
-    }
-    uint32_t folded = (uint32_t)towupper_l((wint_t)code, unicode_locale);
-    /* GitHub never folds into ASCII: the dotless i and the long s stay as they are. */
-    return folded < 0x80 ? code : folded;
+    uint32_t folded = (uint32_t)utf8proc_toupper((int32_t)code);
+    /* GitHub never folds into ASCII, as the dotless i would, and knows no capital sharp s. */
+    return folded < 0x80 || code == SHARP_S ? code : folded;
 }
 
 int casefold_compare(const char *a, const char *b)

@@ -1,12 +1,14 @@
-/* GitHub's runner takes a line of a log for a command if it starts with "::" after any white space,
+/* Keeps users' text as text in a terminal, a log, HTML, Markdown, CSV and JSON.
+ * GitHub's runner takes a line of a log for a command if it starts with "::" after any white space,
  * or holds "##[" anywhere. */
 #include "ciplan/report/escape.h"
 
-#include "ciplan/report/width.h"
+#include "ciplan/base/utf8.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
+#include <utf8proc.h>
 
 /* Controls, line separators, and the marks that reorder text. */
 static bool is_hidden(int32_t c)
@@ -17,8 +19,8 @@ static bool is_hidden(int32_t c)
 
 static bool is_blank(int32_t c)
 {
-    return c == ' ' || c == 0xA0 || c == 0x1680 || c == 0x180E || (c >= 0x2000 && c <= 0x200D) ||
-           c == 0x202F || c == 0x205F || c == 0x3000;
+    return !is_hidden(c) && (utf8proc_category(c) == UTF8PROC_CATEGORY_ZS ||
+                             utf8proc_category(c) == UTF8PROC_CATEGORY_CF);
 }
 
 /* Whether `at`, within `text`, is the bracket of "##[". */

@@ -1,64 +1,16 @@
+/* Measures, cuts and wraps text by the columns that it takes in a terminal. */
 #include "ciplan/report/width.h"
 
-#include "ciplan/base/utf8.h"
-
-#include <locale.h>
 #include <string.h>
-#include <wchar.h>
-#ifdef __APPLE__
-#include <xlocale.h>
-#endif
+#include <utf8proc.h>
 
-enum { FIRST_COMBINING = 0x300, LAST_CHARACTER = 0x10FFFF };
-
-int32_t character_next(const char **text)
-{
-    static const int32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)(*text)++;
-    if (bytes[0] < 0x80) {
-        return bytes[0];
-    }
-    if (bytes[0] < 0xC0 || bytes[0] >= 0xF8) {
-        return NOT_A_CHARACTER;
-    }
-    int length = 2 + (bytes[0] >= 0xE0) + (bytes[0] >= 0xF0);
-    int32_t character = bytes[0] & (0x7F >> length);
-    for (int i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80) {
-            return NOT_A_CHARACTER;
-        }
-        character = character << 6 | (bytes[i] & 0x3F);
-    }
-    bool surrogate = character >= 0xD800 && character <= 0xDFFF;
-    if (character < least_of_length[length] || character > LAST_CHARACTER || surrogate) {
-        return NOT_A_CHARACTER;
-    }
-    *text += length - 1;
-    return character;
-}
-
-/* wcwidth needs a UTF-8 locale, and the program itself stays in "C". */
-static locale_t utf8_locale(void)
-{
-    static const char *const names[] = {"C.UTF-8", "en_US.UTF-8"};
-    static locale_t locale;
-    static size_t tried;
-    while (locale == (locale_t)0 && tried < COUNT_OF(names)) {
-        locale = newlocale(LC_CTYPE_MASK, names[tried++], (locale_t)0);
-    }
-    return locale;
-}
+/* libutf8proc gives controls no width, but they are shown spelled out. */
+enum { FIRST_COMBINING = 0x300 };
 
 static size_t width_next(const char **text)
 {
     int32_t character = character_next(text);
-    if (character < FIRST_COMBINING) {
-        return 1;
-    }
-    locale_t usual = uselocale(utf8_locale());
-    int width = wcwidth((wchar_t)character);
-    uselocale(usual);
-    return width < 0 ? 1 : (size_t)width;
+    return character < FIRST_COMBINING ? 1 : (size_t)utf8proc_charwidth(character);
 }
 
 static size_t width_between(const char *from, const char *until)

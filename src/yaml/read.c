@@ -47,8 +47,7 @@ static void move_to(Reader *reader, size_t index)
         }
     }
     for (; reader->index < index && *at != '\0'; reader->index++) {
-        while ((*++at & 0xC0) == 0x80) {
-        }
+        utf8_next(&at);
     }
     enum { LOOK_AHEAD = 4096 };
     reader->offset = (size_t)(at - source->text);

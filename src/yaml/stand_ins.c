@@ -1,3 +1,4 @@
+/* Hides from libyaml the characters that it refuses and GitHub accepts, and brings them back. */
 #include "ciplan/yaml/internal.h"
 
 #include "ciplan/base/text.h"
@@ -9,7 +10,7 @@
 
 /* A stand-in is U+10FF00, in a private plane, plus a code: a character below U+00A0 itself, or the
  * last byte of U+2028 or U+2029. */
-enum { STAND_IN_BYTES = 4, ESCAPE_BYTES = 6, SUBSTITUTE = 0x1a };
+enum { FIRST_STAND_IN = 0x10FF00, STAND_IN_BYTES = 4, ESCAPE_BYTES = 6, SUBSTITUTE = 0x1a };
 
 /* The code unit that `uXXXX` spells, if it is half of a surrogate pair; else 0. */
 static uint32_t surrogate_at(const char *text)
@@ -76,7 +77,7 @@ const char *stand_ins_put(Arena *arena, const Source *source)
         if (byte == '\t') {
             buffer_printf(&copy, "%*s", (int)length, "");
         } else {
-            utf8_append(&copy, 0x10FF00U + (unsigned char)text[at + length - 1]);
+            utf8_append(&copy, (uint32_t)FIRST_STAND_IN + (unsigned char)text[at + length - 1]);
         }
         copied = at + length;
         at = copied - 1;
@@ -91,11 +92,8 @@ const char *stand_ins_put(Arena *arena, const Source *source)
 /* The code of the stand-in at `text`, or -1. */
 static int stand_in_at(const char *text)
 {
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] != 0xF4 || bytes[1] != 0x8F || bytes[2] < 0xBC) {
-        return -1;
-    }
-    return (int)((bytes[2] & 0x03U) << 6U | (bytes[3] & 0x3FU));
+    int32_t character = character_next(&text);
+    return character >= FIRST_STAND_IN ? character - FIRST_STAND_IN : -1;
 }
 
 /* Decodes the \uD83D\uDE00 whose first backslash stands in at `text`; gives the bytes used. */

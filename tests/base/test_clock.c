@@ -46,6 +46,10 @@ static void impossible_and_ambiguous_moments_are_refused(void **state)
                                "2026-09-01 10:00 CST",
                                "2026",
                                "26-09-14 10:00",
+                               "May 2026",
+                               "46211.54",
+                               "1789391100",
+                               "Sep 14 10:05:00",
                                "Sep 14 10:00"};
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         double moment = 0;

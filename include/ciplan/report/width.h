@@ -2,12 +2,8 @@
 #ifndef CIPLAN_REPORT_WIDTH_H
 #define CIPLAN_REPORT_WIDTH_H
 
-#include "ciplan/base/text.h"
+#include "ciplan/base/utf8.h"
 
-enum { NOT_A_CHARACTER = -1 };
-
-/* Takes one character off `*text`, or one byte that starts none. */
-int32_t character_next(const char **text);
 /* In columns: a wide character takes two, a combining one none. */
 size_t width_of(const char *text);
 /* At most `width` columns, with an ellipsis for what is left out of the middle. */
