@@ -1,3 +1,4 @@
+/* Gives cJSON its memory, and reads members without a check at every step. */
 #include "ciplan/base/json.h"
 
 static Arena *current_arena;
@@ -42,4 +43,14 @@ void json_add_strings(cJSON *object, const char *name, const Strings *strings)
     EACH (text, *strings) {
         cJSON_AddItemToArray(list, cJSON_CreateString(*text));
     }
+}
+
+const cJSON *json_of_source(Arena *arena, const Source *source)
+{
+    Arena *outer = json_use_arena(arena);
+    const cJSON *json =
+        source != NULL ? cJSON_ParseWithLengthOpts(source->text, source->length + 1, NULL, true)
+                       : NULL;
+    json_use_arena(outer);
+    return json;
 }

@@ -29,7 +29,7 @@ static bool find_endpoint(Cli *cli, const char *root, Endpoint *endpoint)
     Settings settings;
     Store store;
     if (!repository_settings(arena, root, &settings, &cli->diags) ||
-        !store_open(arena, path_join(arena, root, STORE_FOLDER), &store, &cli->diags)) {
+        !store_open(arena, store_folder(arena, root), &store, &cli->diags)) {
         return false;
     }
     EndpointClues clues = {.operand = cli->operands.count > 0 ? cli->operands.items[0] : NULL,

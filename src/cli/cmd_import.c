@@ -1,4 +1,4 @@
-#include "ciplan/base/file.h"
+/* ciplan import: history from files into the store. */
 #include "ciplan/cli/cli.h"
 #include "ciplan/config/repository.h"
 #include "ciplan/history/store.h"
@@ -49,7 +49,7 @@ static void write_text(Cli *cli, const char *folder, const Imported *imported)
 
 int cmd_import(Cli *cli)
 {
-    const char *folder = path_join(cli->arena, repository_root(cli->arena), STORE_FOLDER);
+    const char *folder = store_folder(cli->arena, repository_root(cli->arena));
     Store store;
     Imported imported = {0};
     bool is_done = store_lock(cli->arena, folder, &store, say_waiting, cli, &cli->diags) &&

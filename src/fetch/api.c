@@ -85,12 +85,8 @@ static void note_allowance(Api *api, const Response *response, bool is_limited)
 
 static const cJSON *parse(Arena *arena, const Buffer *body)
 {
-    const Source *source =
-        source_decode(arena, buffer_text(body), body->length, "", SIZE_MAX, NULL);
-    Arena *outer = json_use_arena(arena);
-    const cJSON *json = source != NULL ? cJSON_ParseWithLength(source->text, source->length) : NULL;
-    json_use_arena(outer);
-    return json;
+    return json_of_source(
+        arena, source_decode(arena, buffer_text(body), body->length, "", SIZE_MAX, NULL));
 }
 
 static bool is_rate_limit(Arena *arena, const Response *response, const char *message)

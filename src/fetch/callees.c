@@ -78,5 +78,5 @@ void fetch_callees(Fetch *fetch)
     repository_settings(arena, fetch->root, &downloader.settings, &ignored);
     downloader.on_disk = repository_remotes(arena, fetch->root, &downloader.settings);
     project_load(arena, project_read_files(arena, fetch->root, &ignored),
-                 (RemoteReader){read_remote, &downloader}, &ignored);
+                 (RemoteReader){.read = read_remote, .state = &downloader}, &ignored);
 }

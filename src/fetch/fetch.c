@@ -1,7 +1,6 @@
 /* The start of a fetch, and what its steps share. */
 #include "ciplan/fetch/fetch.h"
 
-#include "ciplan/base/file.h"
 #include "ciplan/history/endpoint.h"
 
 bool fetch_fail(Fetch *fetch, const char *what, const Reply *reply)
@@ -97,8 +96,8 @@ bool fetch_open(Fetch *fetch)
         progress_say(&fetch->progress, arena_printf(arena, "%s is now %s.", asked, name));
     }
     double before_lock = api_clock();
-    bool is_locked = store_lock(arena, path_join(arena, fetch->root, STORE_FOLDER), &fetch->store,
-                                say_waiting, &fetch->progress, fetch->diags);
+    bool is_locked = store_lock(arena, store_folder(arena, fetch->root), &fetch->store, say_waiting,
+                                &fetch->progress, fetch->diags);
     fetch->api.started_at += api_clock() - before_lock;
     if (!is_locked || !adopt_store(fetch, asked)) {
         return false;

@@ -229,27 +229,11 @@ static bool list_period(Lister *lister, Period period)
     return true;
 }
 
-/* The parts of `window` that `listed` leaves out. */
-static Periods gaps_in(Arena *arena, Period window, const Periods *listed)
-{
-    Periods gaps = {0};
-    EACH (period, *listed) {
-        if (period->from > window.from && window.from <= window.until) {
-            PUSH(arena, gaps, (Period){window.from, fmin(period->from - 1, window.until)});
-        }
-        window.from = fmax(window.from, period->until + 1);
-    }
-    if (window.from <= window.until) {
-        PUSH(arena, gaps, window);
-    }
-    return gaps;
-}
-
 static Periods periods_to_list(const Lister *lister)
 {
     Fetch *fetch = lister->fetch;
     Period window = fetch->window;
-    Periods periods = gaps_in(fetch->arena, window, &fetch->store.listed);
+    Periods periods = periods_missing(fetch->arena, window, &fetch->store.listed);
     size_t count = lister->stored.runs.count;
     /* While older days are missing, they are worth more than a few re-runs. */
     bool lacks_older = periods.count > 0 && periods.items[0].until < window.until &&

@@ -1,4 +1,4 @@
-/* Takes in runs and jobs as the readers find them, and joins the records of one run. */
+/* Takes in runs and jobs as the readers find them, and copies and tidies what they hold. */
 #include "ciplan/history/builder.h"
 
 #include "ciplan/base/hash.h"
@@ -8,7 +8,8 @@
 
 RunFacts run_facts_blank(void)
 {
-    return (RunFacts){.record = {.created_at = NAN, .updated_at = NAN, .last_attempt_at = NAN}};
+    return (RunFacts){.record = {.created_at = NAN, .updated_at = NAN, .last_attempt_at = NAN},
+                      .seen_at = NAN};
 }
 
 JobFacts job_facts_blank(void)
@@ -17,18 +18,17 @@ JobFacts job_facts_blank(void)
         .record = {.created_at = NAN, .started_at = NAN, .completed_at = NAN, .seconds = NAN}};
 }
 
-/* GitHub gives these names to one fresh machine after another. */
-static bool names_no_machine(const char *name)
+bool is_hosted_runner(const char *name)
 {
     return text_starts_with(name, "GitHub Actions") || text_starts_with(name, "Hosted Agent") ||
-           text_equal(name, "hosted") || text_equal(name, SOME_RUNNER);
+           text_equal(name, "hosted");
 }
 
 void job_facts_set_runner(JobFacts *facts, const char *name)
 {
     facts->runner = name != NULL ? RUNNER_NAMED : RUNNER_NONE;
-    facts->record.machine =
-        name == NULL || names_no_machine(name) ? 0 : (uint32_t)hash_text(0, name) | 1U;
+    bool names_machine = name != NULL && !is_hosted_runner(name) && !text_equal(name, SOME_RUNNER);
+    facts->record.machine = names_machine ? (uint32_t)hash_text(0, name) | 1U : 0;
 }
 
 Builder builder_open(Arena *arena, Diagnostics *diags)
@@ -98,68 +98,6 @@ void builder_set_repository(Builder *builder, const char *name)
     }
 }
 
-/* Whether `a` describes the run at least as well, and as lately, as `b`. */
-static bool knows_better(const RunFacts *a, const RunFacts *b)
-{
-    if (a->is_hearsay || b->is_hearsay) {
-        return !a->is_hearsay;
-    }
-    int a_attempts = a->record.attempts;
-    int b_attempts = b->record.attempts;
-    if (a_attempts != b_attempts && a_attempts > 0 && b_attempts > 0) {
-        return a_attempts > b_attempts;
-    }
-    if (a->unfinished != b->unfinished) {
-        return b->unfinished;
-    }
-    return !(a->record.updated_at < b->record.updated_at);
-}
-
-static void fill_text(const char **text, const char *other)
-{
-    *text = *text != NULL ? *text : other;
-}
-
-static RunFacts combine(RunFacts best, const RunFacts *rest)
-{
-    RunRecord *run = &best.record;
-    const RunRecord *other = &rest->record;
-    /* A job's row may give its run's title as the workflow's name. */
-    if (run->path == NULL || !rest->is_hearsay) {
-        fill_text(&run->workflow_name, other->workflow_name);
-    }
-    fill_text(&run->path, other->path);
-    fill_text(&run->event, other->event);
-    fill_text(&run->head_branch, other->head_branch);
-    fill_text(&run->head_sha, other->head_sha);
-    fill_text(&run->base_branch, other->base_branch);
-    fill_text(&run->head_repository, other->head_repository);
-    fill_text(&run->base_sha, other->base_sha);
-    fill_text(&run->bot, other->bot);
-    run->pull_request = run->pull_request != 0 ? run->pull_request : other->pull_request;
-    run->workflow_id = run->workflow_id != 0 ? run->workflow_id : other->workflow_id;
-    run->labels = run->labels != NULL ? run->labels : other->labels;
-    run->by_bot = run->by_bot != NOT_RECORDED ? run->by_bot : other->by_bot;
-    run->is_draft = run->is_draft != NOT_RECORDED ? run->is_draft : other->is_draft;
-    run->is_foreign |= other->is_foreign;
-    if (run->callee_count == 0) {
-        run->callees = other->callees;
-        run->callee_count = other->callee_count;
-    }
-    run->created_at = fmin(run->created_at, other->created_at);
-    run->updated_at = fmax(run->updated_at, other->updated_at);
-    if (run->attempts <= other->attempts) {
-        run->attempts = other->attempts;
-        run->last_attempt_at = fmax(run->last_attempt_at, other->last_attempt_at);
-        run->conclusion =
-            run->conclusion != CONCLUSION_UNKNOWN ? run->conclusion : other->conclusion;
-    }
-    run->has_jobs |= other->has_jobs;
-    best.hides_name |= rest->hides_name;
-    best.jobs_total = best.jobs_total > rest->jobs_total ? best.jobs_total : rest->jobs_total;
-    return best;
-}
-
 /* People write "Pull Request" for pull_request. */
 static const char *event_as_github_writes(Arena *arena, const char *event)
 {
@@ -218,18 +156,7 @@ int builder_add_run(Builder *builder, const RunFacts *facts)
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         *texts[i] = intern(builder, *texts[i]);
     }
-    int number = run->has_id ? index_get(&builder->run_by_id, (uint64_t)run->id) : NONE;
-    if (number != NONE) {
-        RunFacts *known = &builder->runs.items[number].facts;
-        *known = knows_better(&copy, known) ? combine(copy, known) : combine(*known, &copy);
-        return number;
-    }
-    number = (int)builder->runs.count;
-    PUSH(builder->scratch, builder->runs, (RunEntry){.facts = copy, .file = builder->file});
-    if (run->has_id) {
-        index_put(builder->scratch, &builder->run_by_id, (uint64_t)run->id, number);
-    }
-    return number;
+    return builder_join_run(builder, &copy);
 }
 
 static bool reached_a_runner(const JobFacts *facts)
@@ -268,7 +195,8 @@ void builder_add_job(Builder *builder, int run, const JobFacts *facts)
     PUSH(builder->scratch, builder->origins,
          (JobOrigin){.run = (uint32_t)run,
                      .id = origin_id(facts->id, job.name),
-                     .listing = builder->listing & 0x3FFFFFFFU,
+                     .listing = builder->listing & 0x1FFFFFFFU,
+                     .is_on_page = facts->is_on_page,
                      .unfinished = facts->unfinished});
     builder->runs.items[run].job_count++;
     builder->runs.items[run].facts.record.has_jobs = true;

@@ -1,3 +1,4 @@
+/* Chooses the repository and the API to fetch from, and checks both. */
 #include "ciplan/history/endpoint.h"
 
 #include <string.h>

@@ -169,7 +169,7 @@ History builder_finish(Builder *builder, Period asked)
         }
         history.from = fmin(history.from, run->created_at);
         history.until = fmax(history.until, run->created_at);
-        if (run->created_at < asked.from || run->created_at > asked.until) {
+        if (!period_holds(asked, run->created_at)) {
             continue;
         }
         if (entry->facts.unfinished) {

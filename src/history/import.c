@@ -19,19 +19,27 @@ static bool read_with(Arena *arena, const Store *store, const Strings *paths, Hi
     return is_read;
 }
 
+/* A run without an id is known by its content, so more details must not make it another. */
+static uint64_t content_of(const RunRecord *run)
+{
+    return run->has_id ? run_detailed_fingerprint(run) : run_fingerprint(run);
+}
+
 static void add_runs(const History *before, const History *after, Buffer *lines, Imported *imported)
 {
     Index copies = {0}; /* by fingerprint, less one */
     Index jobs_by_id = {0};
+    /* These go last: one may have just given its number up to a run with that id. */
+    Buffer numbered = {.arena = lines->arena};
     EACH (run, before->runs) {
-        uint64_t content = run_fingerprint(run);
+        uint64_t content = content_of(run);
         index_put(lines->arena, &copies, content, index_get(&copies, content) + 1);
         if (run->has_id) {
             index_put(lines->arena, &jobs_by_id, (uint64_t)run->id, (int)run->job_count);
         }
     }
     EACH (run, after->runs) {
-        uint64_t content = run_fingerprint(run);
+        uint64_t content = content_of(run);
         int stored = index_get(&copies, content);
         if (stored != NONE) {
             index_put(lines->arena, &copies, content, stored - 1);
@@ -42,8 +50,9 @@ static void add_runs(const History *before, const History *after, Buffer *lines,
         imported->new_runs += jobs == NONE;
         imported->updated_runs += jobs != NONE;
         imported->new_jobs += run->job_count > known_jobs ? run->job_count - known_jobs : 0;
-        store_format_run(lines, after, run);
+        store_format_run(run->numbered_in != 0 ? &numbered : lines, after, run);
     }
+    buffer_puts(lines, buffer_text(&numbered));
     imported->stored_runs = before->runs.count + imported->new_runs;
 }
 

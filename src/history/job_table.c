@@ -1,3 +1,4 @@
+/* Finds the columns of a table of jobs by their headers. */
 #include "ciplan/history/job_table.h"
 
 #include "ciplan/base/hash.h"
@@ -38,6 +39,8 @@ static const char *const NAMES[COLUMNS][28] = {
     [STATUS] = {"status"},
     [LABELS] = {"labels", "runner labels", "runs on", "label"},
     [RUNNER_NAME] = {"runner name"},
+    [RUNNER] = {"runner"},
+    [REPOSITORY] = {"repository", "repo"},
     [JOB_ID] = {"job id", "id"},
     [RUN_ID] = {"run id", "workflow run id", "run", "run number"},
     [RUN_DATE] = {"run created at", "run date", "date", "timestamp"},
@@ -105,7 +108,8 @@ static bool check_columns(const CsvTable *table, const int *columns, Diagnostics
                               : "a column \"seconds\", or \"started_at\" and \"completed_at\"");
     }
     for (int i = 0; i < COLUMNS; i++) {
-        if (i != JOB_ID && csv_twin_column(table, columns[i]) >= 0) {
+        if (i != JOB_ID && i != RUNNER && i != REPOSITORY &&
+            csv_twin_column(table, columns[i]) >= 0) {
             return diag_error(diags, place, "bad-history",
                               "two columns are named \"%s\", and they differ: rename one",
                               table->header.cells.items[columns[i]]);

@@ -67,6 +67,7 @@ static const Spelling SPELLINGS[] = {
     {"workflowurl", FIELD_WORKFLOW_URL},
     {"referencedworkflows", FIELD_CALLEES},
     {"actor", FIELD_ACTOR},
+    {"numberedin", FIELD_NUMBERED_IN},
     {"message", FIELD_MESSAGE},
     {"typicaljob", FIELD_TYPICAL_JOB},
 };

@@ -1,7 +1,7 @@
 /* Finds the files and picks each one's reader. */
 #include "ciplan/base/file.h"
 #include "ciplan/history/readers.h"
-#include "ciplan/history/store.h"
+#include "ciplan/history/versions.h"
 
 #include <errno.h>
 #include <math.h>
@@ -101,7 +101,8 @@ static bool read_file(Builder *builder, const char *path, bool was_named)
 
 static bool is_store_file(const char *name)
 {
-    return text_equal(name, "store.json") || text_equal(name, "runs.jsonl") ||
+    return text_equal(name, STORE_MANIFEST) || text_equal(name, STORE_RUNS) ||
+           strstr(name, STORE_DAMAGED) != NULL || text_equal(name, STORE_VERSIONS) ||
            text_equal(name, "lock") || text_equal(name, "remotes");
 }
 
@@ -128,6 +129,7 @@ static bool read_store(Builder *builder, const char *folder)
     EACH (run, store.unfinished) {
         PUSH(builder->scratch, builder->unfinished, *run);
     }
+    versions_read(&store, &builder->history.versions);
     return store_read_runs(&store, builder);
 }
 
@@ -139,7 +141,9 @@ static bool read_folder(Builder *builder, const char *folder, Strings *folders)
         return diag_error(builder->diags, (Place){.file = folder}, "cannot-read",
                           "cannot read this folder: %s", strerror(errno));
     }
-    bool is_store = strings_contain(&names, "store.json");
+    bool is_store =
+        strings_contain(&names, STORE_MANIFEST) ||
+        (text_equal(path_basename(folder), STORE_FOLDER) && strings_contain(&names, STORE_RUNS));
     bool is_read = !is_store || read_store(builder, folder);
     EACH (name, names) {
         if (is_passed_over(*name) || (is_store && is_store_file(*name))) {
@@ -159,8 +163,19 @@ static bool read_folder(Builder *builder, const char *folder, Strings *folders)
     return is_read;
 }
 
+static bool is_runs_of_store(Arena *arena, const char *path)
+{
+    const char *name = path_basename(path);
+    return (text_equal(name, STORE_RUNS) || text_starts_with(name, STORE_RUNS STORE_DAMAGED)) &&
+           file_exists(path) &&
+           file_exists(path_join(arena, path_dirname(arena, path), STORE_MANIFEST));
+}
+
 bool read_path(Builder *builder, const char *path)
 {
+    if (is_runs_of_store(builder->scratch, path)) {
+        return store_read_loose_runs(builder, path);
+    }
     if (text_equal(path, "-") || !file_is_folder(path)) {
         return read_file(builder, path, true);
     }
@@ -180,9 +195,9 @@ bool history_load(Arena *arena, const HistoryRequest *request, History *history,
     EACH (path, request->paths) {
         is_read = read_path(&builder, *path) && is_read;
     }
-    const char *store = path_join(arena, request->root != NULL ? request->root : ".", STORE_FOLDER);
-    if (request->paths.count == 0 && file_is_folder(store)) {
-        is_read = read_path(&builder, store);
+    if (request->paths.count == 0) {
+        const char *store = store_folder(arena, request->root != NULL ? request->root : ".");
+        is_read = !file_is_folder(store) || read_path(&builder, store);
     }
     *history = (History){.from = NAN, .until = NAN};
     if (is_read) {

@@ -1,6 +1,6 @@
-/* A job can be listed many times: in overlapping files, before it finished, and again in every
- * partial re-run, which copies the jobs that it does not execute with their old times but a new id.
- * Yet two legs may share a name and even their times, and both count. */
+/* A job can be listed many times: in overlapping or corrected files, before it finished, and again
+ * in every partial re-run, which copies the jobs that it does not execute with their old times but
+ * a new id. Yet two legs may share a name and even their times, and both count. */
 #include "ciplan/base/hash.h"
 #include "ciplan/history/builder.h"
 
@@ -8,6 +8,8 @@
 
 /* GitHub's clocks disagree by a second or two. */
 enum { CLOCK_SLACK_SECONDS = 5 };
+/* The legs of one matrix. */
+enum { MOST_NAMESAKES = 256 };
 
 typedef struct {
     const RunRecord *run;
@@ -37,8 +39,7 @@ static bool is_copy(const RunRecord *run, const JobRecord *job)
            fmin(job->started_at, job->completed_at) + CLOCK_SLACK_SECONDS < born_at;
 }
 
-/* Format 1 of the store kept only the steps' names and seconds. */
-static int step_detail(const JobRecord *job)
+int job_step_detail(const JobRecord *job)
 {
     if (job->step_count == 0) {
         return 0;
@@ -55,13 +56,36 @@ static void fill_gaps(JobRecord *job, const JobRecord *repeat)
         job->created_at = repeat->created_at;
     }
     job->machine = job->machine != 0 ? job->machine : repeat->machine;
-    if (step_detail(repeat) > step_detail(job)) {
+    if (job_step_detail(repeat) > job_step_detail(job)) {
         job->steps = repeat->steps;
         job->step_count = repeat->step_count;
     }
     if (job->conclusion == CONCLUSION_UNKNOWN) {
         job->conclusion = repeat->conclusion;
     }
+}
+
+static int richness(const JobRecord *job)
+{
+    return !job->untimed + !isnan(job->started_at) + (job->step_count > 0);
+}
+
+/* Makes one job of two records. A later listing corrects an earlier one, unless it shows less. */
+static void join(Jobs all, size_t kept, size_t repeat)
+{
+    JobRecord *job = &all.jobs[kept];
+    JobRecord other = all.jobs[repeat];
+    JobOrigin *origin = &all.origins[kept];
+    if (all.origins[repeat].listing > origin->listing && other.attempt == job->attempt) {
+        origin->listing = all.origins[repeat].listing;
+        origin->is_on_page = all.origins[repeat].is_on_page;
+        if (richness(&other) >= richness(job) && !is_copy(all.run, &other)) {
+            other = *job;
+            *job = all.jobs[repeat];
+        }
+    }
+    fill_gaps(job, &other);
+    all.origins[repeat].dropped = true;
 }
 
 static void drop_repeated_ids(Arena *scratch, Jobs all)
@@ -81,7 +105,7 @@ static void drop_repeated_ids(Arena *scratch, Jobs all)
             *kept = all.jobs[i];
             all.origins[first] = all.origins[i];
         } else if (!all.origins[i].unfinished) {
-            fill_gaps(kept, &all.jobs[i]);
+            join(all, (size_t)first, i);
             kept->attempt =
                 kept->attempt < all.jobs[i].attempt ? kept->attempt : all.jobs[i].attempt;
         }
@@ -159,10 +183,47 @@ static void drop_repeated_work(Arena *scratch, Jobs all)
         kept_count = same_work ? kept_count : 0;
         rank = same_work && seen[i].list == seen[i - 1].list ? rank + 1 : 0;
         if (rank < kept_count) {
-            fill_gaps(&all.jobs[kept[rank]], &all.jobs[seen[i].index]);
-            all.origins[seen[i].index].dropped = true;
+            join(all, kept[rank], seen[i].index);
         } else {
             kept[kept_count++] = seen[i].index;
+        }
+    }
+}
+
+/* Of two namesakes in one attempt, with different times, the second in a later listing. */
+static bool is_corrected_by(Jobs all, size_t old, size_t new)
+{
+    const JobOrigin *origin = &all.origins[new];
+    bool both_have_times = !isnan(all.jobs[old].started_at) && !isnan(all.jobs[new].started_at);
+    bool is_other_leg =
+        (origin->id != 0 && all.origins[old].id != 0) || (origin->is_on_page && both_have_times);
+    /* Where attempts were not recorded. */
+    bool is_rerun = all.jobs[new].started_at >= all.jobs[old].completed_at ||
+                    all.jobs[old].started_at >= all.jobs[new].completed_at;
+    return all.origins[old].listing < origin->listing && !is_other_leg && !is_rerun;
+}
+
+/* `list` orders namesakes by their listings. Each job corrects at most one. */
+static void drop_corrected(Arena *scratch, Jobs all)
+{
+    Sighting *seen = NEW_ARRAY(scratch, Sighting, all.count);
+    size_t count = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        if (!all.origins[i].dropped) {
+            seen[count++] = (Sighting){hash_text(all.jobs[i].attempt, all.jobs[i].name),
+                                       all.origins[i].listing, i};
+        }
+    }
+    sort_items(seen, count, sizeof *seen, by_work_and_list);
+    for (size_t new = 0, first = 0; new < count; new ++) {
+        first = seen[new].work == seen[first].work ? first : new;
+        for (size_t old = first; seen[old].list < seen[new].list && old < first + MOST_NAMESAKES;
+             old++) {
+            if (!all.origins[seen[old].index].dropped &&
+                is_corrected_by(all, seen[old].index, seen[new].index)) {
+                join(all, seen[old].index, seen[new].index);
+                break;
+            }
         }
     }
 }
@@ -212,6 +273,7 @@ void jobs_merge(Arena *scratch, RunFacts *run, JobRecord *jobs, JobOrigin *origi
         for (size_t i = 0; i < count; i++) {
             settle(record, &jobs[i]);
         }
+        drop_corrected(scratch, all);
     }
     record->job_count = order_by_attempt(scratch, all, attempts);
     record->jobs = jobs;
@@ -241,6 +303,22 @@ uint64_t run_fingerprint(const RunRecord *run)
         hash = hash_moment(hash_moment(hash, job->created_at), job->completed_at);
         hash = hash_mix(hash_moment(hash, job->seconds), job->conclusion);
         hash = hash_mix(hash_mix(hash, job->attempt), job->step_count);
+    }
+    return hash;
+}
+
+uint64_t run_detailed_fingerprint(const RunRecord *run)
+{
+    uint64_t hash = hash_text(hash_text(run_fingerprint(run), run->base_sha), run->bot);
+    const uint64_t facts[] = {
+        (uint64_t)run->workflow_id, run->by_bot,        run->is_draft, run->is_foreign,
+        run->callee_count,          run->labels != NULL};
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        hash = hash_mix(hash, facts[i]);
+    }
+    for (size_t i = 0; i < run->job_count; i++) {
+        const JobRecord *job = &run->jobs[i];
+        hash = hash_mix(hash_mix(hash, job->machine), (uint64_t)job_step_detail(job));
     }
     return hash;
 }

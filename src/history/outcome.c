@@ -1,3 +1,4 @@
+/* GitHub's words for how a run or a job ended, and people's. */
 #include "ciplan/history/builder.h"
 
 #include <ctype.h>

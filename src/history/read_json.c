@@ -59,7 +59,7 @@ static StepRecord read_step(const Fields *step, JobRecord *job)
     outcome_read(cJSON_GetStringValue(step->members[FIELD_CONCLUSION]), &outcome);
     return (StepRecord){.name = builder_step_name(step->reader->builder, name != NULL ? name : "") &
                                 LAST_STEP_NAME,
-                        .number = (isnan(number) ? 0U : (unsigned)number) & LAST_STEP_NUMBER,
+                        .number = (unsigned)fmax(number, 0) & LAST_STEP_NUMBER,
                         .conclusion = outcome.conclusion & 7U,
                         .seconds = seconds > 0 ? (float)seconds : 0,
                         .after_seconds = after < 0 ? 0 : (float)after};
@@ -98,8 +98,9 @@ static JobFacts read_job(const Fields *fields)
     if (has(fields, FIELD_RUNNER_NAME)) {
         job_facts_set_runner(&facts, member_text(fields, FIELD_RUNNER_NAME));
     }
-    double hash = lenient_number(fields, FIELD_RUNNER_HASH, UINT32_MAX);
-    job->machine = isnan(hash) ? job->machine : (uint32_t)hash;
+    if (has(fields, FIELD_RUNNER_HASH)) {
+        job->machine = (uint32_t)fmax(lenient_number(fields, FIELD_RUNNER_HASH, UINT32_MAX), 0);
+    }
     read_steps(fields, &facts);
     /* Where the status was left out, an empty end says the same. */
     facts.unfinished |= !has(fields, FIELD_STATUS) && outcome.conclusion == CONCLUSION_UNKNOWN &&
@@ -132,6 +133,7 @@ static void read_job_row(const Fields *fields)
     run = run != NONE ? run : builder_add_run(reader->builder, &facts);
     reader->loose_run = facts.record.has_id ? reader->loose_run : run;
     JobFacts job = read_job(fields);
+    job.is_on_page = reader->jobs_total > 0;
     builder_add_job(reader->builder, run, &job);
 }
 
@@ -157,6 +159,7 @@ static RunFacts read_run_facts(const Fields *fields)
     run->conclusion = outcome.conclusion;
     facts.unfinished = outcome.unfinished;
     read_run_origin(fields, run);
+    run->numbered_in = (uint32_t)fmax(lenient_number(fields, FIELD_NUMBERED_IN, UINT32_MAX), 0);
     return facts;
 }
 

@@ -3,6 +3,7 @@
 #include "ciplan/history/job_table.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Anything smaller is a run's number. */
@@ -13,12 +14,11 @@ typedef struct {
     Arena *arena;
     CsvTable table;
     int columns[COLUMNS];
-    Index run_by_workflow; /* for rows without a run id */
+    Index run_by_key; /* the run of rows that have only a number, or not even that */
     double seconds_so_far;
     const CsvRow *row;
-    Index workflow_by_run; /* a hash of the first that had the id */
-    Index rows_by_job;     /* of those without a run id */
-    const CsvRow *repeat;  /* the first such row whose job came before */
+    Index rows_by_job;    /* of those without a run id */
+    const CsvRow *repeat; /* the first such row whose job came before */
     size_t rows_to_the_minute;
 } Reader;
 
@@ -33,12 +33,19 @@ const char *labels_tidy(Arena *arena, const char *cell)
     return labels.count > 0 ? strings_join(arena, &labels, ",") : NULL;
 }
 
-/* Scripts write a word where they have no value. */
+static bool is_dash(const char *text)
+{
+    return text_equal(text, "-") || text_equal(text, "--") || text_equal(text, "\u2013") ||
+           text_equal(text, "\u2014");
+}
+
+/* Scripts write a word where they have no value, and people a dash. */
 static const char *cell(const Reader *reader, int name)
 {
     const char *text = csv_cell(reader->row, reader->columns[name]);
-    bool is_null = name != NAME && (text_equal_nocase(text, "null") || text_equal(text, "None") ||
-                                    text_equal(text, "NaT"));
+    bool is_null = name != NAME &&
+                   (text_equal_nocase(text, "null") || text_equal(text, "None") ||
+                    text_equal(text, "NaT") || text_equal_nocase(text, "n/a") || is_dash(text));
     return is_null ? NULL : text;
 }
 
@@ -111,6 +118,19 @@ static bool read_attempt(const Reader *reader, JobRecord *job)
     return attempt <= MOST_ATTEMPTS || refuse(reader, ATTEMPT, "is not a number from 1 to 255");
 }
 
+static void read_runner(const Reader *reader, JobFacts *facts)
+{
+    const char *runner = cell(reader, RUNNER);
+    bool is_name = runner != NULL && (reader->columns[LABELS] >= 0 || is_hosted_runner(runner));
+    const char *labels = runner != NULL && !is_name ? runner : cell(reader, LABELS);
+    facts->record.labels = labels_tidy(reader->arena, labels);
+    if (reader->columns[RUNNER_NAME] >= 0) {
+        job_facts_set_runner(facts, cell(reader, RUNNER_NAME));
+    } else if (is_name) {
+        job_facts_set_runner(facts, runner);
+    }
+}
+
 static bool read_job(Reader *reader, JobFacts *facts)
 {
     JobRecord *job = &facts->record;
@@ -128,6 +148,11 @@ static bool read_job(Reader *reader, JobFacts *facts)
     if (!read_times(reader, job) || !read_attempt(reader, job)) {
         return false;
     }
+    /* As on a Usage page. */
+    if (outcome.conclusion == CONCLUSION_UNKNOWN && isnan(job->seconds) &&
+        is_dash(csv_cell(reader->row, reader->columns[DURATION]))) {
+        outcome.conclusion = CONCLUSION_SKIPPED;
+    }
     bool did_work = outcome.conclusion <= CONCLUSION_FAILURE && !outcome.unfinished;
     if (did_work && !(job->seconds >= 0)) {
         return diag_error(reader->builder->diags, place, "bad-cell", "the job \"%s\" %s", job->name,
@@ -136,28 +161,18 @@ static bool read_job(Reader *reader, JobFacts *facts)
     }
     job->conclusion =
         (outcome.conclusion != CONCLUSION_UNKNOWN ? outcome.conclusion : CONCLUSION_SUCCESS) & 7U;
-    job->labels = labels_tidy(reader->arena, cell(reader, LABELS));
     facts->id = cell(reader, JOB_ID) != NULL ? id_of_text(cell(reader, JOB_ID)) : 0;
     facts->unfinished = outcome.unfinished;
-    if (reader->columns[RUNNER_NAME] >= 0) {
-        job_facts_set_runner(facts, cell(reader, RUNNER_NAME));
-    }
+    read_runner(reader, facts);
     return true;
 }
 
-/* Run numbers start from 1 in each workflow, so two workflows' runs may share one. */
-static int64_t id_within_workflow(Reader *reader, int64_t id, uint64_t workflow)
+static bool is_real_id(const char *text, int64_t id)
 {
-    int mark = (int)(workflow >> 33U);
-    int first = index_get(&reader->workflow_by_run, (uint64_t)id);
-    if (first == NONE) {
-        index_put(reader->arena, &reader->workflow_by_run, (uint64_t)id, mark);
-    }
-    return first == NONE || first == mark ? id
-                                          : (int64_t)(hash_mix(workflow, (uint64_t)id) >> 15U) + 1;
+    return id >= LEAST_REAL_RUN_ID && strtod(text, NULL) == (double)id;
 }
 
-static int add_run(Reader *reader, double created_at)
+static int add_run(Reader *reader, double created_at, const JobRecord *job)
 {
     RunFacts facts = run_facts_blank();
     RunRecord *run = &facts.record;
@@ -175,18 +190,22 @@ static int add_run(Reader *reader, double created_at)
     run->event = cell(reader, EVENT);
     run->head_branch = cell(reader, BRANCH);
     run->head_sha = cell(reader, SHA);
-    uint64_t key = hash_text(hash_text(0, run->workflow_name), run->path);
-    if (run->has_id && run->id < LEAST_REAL_RUN_ID &&
-        (run->workflow_name != NULL || run->path != NULL)) {
-        run->id = id_within_workflow(reader, run->id, key);
+    if (run->has_id && is_real_id(cell(reader, RUN_ID), run->id)) {
+        return builder_add_run(reader->builder, &facts);
     }
-    int number = run->has_id ? NONE : index_get(&reader->run_by_workflow, key);
-    if (number == NONE) {
-        number = builder_add_run(reader->builder, &facts);
+    const char *repository = cell(reader, REPOSITORY);
+    uint32_t scope = repository != NULL ? (uint32_t)hash_text(0, repository) | 2U : 1;
+    uint64_t key =
+        hash_text(hash_text(hash_mix(scope, (uint64_t)run->id), run->workflow_name), run->path);
+    int number = index_get(&reader->run_by_key, key);
+    if (run->has_id) {
+        run->numbered_in = scope;
+        facts.seen_at = fmin(job->created_at, job->started_at);
+        run->id = number != NONE ? reader->builder->runs.items[number].facts.record.id
+                                 : builder_id_for_number(reader->builder, &facts);
     }
-    if (!run->has_id) {
-        index_put(reader->arena, &reader->run_by_workflow, key, number);
-    }
+    number = number == NONE || run->has_id ? builder_add_run(reader->builder, &facts) : number;
+    index_put(reader->arena, &reader->run_by_key, key, number);
     return number;
 }
 
@@ -214,7 +233,7 @@ static bool read_row(Reader *reader)
         return false;
     }
     reader->seconds_so_far += job.record.seconds;
-    int run = add_run(reader, run_date);
+    int run = add_run(reader, run_date, &job.record);
     builder_add_job(reader->builder, run, &job);
     if (id == NULL && reader->repeat == NULL) {
         size_t known = reader->rows_by_job.count;

@@ -185,6 +185,7 @@ void store_format_run(Buffer *lines, const History *history, const RunRecord *ru
     Arena *outer = json_use_arena(arena);
     cJSON *object = cJSON_CreateObject();
     add_count(object, "id", run->has_id ? run->id : 0);
+    add_count(object, "numbered_in", run->numbered_in);
     add_workflows(object, run);
     add_origin(object, run);
     add_number(object, "run_attempt", run->attempts);

@@ -7,6 +7,9 @@
 
 /* Pauses are measured in days, and in usual gaps between runs. */
 enum { QUIET_GAPS = 5, HOLIDAY_DAYS = 21, HOLIDAY_GAPS = 20, WEEK_SECONDS = 7 * DAY_SECONDS };
+/* A lull has so many times fewer runs than the other days, and lasts over a long weekend. Unless it
+ * outlasts a holiday, it matters only as such a part of the window. */
+enum { LULL_THINNESS = 5, LONG_WEEKEND_DAYS = 4, LULL_PARTS = 6 };
 
 static void warn_of_gap(const Builder *builder, const Period *after, const char *effect)
 {
@@ -92,24 +95,88 @@ static bool was_listed(const Builder *builder, Period pause)
     return false;
 }
 
-/* As between two exports that were made months apart. */
-static void warn_of_long_pause(const Builder *builder, const History *history)
+/* When runs arrived. Those of one push come together, and count once. */
+typedef VEC(double) Arrivals;
+
+static Arrivals arrivals_of(Arena *arena, const History *history)
 {
-    const RunRecord *runs = history->runs.items;
-    Period longest = {0};
-    for (size_t i = 1; i < history->runs.count; i++) {
-        Period pause = {runs[i - 1].created_at, runs[i].created_at};
-        longest = pause.until - pause.from > longest.until - longest.from ? pause : longest;
+    Arrivals arrivals = {0};
+    double last = -INFINITY;
+    EACH (run, history->runs) {
+        if (run->created_at > last + MINUTE_SECONDS) {
+            last = run->created_at;
+            PUSH(arena, arrivals, last);
+        }
     }
-    double seconds = longest.until - longest.from;
-    double usual = (history->until - history->from - seconds) / (double)history->runs.count;
-    if (seconds > HOLIDAY_DAYS * DAY_SECONDS && seconds > HOLIDAY_GAPS * usual &&
-        history->runs.count > QUIET_GAPS && !was_listed(builder, longest)) {
-        const char *until = moment_format(builder->scratch, longest.until);
-        diag_warn(builder->diags, NOWHERE, "history-pause",
-                  "the history has no runs from %.10s to %.10s; if they were not recorded, monthly "
-                  "figures are too low, and `--since %.10s` puts that right",
-                  moment_format(builder->scratch, longest.from), until, until);
+    return arrivals;
+}
+
+typedef struct {
+    Period period; /* from one arrival to another */
+    size_t gaps;
+} Lull;
+
+/* The stretch whose gaps most exceed twice the mean gap. */
+static Lull find_lull(const Arrivals *arrivals, double mean_gap)
+{
+    Lull best = {0};
+    double best_excess = 0;
+    double excess = 0;
+    for (size_t i = 1, start = 0; i < arrivals->count; i++) {
+        excess += arrivals->items[i] - arrivals->items[i - 1] - 2 * mean_gap;
+        if (excess <= 0) {
+            excess = 0;
+            start = i;
+        } else if (excess > best_excess) {
+            best_excess = excess;
+            best = (Lull){{arrivals->items[start], arrivals->items[i]}, i - start};
+        }
+    }
+    return best;
+}
+
+/* As after a stray old run, between two exports, or where an export reaches further back for some
+ * workflows than for others. The days may have been quiet, so the window stays. */
+static void warn_of_lull(const Builder *builder, const History *history)
+{
+    Arrivals arrivals = arrivals_of(builder->scratch, history);
+    if (arrivals.count <= QUIET_GAPS) {
+        return;
+    }
+    Period all = {arrivals.items[0], arrivals.items[arrivals.count - 1]};
+    double span = all.until - all.from;
+    Lull lull = find_lull(&arrivals, span / (double)(arrivals.count - 1));
+    double seconds = lull.period.until - lull.period.from;
+    double usual_gap = (span - seconds) / (double)(arrivals.count - lull.gaps);
+    bool is_long = seconds > LONG_WEEKEND_DAYS * DAY_SECONDS &&
+                   seconds > fmin(HOLIDAY_DAYS * DAY_SECONDS, span / LULL_PARTS);
+    if (!is_long || seconds < fmax(HOLIDAY_GAPS, LULL_THINNESS * (double)lull.gaps) * usual_gap ||
+        was_listed(builder, lull.period)) {
+        return;
+    }
+    const char *from = moment_format(builder->scratch, lull.period.from);
+    const char *until = moment_format(builder->scratch, lull.period.until);
+    bool is_last = lull.period.until == all.until;
+    diag_warn(builder->diags, NOWHERE, "history-pause",
+              "the history has %s runs from %.10s to %.10s; if they were not recorded, monthly "
+              "figures are about %.0f%% too low, and `%s %.10s` puts that right",
+              lull.gaps > 1 ? "few" : "no", from, until,
+              100 * (seconds - (double)lull.gaps * usual_gap) / (history->until - history->from),
+              is_last ? "--until" : "--since", is_last ? from : until);
+}
+
+/* Weekends and working days differ, and a fetch that was stopped early may have seen only one. */
+static void warn_of_short_fetch(const Builder *builder, Period asked, const History *history)
+{
+    double seconds = history->until - history->from;
+    if (builder->listed.count > 0 && isnan(asked.from) && history->runs.count > 0 &&
+        history->from >= builder->listed.items[0].from && seconds >= DAY_SECONDS &&
+        builder->listed.items[builder->listed.count - 1].until - builder->listed.items[0].from <
+            WEEK_SECONDS - HOUR_SECONDS) {
+        diag_warn(builder->diags, NOWHERE, "short-history",
+                  "only %.1f days were fetched, so monthly figures depend on which days of the "
+                  "week they were; fetch again for more",
+                  seconds / DAY_SECONDS);
     }
 }
 
@@ -118,7 +185,8 @@ History builder_finish_window(Builder *builder, Period asked)
     asked = avoid_gaps(builder, asked);
     History history = builder_finish(builder, asked);
     set_window(builder, asked, &history);
-    warn_of_long_pause(builder, &history);
+    warn_of_lull(builder, &history);
+    warn_of_short_fetch(builder, asked, &history);
     EACH (run, builder->unfinished) {
         history.unfinished_runs += run->created_at >= history.from &&
                                    run->created_at <= history.until &&

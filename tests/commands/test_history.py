@@ -108,6 +108,12 @@ class HistoryTest(CommandTest):
     def warnings(self, *contents: str) -> list[str]:
         return [warning["code"] for warning in self.report(*contents)["warnings"]]
 
+    def load(self, content: str) -> Any:
+        return self.json("import", "-", stdin=content)
+
+    def saved(self) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for path in (self.folder / ".ciplan").iterdir()}
+
 
 class Readers(HistoryTest):
     def test_every_format_gives_the_same_run(self):
@@ -219,6 +225,26 @@ class DirtyRecords(HistoryTest):
         weekly = lines(*(run(*JOBS, day=7 * n) for n in range(20)))
         self.assertNotIn("history-pause", self.warnings(weekly))
 
+    def test_days_that_thin_the_month_are_named(self):
+        def said(*days: float) -> str:
+            runs = (run(*JOBS, day=day, id=number + 1) for number, day in enumerate(days))
+            warnings = self.report(lines(*runs))["warnings"]
+            return "".join(one["text"] for one in warnings if one["code"] == "history-pause")
+
+        busy = [20 + n / 4 for n in range(81)]
+        self.assertRegex(said(10, *busy), "no runs from 2026-09-24.*33% too low.*--since 2026-10-04")
+        self.assertIn("--until 2026-10-24", said(*busy, 50))
+        self.assertIn("few runs", said(*range(0, 20, 3), *busy))
+        self.assertEqual(said(*(day for day in busy if day % 7 < 4)), "")
+
+    def test_a_ruleset_s_workflow_is_not_the_local_file(self):
+        url = "https://example.invalid/repos/acme/app/actions/%s/3"
+        own = run(*JOBS, path=".github/workflows/ci.yml", workflow_url=url % "workflows")
+        required = {**own, "id": 8, "workflow_url": url % "required_workflows"}
+        self.load(lines(own, required))
+        result = self.json("diff", "--drop", "build")
+        self.assertEqual(result["delta"]["billed_minutes"]["mean"], -2)
+
     def test_what_makes_figures_doubtful_is_said(self):
         self.assertIn("repeated-job", self.warnings("job,seconds\nbuild,61\nbuild,70\n"))
         self.assertIn("overlong-jobs", self.warnings("job,hours\nbuild,190\n"))
@@ -259,13 +285,140 @@ class DirtyRecords(HistoryTest):
                 self.assertRegex(self.refused("report", "--history", "h"), message)
 
 
+class Tables(HistoryTest):
+    HEADER = "workflow,run,job,seconds,labels,date,repository\n"
+
+    def test_a_number_is_no_id(self):
+        first = "CI,{0},build,600,ubuntu-latest,2026-12-01,acme/app\n"
+        others = [
+            "Docs,{0},build,600,ubuntu-latest,2026-12-01,acme/app\n",
+            "CI,{0},build,600,ubuntu-latest,2026-12-01,acme/site\n",
+            "CI,{0},build,600,ubuntu-latest,2026-12-02,\n",
+        ]
+        for number in ("1", "#1"):
+            with self.subTest(number):
+                shutil.rmtree(self.folder / ".ciplan", ignore_errors=True)
+                tables = [self.HEADER + row.format(number) for row in (first, *others)]
+                self.assertEqual(self.sums(*tables), (4, 2400, 40))
+                added = [self.load(table)["new_jobs"] for table in tables * 2]
+                self.assertEqual(added, [1] * 4 + [0] * 4)
+                self.assertEqual(self.json("report")["totals"]["runner_seconds"], 2400)
+
+    def test_a_number_joins_a_run_with_that_id_only_if_they_agree(self):
+        same, other = (f"{self.HEADER}{name},7,lint,9,,2026-09-14,\n" for name in ("CI", "Docs"))
+        self.assertEqual(self.sums(lines(RUN), same), (1, 260, 7))
+        for order in ((lines(RUN), other), (other, lines(RUN))):
+            shutil.rmtree(self.folder / ".ciplan", ignore_errors=True)
+            self.assertEqual(self.sums(*order), (2, 260, 7))
+            for content in order * 2:
+                self.assertLessEqual(self.load(content)["stored_runs"], 2)
+            totals = self.json("report")["totals"]
+            self.assertEqual((totals["runs"], totals["runner_seconds"]), (2, 260))
+
+    def test_a_corrected_copy_replaces_what_it_corrects(self):
+        def table(seconds: int, label: str = "ubuntu-latest") -> str:
+            rows = [f"build,{seconds},{label}", "build,60,ubuntu-latest"]
+            return self.HEADER + "".join(f"CI,1,{row},2026-12-01,\n" for row in rows)
+
+        self.assertEqual(self.sums(table(600), table(660)), (1, 720, 12))
+        for seconds in (600, 660, 600):
+            self.load(table(seconds))
+            self.assertEqual(self.json("report")["totals"]["runner_seconds"], seconds + 60)
+        self.load(table(600, "macos-latest"))
+        self.assertAlmostEqual(self.json("report")["totals"]["cost_usd"], 0.626)
+        longer = lines(run(JOBS[0], job(2, SECOND, 0, 250)))
+        self.load(lines(RUN))
+        self.assertEqual(self.load(longer)["new_jobs"], 0)
+        self.assertEqual(self.sums(lines(RUN), longer), (1, 311, 7))
+
+    def test_namesakes_on_two_pages_and_a_re_run_are_no_corrections(self):
+        pages = [{"total_count": 2, "jobs": [job(id_, "build", 0, 60 * id_)]} for id_ in (1, 2)]
+        for page in pages:
+            self.load(json.dumps(page))
+        self.assertEqual(self.json("report")["totals"]["runner_seconds"], 180)
+        again = [{"name": "build", "startedAt": stamp(START + 900), "completedAt": stamp(START + 960)}]
+        views = [json.dumps({**GH_RUN, "jobs": jobs}) for jobs in (GH_JOBS, again)]
+        self.assertEqual(self.sums(*views)[1], 311)
+
+    def test_a_dash_is_a_job_that_was_skipped(self):
+        self.assertEqual(self.sums("job,seconds\nbuild,61\ndeploy,-\n"), (1, 61, 2))
+        self.assertEqual(self.sums("job,duration,result\nbuild,61s,ok\nb,\u2013,skipped\n"), (1, 61, 2))
+        self.write("h", "job,seconds,result\nbuild,-,success\n")
+        self.assertIn("no duration", self.refused("report", "--history", "h"))
+
+    def test_a_runner_is_the_label_unless_there_are_labels(self):
+        tables = {
+            "job,seconds,runner\nbuild,60,macos-latest\n": 0.062,
+            "job,seconds,runner,labels\nbuild,60,box-1,windows-latest\n": 0.01,
+            "job,seconds,runner\nbuild,60,GitHub Actions 3\n": 0.006,
+        }
+        for table, cost in tables.items():
+            self.assertAlmostEqual(self.report(table)["totals"]["cost_usd"], cost)
+
+
+class Damage(HistoryTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.load(lines(*(run(*JOBS, day=day) for day in range(5))))
+        self.whole = self.saved()
+
+    def read(self) -> tuple[int, str]:
+        result = self.json("report")
+        said = [one["text"] for one in result["warnings"] if one["code"] == "bad-store"]
+        return result["totals"]["runner_seconds"] / 251, "".join(said)
+
+    def test_every_whole_run_is_recovered_and_the_file_is_kept(self):
+        runs = self.whole["runs.jsonl"]
+        rows = runs.splitlines(keepends=True)
+        cases = [
+            (runs[:-100], 4, r"line 5 \(run 11\) is lost; 100 of its"),
+            (b"".join(rows[:4]), 4, "bytes are missing"),
+            (runs.replace(b'"id":8,', b'"id":8;'), 4, "line 2 is lost"),
+            (rows[0] + rows[1].replace(b'"2026', b'"soon', 4) + b"".join(rows[2:]), 4, "run 8"),
+            (rows[0] + bytes(len(rows[1])) + b"".join(rows[2:]), 4, "line 2 is lost"),
+            (b"<<<<<<< \xff\n" + runs, 5, "line 1 is lost"),
+            (rows[0] + runs, 5, "not as ciplan wrote it"),
+        ]
+        for format_ in (1, 2):
+            for content, left, message in cases[: -1 if format_ == 1 else None]:
+                with self.subTest(message, format=format_):
+                    shutil.rmtree(self.folder / ".ciplan")
+                    manifest = {**json.loads(self.whole["store.json"]), "format": format_}
+                    self.write(".ciplan/store.json", json.dumps(manifest))
+                    self.write(".ciplan/runs.jsonl", content)
+                    count, said = self.read()
+                    self.assertEqual((count, self.saved()["runs.jsonl"]), (left, content))
+                    self.assertRegex(said, message)
+                    repaired = self.load(lines(run(*JOBS, day=9)))
+                    self.assertRegex(repaired["warnings"][0]["text"], message + ".*runs.jsonl.damaged")
+                    self.assertEqual(self.read(), (left + 1, ""))
+                    self.assertEqual(self.saved()["runs.jsonl.damaged"], content)
+
+    def test_other_line_ends_are_no_damage(self):
+        for name in ("runs.jsonl", "store.json"):
+            self.write(f".ciplan/{name}", b"\xef\xbb\xbf" + self.whole[name].replace(b"\n", b"\r\n"))
+        self.assertEqual(self.read(), (5, ""))
+        self.assertEqual(self.load(lines(RUN))["warnings"], [])
+        self.assertEqual(self.saved(), self.whole)
+
+    def test_the_runs_outlive_their_manifest(self):
+        for spoil in (lambda path: path.write_text("{"), lambda path: path.unlink()):
+            spoil(self.folder / ".ciplan/store.json")
+            self.assertEqual(self.read()[0], 5)
+            self.assertIn("store.json is lost", self.load(lines(RUN))["warnings"][0]["text"])
+            self.assertEqual(self.read(), (5, ""))
+        self.assertEqual(self.saved()["store.json.damaged"], b"{")
+
+    def test_a_damaged_store_that_was_moved_aside_can_be_imported(self):
+        self.write(".ciplan/runs.jsonl", self.whole["runs.jsonl"][:-100])
+        (self.folder / ".ciplan").rename(self.folder / "aside")
+        for path in ("aside", "aside/runs.jsonl"):
+            shutil.rmtree(self.folder / ".ciplan", ignore_errors=True)
+            result = self.json("import", path)
+            self.assertEqual((result["new_runs"], result["warnings"][0]["code"]), (4, "bad-store"))
+
+
 class Store(HistoryTest):
-    def load(self, content: str) -> Any:
-        return self.json("import", "-", stdin=content)
-
-    def saved(self) -> dict[str, bytes]:
-        return {path.name: path.read_bytes() for path in (self.folder / ".ciplan").iterdir()}
-
     def test_gives_what_the_file_gives_and_takes_it_once(self):
         for name, text in FORMATS.items():
             with self.subTest(name):
@@ -298,9 +451,10 @@ class Store(HistoryTest):
         steps = [{"name": "Run git config user.email ci@example.invalid"}]
         steps += [{"name": "Run acme/tool@release.next"}, {"name": "Run npm i x@1.2.3"}]
         commit = {"message": title, "author": {"email": "author@example.invalid"}}
+        person = {"login": "secret-someone", "type": "User"}
         self.git("init")
         one = job(1, "build", 0, 61, steps=steps, runner_name="laptop-of-someone")
-        self.load(lines(run(one, name=title, display_title=title, head_commit=commit)))
+        self.load(lines(run(one, name=title, display_title=title, head_commit=commit, actor=person)))
         self.assertNotRegex(self.saved()["runs.jsonl"], rb"secret|example|laptop")
         self.assertRegex(self.saved()["runs.jsonl"], rb"tool@release.next.*x@1.2.3")
         self.assertNotIn(".ciplan", self.git("status", "--porcelain"))
@@ -347,21 +501,58 @@ class Store(HistoryTest):
                 self.assertEqual(writer.wait(), 0)
         self.assertEqual(self.json("report")["totals"]["runs"], 7)
 
-    def test_a_newer_or_damaged_store_is_refused_and_left_alone(self):
+    def test_a_newer_store_is_refused_and_left_alone(self):
         self.load(lines(RUN))
-        whole = self.saved()
-        cases = [
-            ("store.json", b'{"format": 2}', "install a newer ciplan"),
-            ("store.json", b"", "damaged"),
-            ("runs.jsonl", whole["runs.jsonl"][:-9], "lost its end"),
+        self.write(".ciplan/store.json", '{"format": 3}')
+        before = self.saved()
+        self.assertIn("install a newer ciplan", self.refused("report"))
+        self.assertIn("install a newer ciplan", self.refused("import", "-", stdin=lines(RUN)))
+        self.assertEqual(self.saved(), before)
+
+    def test_keeps_the_details_of_steps_machines_and_origins(self):
+        step = {"name": "Test", "number": 4, "conclusion": "skipped", "started_at": stamp(START + 9)}
+        jobs = [
+            job(number, name, 0, 61, steps=[step], runner_name=runner)
+            for number, (name, runner) in enumerate(
+                [("a", "box-1"), ("b", "box-1"), ("c", "box-2"), ("d", "GitHub Actions 7")], 1
+            )
         ]
-        for name, content, message in cases:
-            with self.subTest(message):
-                self.write(f".ciplan/{name}", content)
-                self.assertIn(message, self.refused("report"))
-                self.assertIn(message, self.refused("import", "-", stdin=lines(RUN)))
-                self.assertEqual(self.saved(), {**whole, name: content})
-                self.write(f".ciplan/{name}", whole[name])
+        other = {"number": 1, "base": {"ref": "sync", "repo": {"id": 99}}}
+        own = {"number": 2, "base": {"ref": "main", "sha": "b" * 40, "repo": {"id": 5}}}
+        called = {"path": "acme/app/.github/workflows/x.yml", "sha": "c" * 40}
+        detailed = run(
+            *jobs,
+            event="pull_request",
+            workflow_id=31,
+            repository={"id": 5, "full_name": "acme/app"},
+            actor={"login": "renovate[bot]"},
+            pull_requests=[other, {**own, "draft": True, "labels": [{"name": "ci"}]}],
+            referenced_workflows=[{**called, "path": called["path"] + "@main"}],
+        )
+        self.load(lines(run(*(job(n, name, 0, 61) for n, name in enumerate("abcd", 1)), event=None)))
+        self.assertEqual(self.load(lines(detailed))["updated_runs"], 1)
+        stored = json.loads(self.saved()["runs.jsonl"].splitlines()[-1])
+        self.assertEqual((stored["workflow_id"], stored["referenced_workflows"]), (31, [called]))
+        self.assertEqual(stored["actor"], {"type": "Bot", "login": "renovate[bot]"})
+        base = {"ref": "main", "sha": "b" * 40}
+        request = {"number": 2, "base": base, "draft": True, "labels": ["ci"]}
+        self.assertEqual(stored["pull_requests"], [request])
+        kept = {"name": "Test", "number": 4, "conclusion": "skipped", "after_seconds": 9, "seconds": 0}
+        self.assertEqual(stored["jobs"][0]["steps"], [kept])
+        a, b, c, d = (one.get("runner_hash") for one in stored["jobs"])
+        self.assertTrue(a == b and a not in (c, None) and c is not None)
+        self.assertNotIn(d, (a, c))
+        self.assertEqual(self.load(json.dumps(stored))["updated_runs"], 0)
+
+    def test_a_linked_worktree_shares_it(self):
+        self.git("init")
+        self.git("add", ".github")
+        self.git("commit", "-m", "CI")
+        self.git("worktree", "add", "linked")
+        self.load(lines(RUN))
+        self.json("import", "-", stdin=lines(run(*JOBS, day=1)), cwd="linked")
+        for folder in (".", "linked"):
+            self.assertEqual(self.json("report", cwd=folder)["totals"]["runs"], 2)
 
     def test_format_1_still_opens(self):
         """Never write this store anew: people have ones like it, with runs that GitHub has lost."""
@@ -379,6 +570,13 @@ class Store(HistoryTest):
         self.assertEqual((history["public"], self.json("report")["unfinished_runs"]), (True, 1))
         self.assertEqual(history["until"], "2026-09-10T23:59:59Z")
         self.assertIn("test (1)", self.ciplan("check", "--drop", "test (1)", status=1).stdout)
+        before = self.saved()
+        self.assertEqual(json.loads(before["store.json"])["format"], 1, "reading changes nothing")
+        self.ciplan("import", ".ciplan")
+        self.assertEqual(json.loads(self.saved()["store.json"])["format"], 2)
+        self.assertEqual(self.saved()["runs.jsonl"], before["runs.jsonl"])
+        self.assertEqual(self.json("report")["totals"], totals)
+        self.assertEqual(self.json("simulate"), result)
         self.assertEqual(self.load(lines(RUN))["stored_runs"], 4)
         self.assertIn(b"typical_job", self.saved()["runs.jsonl"])
 

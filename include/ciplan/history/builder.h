@@ -5,6 +5,7 @@
 
 #include "ciplan/base/map.h"
 #include "ciplan/history/history.h"
+#include "ciplan/history/periods.h"
 
 enum { MOST_ATTEMPTS = UINT8_MAX, LONGEST_JOB_SECONDS = 366 * 86400 };
 enum {
@@ -26,6 +27,7 @@ typedef struct {
     bool unfinished;
     bool is_hearsay;   /* taken from a job's row, so the run's own record knows better */
     bool hides_name;   /* its name is a title, which may quote a commit message */
+    double seen_at;    /* of a table's run: a moment of its first row */
     size_t jobs_total; /* as a page of its jobs announced */
 } RunFacts;
 
@@ -40,10 +42,13 @@ typedef struct {
     bool unfinished;
     RunnerFact runner;
     bool has_empty_steps;
+    bool is_on_page; /* of a longer list, whose other pages may hold its namesakes */
 } JobFacts;
 
 RunFacts run_facts_blank(void);
 JobFacts job_facts_blank(void);
+/* GitHub gives such a name to one fresh machine after another. */
+bool is_hosted_runner(const char *name);
 /* NULL says that no runner took the job. */
 void job_facts_set_runner(JobFacts *facts, const char *name);
 
@@ -57,16 +62,11 @@ typedef struct {
 typedef struct {
     uint32_t run; /* an index into Builder.runs */
     uint32_t id;  /* a hash of id and name, long enough within one run; 0 for no id */
-    unsigned listing : 30;
+    unsigned listing : 29;
+    unsigned is_on_page : 1;
     unsigned unfinished : 1;
     unsigned dropped : 1;
 } JobOrigin;
-
-typedef struct {
-    double from, until; /* both included; NAN is open */
-} Period;
-
-typedef VEC(Period) Periods;
 
 /* So long a time without runs needs no explanation. */
 enum { QUIET_DAYS = 3 };
@@ -107,6 +107,8 @@ void builder_close(Builder *builder);
 void builder_start_file(Builder *builder);
 /* Gives the run's number. Without an id it is a new run each time. */
 int builder_add_run(Builder *builder, const RunFacts *facts);
+/* The id for a run that has only a number: that number, unless another run has it already. */
+int64_t builder_id_for_number(const Builder *builder, const RunFacts *facts);
 void builder_add_job(Builder *builder, int run, const JobFacts *facts);
 void builder_add_typical(Builder *builder, TypicalJob job);
 void builder_set_repository(Builder *builder, const char *name);
@@ -119,11 +121,19 @@ History builder_finish(Builder *builder, Period asked);
 /* Instead of that: the same, with the window that monthly figures may be scaled by. */
 History builder_finish_window(Builder *builder, Period asked);
 
+/* The second half of builder_add_run, for facts that the builder owns. */
+int builder_join_run(Builder *builder, const RunFacts *facts);
 /* Drops repeats and a re-run's copies from a run's jobs and orders the rest, in place. Sets the
  * run's jobs and attempts, and whether it is unfinished. */
 void jobs_merge(Arena *scratch, RunFacts *run, JobRecord *jobs, JobOrigin *origins, size_t count);
 
-/* Equal for runs that hold the same, made-up ids aside. */
+/* Adds what `other`, a record of the same run, knows and `run` does not. The jobs stay. */
+void run_fill_gaps(RunRecord *run, const RunRecord *other);
+/* Equal for runs that hold the same of what every format of the store keeps, made-up ids aside. */
 uint64_t run_fingerprint(const RunRecord *run);
+/* The same with the details that format 1 lacks. */
+uint64_t run_detailed_fingerprint(const RunRecord *run);
+/* 0 without steps, 1 with only their names and seconds, and more for each further fact. */
+int job_step_detail(const JobRecord *job);
 
 #endif

@@ -64,6 +64,8 @@ typedef struct {
     double updated_at;
     double last_attempt_at; /* run_started_at */
     int attempts;           /* at least 1 */
+    /* Not 0 if `id` is only a run's number, from a table: a hash of its repository, or 1. */
+    uint32_t numbered_in;
     Conclusion conclusion;
     YesNo by_bot : 8, is_draft : 8;
     /* A ruleset ran it from another repository. Its path and name then end in " (ruleset)". */
@@ -94,11 +96,13 @@ typedef struct {
 typedef struct {
     const char *commit;
     double committed_at;
-    /* It changed the files on the default branch, where they stood until the next such version. */
+    /* The default branch stood at it from then on, with these files until the next such version. */
     bool on_default_branch;
     const SavedFile *files; /* by path; versions with the same files share the array */
     size_t file_count;
 } SavedVersion;
+
+typedef VEC(SavedVersion) SavedVersions;
 
 /* NULL after an error. */
 const Source *saved_file_read(Arena *arena, const SavedFile *file, Diagnostics *diags);
@@ -106,7 +110,7 @@ const Source *saved_file_read(Arena *arena, const SavedFile *file, Diagnostics *
 typedef struct {
     VEC(RunRecord) runs; /* finished ones, once each, by creation and then id */
     VEC(TypicalJob) typical;
-    VEC(SavedVersion) versions; /* one a commit, in no order */
+    SavedVersions versions; /* one a commit, in no order */
     Strings step_names;
     size_t unfinished_runs;
     double from, until; /* the window that the runs cover */

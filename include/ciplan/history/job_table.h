@@ -15,6 +15,8 @@ enum {
     STATUS,
     LABELS,
     RUNNER_NAME,
+    RUNNER, /* the labels, unless the table has those */
+    REPOSITORY,
     JOB_ID,
     RUN_ID,
     RUN_DATE,
