@@ -71,7 +71,8 @@ static void read_capacity(Cli *cli, GivenOption given, Suppositions *suppose)
     if (capacity == 0 || *rest != '\0') {
         refuse(cli, given, "with 1 or more runners, as in big-box=8");
     }
-    PUSH(cli->arena, suppose->capacities, (RunnerSetting){label, NAN, capacity, NULL});
+    PUSH(cli->arena, suppose->capacities,
+         (RunnerSetting){.label = label, .usd_per_minute = NAN, .capacity = capacity});
 }
 
 static bool factor_parse(const char *text, double *factor)

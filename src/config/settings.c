@@ -1,4 +1,5 @@
-/* Every key here is ciplan's own, so one that is not known is an error. */
+/* Reads .github/ciplan.yml. Every key here is ciplan's own, so one that is not known is an error.
+ */
 #include "ciplan/config/settings.h"
 
 #include "ciplan/config/prices.h"
@@ -108,14 +109,19 @@ static const char *without_blanks_after_commas(Arena *arena, const char *label)
 
 static RunnerSetting read_runner(Scope *scope, const Node *key, const Node *node)
 {
-    const char *keys[] = {"usd-per-minute", "capacity", "priced-as"};
+    const char *keys[] = {"usd-per-minute", "usd-per-month", "capacity", "priced-as"};
     check_keys(scope, node, key->text, keys, COUNT_OF(keys));
     double capacity = read_number(scope, node, "capacity", true);
+    double usd_per_month = read_number(scope, node, "usd-per-month", false);
     const Node *priced_as = node_get(node, "priced-as");
     RunnerSetting runner = {.label = without_blanks_after_commas(scope->arena, key->text),
                             .usd_per_minute = read_number(scope, node, "usd-per-minute", false),
                             .capacity = isnan(capacity) ? 0 : (int)capacity,
-                            .priced_as = read_text(scope, priced_as, "priced-as")};
+                            .priced_as = read_text(scope, priced_as, "priced-as"),
+                            .usd_per_month = isnan(usd_per_month) ? 0 : usd_per_month};
+    if (!isnan(usd_per_month) && isnan(runner.usd_per_minute) && runner.priced_as == NULL) {
+        runner.usd_per_minute = 0; /* the month pays for its minutes */
+    }
     if (runner.priced_as != NULL &&
         isnan(price_of(scope->arena, NULL, runner.priced_as).usd_per_minute)) {
         diag_error(scope->diags, priced_as->place, "bad-setting",
@@ -146,7 +152,7 @@ static SettingPairs read_pairs(Scope *scope, const Node *root, const char *name,
 static void read_root(Scope *scope, const Node *root, Settings *settings)
 {
     const char *keys[] = {"repository", "github-plan", "runners", "delays",
-                          "remotes",    "shards",      "budgets"};
+                          "remotes",    "shards",      "budgets", "accept"};
     const char *delay_keys[] = {"start-seconds", "cancel-seconds"};
     check_keys(scope, root, "the file of settings", keys, COUNT_OF(keys));
     settings->repository = read_text(scope, node_get(root, "repository"), "repository");
@@ -169,6 +175,7 @@ static void read_root(Scope *scope, const Node *root, Settings *settings)
         check_repository(scope, node_get_key(node_get(root, "remotes"), remote->key), remote->key);
     }
     settings->shards = read_pairs(scope, root, "shards", "a matrix axis");
+    settings->accept = read_pairs(scope, root, "accept", "a reason");
     const Node *budgets = node_get(root, "budgets");
     settings->budgets = entry_count(scope, budgets, "budgets") > 0 ? budgets : NULL;
 }

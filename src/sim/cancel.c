@@ -1,3 +1,4 @@
+/* Cancels a job, a call or a run, whatever it is doing. */
 #include "ciplan/sim/state.h"
 
 static void blame(const Sim *sim, Work *work, Cancel cancel)
@@ -52,7 +53,7 @@ void cancel_work(Sim *sim, Work *work, Cancel cancel)
         group_withdraw(sim, work);
         break;
     case PHASE_QUEUED:
-        queue_remove(&sim->queues[work->runner], work);
+        runner_withdraw(sim, work);
         break;
     case PHASE_NEW:
         work->ready = sim->now;

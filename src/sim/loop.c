@@ -1,3 +1,4 @@
+/* Takes arrivals, events and changes of the fleet in the order of time. */
 #include "ciplan/sim/state.h"
 
 #include <math.h>
@@ -11,16 +12,21 @@ Sim *sim_create(Arena *arena, const World *world)
     sim->groups = NEW_ARRAY(arena, Group, (size_t)world->group_count);
     sim->queues = NEW_ARRAY(arena, Queue, world->runners.count);
     sim->pool_busy = NEW_ARRAY(arena, int, world->pool_sizes.count);
-    for (size_t i = 0; i < world->runners.count; i++) {
-        if (world->runners.items[i].pool_count > 0) {
-            PUSH(arena, sim->limited, (int)i);
-        }
-    }
+    sim->is_waiting = NEW_ARRAY(arena, bool, world->runners.count);
     size_t most_jobs = 0;
     EACH (arrival, world->arrivals) {
         most_jobs = arrival->plan->jobs.count > most_jobs ? arrival->plan->jobs.count : most_jobs;
     }
     sim->need_results = NEW_ARRAY(arena, uint8_t, most_jobs);
+    return sim;
+}
+
+Sim *sim_create_on_fleet(Arena *arena, const World *world, const SimFleet *fleet)
+{
+    Sim *sim = sim_create(arena, world);
+    sim->fleet = fleet;
+    sim->machines = NEW_ARRAY(arena, SimMachine, (size_t)fleet->machine_count);
+    sim->free_machines = NEW_ARRAY(arena, uint64_t, (size_t)fleet->word_count);
     return sim;
 }
 
@@ -116,16 +122,30 @@ static bool break_deadlock(Sim *sim)
     return false;
 }
 
+/* Whether the fleet changes before `until`, while a job waits for that. */
+static bool fleet_changes_first(const Sim *sim, double until)
+{
+    return sim->fleet != NULL && sim->waiting.count > 0 && !sim->may_dispatch &&
+           sim->next_change < sim->fleet->changes.count &&
+           sim->fleet->changes.items[sim->next_change].at < until;
+}
+
 void sim_trial(Sim *sim, const SimHooks *hooks)
 {
     const SimArrival *arrivals = sim->world->arrivals.items;
     size_t count = sim->world->arrivals.count;
     size_t next = 0;
     sim->now = -INFINITY;
+    if (sim->fleet != NULL) {
+        machines_reset(sim);
+    }
     for (;;) {
         double event_at = sim->events.count > 0 ? sim->events.items[0].at : INFINITY;
         double arrival_at = next < count ? arrivals[next].at : INFINITY;
         if (sim->may_dispatch && event_at > sim->now && arrival_at > sim->now) {
+            runner_dispatch(sim);
+        } else if (fleet_changes_first(sim, event_at < arrival_at ? event_at : arrival_at)) {
+            sim->now = sim->fleet->changes.items[sim->next_change].at;
             runner_dispatch(sim);
         } else if (sim->events.count > 0 && event_at <= arrival_at) {
             sim->now = event_at;

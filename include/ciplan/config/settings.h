@@ -16,6 +16,7 @@ typedef struct {
     double usd_per_minute; /* NAN: not set */
     int capacity;          /* 0: not set */
     const char *priced_as; /* a SKU or label of the price list, or NULL */
+    double usd_per_month;  /* of one machine; 0: not set */
 } RunnerSetting;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     double start_seconds, cancel_seconds; /* NAN: learned from history */
     SettingPairs remotes;                 /* owner/repo to folder */
     SettingPairs shards;                  /* job id to axis */
+    SettingPairs accept;                  /* a finding's id to the reason for accepting it */
     const Node *budgets;                  /* a map, or NULL */
 } Settings;
 

@@ -7,13 +7,15 @@
 #ifndef CIPLAN_SIM_SIM_H
 #define CIPLAN_SIM_SIM_H
 
+#include "ciplan/base/map.h"
 #include "ciplan/plan/plan.h"
 #include "ciplan/sim/cause.h"
+#include "ciplan/sim/fleet.h"
 
 enum { POOLS_PER_RUNNER = 3 }; /* its label's, the account's, and the account's for macOS */
 
 typedef struct {
-    int pools[POOLS_PER_RUNNER];
+    int pools[POOLS_PER_RUNNER]; /* indexes into `pool_sizes` */
     int pool_count;
     float cap_seconds;     /* ends any job */
     float default_timeout; /* seconds, for a job that sets none */
@@ -60,6 +62,9 @@ struct Work {
     int row; /* the drawer's own */
     int runner;
     float delay_seconds, seconds;
+    float queue_seconds;     /* for a machine, after its delay; a fleet takes the place of this */
+    int machine;             /* on a fleet: the one to take if it is free, or NONE; then its own */
+    float *fleet_queue;      /* on a fleet: gets how long it queued, or would have if left alone */
     float cancel_seconds;    /* from its cancellation to its end */
     float overshoot_seconds; /* from its timeout to its end */
     float known_seconds;     /* it is known to last this long; beyond, `seconds` is a guess */
@@ -76,11 +81,11 @@ struct Work {
     uint8_t phase, result, cause;
     uint8_t claims_held;
     bool started;
-    double ready, start, end;
-    double stopped;     /* when it was cancelled; `end` if it was not */
-    const Work *after;  /* the job whose end made it ready, or NULL */
-    const Work *failed; /* with CAUSE_FAIL_FAST: the leg that failed */
-    int group;          /* with CAUSE_CONCURRENCY */
+    double ready, start, end; /* while it is queued, `start` is since when */
+    double stopped;           /* when it was cancelled; `end` if it was not */
+    const Work *after;        /* the job whose end made it ready, or NULL */
+    const Work *failed;       /* with CAUSE_FAIL_FAST: the leg that failed */
+    int group;                /* with CAUSE_CONCURRENCY */
 
     /* The loop's own: */
     int heap_at;   /* from 1; 0 without an event */
@@ -135,6 +140,8 @@ typedef struct Sim Sim;
 
 /* A Sim belongs to one thread, and serves any number of trials. */
 Sim *sim_create(Arena *arena, const World *world);
+/* The same, where a free machine takes the oldest job that it fits. */
+Sim *sim_create_on_fleet(Arena *arena, const World *world, const SimFleet *fleet);
 void sim_trial(Sim *sim, const SimHooks *hooks);
 
 #endif

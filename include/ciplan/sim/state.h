@@ -25,6 +25,12 @@ typedef struct {
     int group;
 } Cancel;
 
+typedef struct {
+    double freed_at;
+    int absences;
+    bool busy;
+} SimMachine;
+
 enum { SIZE_CLASSES = 48 };
 
 struct Sim {
@@ -33,10 +39,16 @@ struct Sim {
     double now;
     VEC(SimEvent) events; /* a binary heap */
     Group *groups;
-    Queue *queues;   /* by runner */
-    Indexes limited; /* the runners that have a pool */
+    Queue *queues;    /* by runner */
+    Indexes waiting;  /* the runners whose queues may hold a job */
+    bool *is_waiting; /* by runner */
     int *pool_busy;
     bool may_dispatch;
+    const SimFleet *fleet; /* may be NULL */
+    SimMachine *machines;
+    uint64_t *free_machines;
+    size_t next_change;
+    Work *spare_ghosts;
     SimRun *ended;
     SimRun *spare[SIZE_CLASSES];
     uint8_t *need_results;
@@ -59,8 +71,18 @@ void queue_remove(Queue *queue, Work *work);
 /* runners.c: from ready to the end of the time on a runner. */
 void runner_request(Sim *sim, Work *work, double delay_from);
 void runner_enqueue(Sim *sim, Work *work);
+void runner_withdraw(Sim *sim, Work *work);
 void runner_dispatch(Sim *sim);
 void runner_release(Sim *sim, const Work *work);
+
+/* machines.c: only on a fleet. Changes are caught up with when a job needs a machine. */
+void machines_reset(Sim *sim);
+void machines_catch_up(Sim *sim);
+/* NONE if none that fits is free. */
+int machine_for(const Sim *sim, const Work *work);
+double machine_starts_at(const Sim *sim, const Work *work, int machine);
+void machine_take(Sim *sim, int machine);
+void machine_release(Sim *sim, int machine);
 
 /* groups.c: takes the work's claims in turn, then begins it. */
 void group_claim(Sim *sim, Work *work, bool was_held);
