@@ -1,3 +1,4 @@
+/* Says why a command has no runs, or other runs than its user would expect. */
 #include "ciplan/cli/recorded_runs.h"
 
 #include "ciplan/base/file.h"
@@ -27,11 +28,28 @@ bool recorded_runs_require(const Session *session)
     if (session->history.typical.count > 0) {
         cause = "a metrics export holds averages, not runs; \"ciplan simulate\" can use it, and "
                 "\"ciplan fetch\" gets runs";
+    } else if (cause == NULL && cli_has(session->cli, OPTION_HISTORY)) {
+        cause =
+            "there are no recorded runs in what --history names; get some with \"ciplan fetch\"";
     } else if (cause == NULL) {
         cause = "there are no recorded runs; get them with \"ciplan fetch\", or name a file of "
                 "runs with --history";
     }
     return diag_error(&session->cli->diags, NOWHERE, "no-history", "%s", cause);
+}
+
+void recorded_runs_report_nothing(const Session *session)
+{
+    Cli *cli = session->cli;
+    const History *history = &session->history;
+    bool was_given =
+        cli_has(cli, OPTION_HISTORY) || history->repository != NULL || history->unfinished_runs > 0;
+    /* Typical times are of use only with workflows, and to `report` not even then. */
+    if (history->typical.count > 0 ? cli->command == &COMMANDS[COMMAND_REPORT] : was_given) {
+        recorded_runs_require(session);
+    } else {
+        repository_report_empty(session->root, &cli->diags);
+    }
 }
 
 void recorded_runs_explain(const Session *session)

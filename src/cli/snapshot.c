@@ -1,6 +1,8 @@
+/* Reads a repository's workflows and settings as they are in a folder or in git. */
 #include "ciplan/cli/snapshot.h"
 
 #include "ciplan/base/file.h"
+#include "ciplan/cli/no_clone.h"
 #include "ciplan/edit/unified.h"
 #include "ciplan/git/git.h"
 
@@ -37,6 +39,9 @@ bool cli_locate(Cli *cli, const char **root, Strings *named)
 {
     Arena *arena = cli->arena;
     *root = repository_root(arena);
+    if (!cli_use_cached_copy(cli)) {
+        return false;
+    }
     EACH (argument, cli->operands) {
         Location location = repository_locate(arena, *argument);
         if (argument > cli->operands.items &&

@@ -1,3 +1,4 @@
+/* Makes one request until it has an answer that the steps of a fetch can use. */
 #include "ciplan/fetch/api.h"
 
 #include "ciplan/base/clock.h"
@@ -39,6 +40,11 @@ double api_spent_share(const Api *api)
     return fmin(fmax(requests, (api_clock() - api->started_at) / api->time_limit_seconds), 1);
 }
 
+bool api_is_within(const Api *api, double share)
+{
+    return api->stop == STOP_NONE && api_spent_share(api) < share;
+}
+
 static void sleep_until(double moment)
 {
     for (double left = 0; (left = moment - api_clock()) > 0;) {
@@ -54,8 +60,8 @@ static bool take_turn(Arena *arena, Api *api)
         return false;
     }
     if (api->most_requests > 0 && (double)api->requests >= api->most_requests) {
-        api->stop = STOP_HALF_SPENT;
-    } else if (seconds_left(api) <= fmax(wait, 0)) {
+        api->stop = STOP_SHARE_SPENT;
+    } else if (seconds_left(api) <= fmax(wait, 0) || wait > api->longest_wait_seconds) {
         api->stop = wait > 0 ? STOP_RATE_LIMIT : STOP_TIME_LIMIT;
     } else if (wait > QUIET_WAIT_SECONDS) {
         progress_say(api->progress,
@@ -73,9 +79,9 @@ static void note_allowance(Api *api, const Response *response, bool is_limited)
 {
     api->requests++;
     api->has_answered |= response->outcome == HTTP_ANSWERED;
-    if (api->spares_half && api->most_requests == 0 && !is_limited &&
+    if (api->request_share > 0 && api->most_requests == 0 && !is_limited &&
         !isnan(response->requests_left)) {
-        api->most_requests = fmax(floor((response->requests_left + 1) / 2), 1);
+        api->most_requests = fmax(floor((response->requests_left + 1) * api->request_share), 1);
     }
     if (response->requests_left == 0 && response->reset_seconds >= 0) {
         /* The reset is given in whole seconds. */

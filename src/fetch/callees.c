@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#define WORKFLOWS ".github/workflows/"
-
 typedef struct {
     Fetch *fetch;
     Settings settings;
@@ -19,18 +17,15 @@ typedef struct {
 /* Its name becomes a path on this machine. */
 static bool is_workflow_file(const char *repository, const char *path)
 {
-    return is_repository_name(repository) && text_starts_with(path, WORKFLOWS) &&
-           strchr(path + strlen(WORKFLOWS), '/') == NULL &&
-           (text_ends_with(path, ".yml") || text_ends_with(path, ".yaml"));
+    return is_repository_name(repository) && text_starts_with(path, SAVED_WORKFLOWS) &&
+           is_workflow_file_name(path + strlen(SAVED_WORKFLOWS));
 }
 
 static void download(Fetch *fetch, const char *repository, const char *path, const char *ref)
 {
     Arena *arena = fetch->arena;
     const char *name = arena_printf(arena, "%s/%s@%s", repository, path, ref);
-    Reply reply = api_get_file(arena, &fetch->api,
-                               arena_printf(arena, "/repos/%s/contents/%s?ref=%s", repository,
-                                            url_escape(arena, path), url_escape(arena, ref)));
+    Reply reply = fetch_file(arena, fetch, repository, path, ref);
     if (reply.kind == REPLY_STOPPED) {
         return;
     }
@@ -43,10 +38,8 @@ static void download(Fetch *fetch, const char *repository, const char *path, con
         return;
     }
     const char *file = arena_printf(arena, "remotes/%s/%s", text_lower(arena, repository), path);
-    if (store_write_file(&fetch->store, file, &reply.body)) {
+    if (fetch_stop_unless(fetch, store_write_file(&fetch->store, file, &reply.body))) {
         PUSH(arena, fetch->callees, name);
-    } else {
-        fetch->api.stop = STOP_ERROR;
     }
 }
 

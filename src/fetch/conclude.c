@@ -21,7 +21,7 @@ static size_t count_unfinished(const Fetch *fetch)
 {
     size_t count = 0;
     EACH (run, fetch->store.unfinished) {
-        count += run->created_at >= fetch->window.from && run->created_at <= fetch->window.until;
+        count += period_holds(fetch->window, run->created_at);
     }
     return count;
 }
@@ -39,15 +39,23 @@ static const char *why_stopped(const Fetch *fetch)
     case STOP_TIME_LIMIT:
         return arena_printf(arena, "at the time limit of %s",
                             duration_format(arena, api->time_limit_seconds));
-    case STOP_HALF_SPENT:
-        return arena_printf(arena, "after %s, half of what the rate limit had left",
-                            figure_counted(arena, (double)api->requests, "request"));
+    case STOP_SHARE_SPENT:
+        return arena_printf(arena, "after %s, %s of what the rate limit had left",
+                            figure_counted(arena, (double)api->requests, "request"),
+                            api->request_share < 1 ? "half" : "all");
     case STOP_RATE_LIMIT:
         return arena_printf(arena, "at GitHub's rate limit, which lifts in %s",
                             duration_format(arena, ceil(api->blocked_until - api_clock())));
     default:
         return NULL;
     }
+}
+
+static const char *command_for_all(const Fetch *fetch)
+{
+    return fetch->has_no_clone
+               ? arena_printf(fetch->arena, "ciplan report %s --all", fetch->repository)
+               : "ciplan fetch --all";
 }
 
 static void write_json(const Fetch *fetch, Page *page)
@@ -67,6 +75,7 @@ static void write_json(const Fetch *fetch, Page *page)
     document_number(document, "requests", (double)fetch->api.requests);
     document_strings(document, "required_checks", &fetch->store.required_checks);
     document_strings(document, "called_workflows", &fetch->callees);
+    document_number(document, "new_workflow_files", (double)fetch->versions.new_files);
     page_document(page, document, fetch->diags);
 }
 
@@ -93,6 +102,10 @@ static void write_runs(const Fetch *fetch, Page *page)
         page_item(page, "GitHub gave no jobs for %s.",
                   figure_counted(arena, (double)(fetch->expired_runs + fetch->failed_runs), "run"));
     }
+    if (fetch->runs_lacking_details > 0) {
+        page_item(page, "The details of steps and runners are still missing for %s.",
+                  figure_counted(arena, (double)fetch->runs_lacking_details, "older run"));
+    }
     if (count_unfinished(fetch) > 0) {
         page_item(page, "Left for the next fetch: %s.",
                   figure_counted(arena, (double)count_unfinished(fetch), "unfinished run"));
@@ -116,6 +129,17 @@ static void write_repository(const Fetch *fetch, Page *page)
                   fetch->checks_were_read ? ""
                                           : " as far as could be read; --require names others");
     }
+    if (fetch->parent != NULL) {
+        page_item(page, "It is a fork: the runs of pull requests into %s are kept there.",
+                  fetch->parent);
+    }
+    if (fetch->versions.are_refused) {
+        page_item(page, "Past versions of the workflows could not be read; that needs read access "
+                        "to contents.");
+    } else if (fetch->versions.new_files > 0) {
+        page_item(page, "Saved %s of the workflow files.",
+                  figure_counted(arena, (double)fetch->versions.new_files, "version"));
+    }
     if (fetch->callees.count > 0) {
         page_item(page, "Saved %s of other repositories.",
                   figure_counted(arena, (double)fetch->callees.count, "called workflow"));
@@ -128,14 +152,16 @@ static void write_text(const Fetch *fetch, Page *page)
     write_repository(fetch, page);
     const char *why = why_stopped(fetch);
     if (why != NULL || fetch->listing_was_cut) {
-        page_paragraph(page, TONE_PLAIN,
-                       "Stopped %s. Fetch again for more; `ciplan fetch --all` takes the rest.",
-                       why != NULL ? why : "listing early, to leave room for jobs");
+        page_paragraph(page, TONE_PLAIN, "Stopped %s. Run it again for more; `%s` takes the rest.",
+                       why != NULL ? why : "listing early, to leave room for jobs",
+                       command_for_all(fetch));
     }
-    page_paragraph(page, TONE_PLAIN, "%s",
-                   fetch->runs > 0
-                       ? "Next: `ciplan report` shows where the money and the time went."
-                       : "--since reaches further back, as in --since 90d.");
+    if (fetch->runs == 0) {
+        page_paragraph(page, TONE_PLAIN, "--since reaches further back, as in --since 90d.");
+    } else if (!fetch->has_no_clone) {
+        page_paragraph(page, TONE_PLAIN,
+                       "Next: `ciplan report` shows where the money and the time went.");
+    }
 }
 
 static void report_useless(Fetch *fetch)
@@ -146,9 +172,8 @@ static void report_useless(Fetch *fetch)
         diag_error(fetch->diags, NOWHERE, "fetch", "GitHub gave no %s: try again later", what);
     } else {
         diag_error(fetch->diags, NOWHERE, "fetch",
-                   "stopped %s, before any %s were fetched. `ciplan fetch --all` takes as long as "
-                   "it needs",
-                   why, what);
+                   "stopped %s, before any %s were fetched. `%s` takes as long as it needs", why,
+                   what, command_for_all(fetch));
     }
 }
 

@@ -20,15 +20,23 @@ bool fetch_fail(Fetch *fetch, const char *what, const Reply *reply)
         reply->kind == REPLY_OK ? "the answer is not that of GitHub's API" : reply->problem, hint);
 }
 
-static bool stop_unless(Fetch *fetch, bool is_done)
+bool fetch_stop_unless(Fetch *fetch, bool is_done)
 {
     fetch->api.stop = is_done ? fetch->api.stop : STOP_ERROR;
     return is_done;
 }
 
+Reply fetch_file(Arena *arena, Fetch *fetch, const char *repository, const char *path,
+                 const char *ref)
+{
+    return api_get_file(arena, &fetch->api,
+                        arena_printf(arena, "/repos/%s/contents/%s?ref=%s", repository,
+                                     url_escape(arena, path), url_escape(arena, ref)));
+}
+
 bool fetch_save(Fetch *fetch, const Buffer *lines)
 {
-    return stop_unless(fetch, store_commit(&fetch->store, lines));
+    return fetch_stop_unless(fetch, store_commit(&fetch->store, lines));
 }
 
 bool fetch_read_store(Arena *arena, Fetch *fetch, History *history)
@@ -38,7 +46,7 @@ bool fetch_read_store(Arena *arena, Fetch *fetch, History *history)
     builder.diags = NULL;
     *history = is_read ? builder_finish(&builder, fetch->window) : (History){0};
     builder_close(&builder);
-    return stop_unless(fetch, is_read);
+    return fetch_stop_unless(fetch, is_read);
 }
 
 static Reply ask_for_repository(Fetch *fetch, const char *name)
@@ -81,19 +89,43 @@ static void say_waiting(void *progress)
     progress_say(progress, STORE_IS_BUSY);
 }
 
-bool fetch_open(Fetch *fetch)
+/* What GitHub says of fetch->repository, which gets today's name. NULL after an error. */
+static const cJSON *read_repository(Fetch *fetch)
 {
     Arena *arena = fetch->arena;
     const char *asked = fetch->repository;
     Reply reply = ask_for_repository(fetch, asked);
     const char *name = json_string(reply.json, "full_name");
     if (reply.kind != REPLY_OK || !is_repository_name(name)) {
-        return fetch_fail(fetch, arena_printf(arena, "read %s at %s", asked, fetch->api.base_url),
-                          &reply);
+        fetch_fail(fetch, arena_printf(arena, "read %s at %s", asked, fetch->api.base_url), &reply);
+        return NULL;
     }
-    fetch->repository = name;
     if (!text_equal_nocase(asked, name)) {
         progress_say(&fetch->progress, arena_printf(arena, "%s is now %s.", asked, name));
+    }
+    const char *parent = json_string(json_member(reply.json, "parent"), "full_name");
+    fetch->repository = name;
+    fetch->parent = is_repository_name(parent) ? parent : NULL;
+    return reply.json;
+}
+
+bool fetch_open(Fetch *fetch)
+{
+    Arena *arena = fetch->arena;
+    const char *asked = fetch->repository;
+    const cJSON *about = read_repository(fetch);
+    /* A pull request's runs are in the repository that it goes into. */
+    if (about != NULL && fetch->is_guess && fetch->parent != NULL) {
+        progress_say(&fetch->progress,
+                     arena_printf(arena,
+                                  "%s is a fork, so these are the runs of %s. `ciplan fetch %s` "
+                                  "takes a fork's own.",
+                                  fetch->repository, fetch->parent, fetch->repository));
+        asked = fetch->repository = fetch->parent;
+        about = read_repository(fetch);
+    }
+    if (about == NULL) {
+        return false;
     }
     double before_lock = api_clock();
     bool is_locked = store_lock(arena, store_folder(arena, fetch->root), &fetch->store, say_waiting,
@@ -102,8 +134,9 @@ bool fetch_open(Fetch *fetch)
     if (!is_locked || !adopt_store(fetch, asked)) {
         return false;
     }
-    fetch->store.repository = name;
-    fetch->store.default_branch = json_string(reply.json, "default_branch");
-    fetch->store.is_public = cJSON_IsFalse(json_member(reply.json, "private"));
+    fetch->store.repository = fetch->repository;
+    fetch->store.default_branch = json_string(about, "default_branch");
+    fetch->store.is_public = cJSON_IsFalse(json_member(about, "private"));
+    fetch_versions_open(fetch);
     return fetch_save(fetch, &(Buffer){0});
 }

@@ -51,9 +51,11 @@ static Reply save_with_jobs(Arena *arena, Fetch *fetch, const RunRecord *run, in
     if (reply.kind != REPLY_OK) {
         return reply;
     }
-    /* A run that is being re-run has to wait. One that passed had jobs, which have expired. */
+    /* A run that is being re-run has to wait. One that passed, or that has jobs in the store, had
+     * some, which have expired. */
     if (history.runs.count != 1 ||
-        (history.runs.items[0].job_count == 0 && run->conclusion == CONCLUSION_SUCCESS)) {
+        (history.runs.items[0].job_count == 0 &&
+         (run->conclusion == CONCLUSION_SUCCESS || run->job_count > 0))) {
         return (Reply){.kind = REPLY_REFUSED};
     }
     Buffer lines = {.arena = arena};

@@ -1,3 +1,4 @@
+/* Draws the bar, and prints notes around it. */
 #include "ciplan/fetch/progress.h"
 
 #include "ciplan/base/file.h"

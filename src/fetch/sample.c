@@ -8,6 +8,9 @@
 
 #include <math.h>
 
+/* From then on the budget goes to the versions that the jobs so far call for, if any. */
+static const double TELLING_VERSIONS_AT = 0.92;
+
 typedef struct {
     const RunRecord *run;
     uint64_t lot;
@@ -40,7 +43,7 @@ static Candidates in_sampling_order(Arena *arena, const History *history)
 {
     Candidates all = {0};
     EACH (run, history->runs) {
-        if (run->has_id && !isnan(run->created_at)) {
+        if (run->has_id && run->numbered_in == 0 && !isnan(run->created_at)) {
             PUSH(arena, all, (Candidate){.run = run, .lot = lot_of(run)});
         }
     }
@@ -67,6 +70,50 @@ static void show_progress(const Fetch *fetch, double share)
     arena_destroy(work);
 }
 
+static bool lacks_details(const RunRecord *run)
+{
+    for (size_t i = 0; i < run->job_count; i++) {
+        if (job_step_detail(&run->jobs[i]) == 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void take_missing_jobs(Fetch *fetch, const Candidates *candidates)
+{
+    bool has_telling_versions = false;
+    EACH (candidate, *candidates) {
+        if (candidate->run->has_jobs || fetch->api.stop != STOP_NONE) {
+            continue;
+        }
+        show_progress(fetch, fmax((double)fetch->runs_with_jobs / (double)fetch->runs,
+                                  api_spent_share(&fetch->api)));
+        ReplyKind outcome = fetch_jobs_of(fetch, candidate->run);
+        fetch->runs_with_jobs += outcome == REPLY_OK;
+        fetch->expired_runs += outcome == REPLY_REFUSED;
+        fetch->failed_runs += outcome == REPLY_FAILED;
+        if (!has_telling_versions && !api_is_within(&fetch->api, TELLING_VERSIONS_AT)) {
+            fetch_run_versions(fetch, true);
+            has_telling_versions = true;
+        }
+    }
+}
+
+/* The oldest first, since GitHub forgets those first. */
+static void fill_in_details(Fetch *fetch, const History *history)
+{
+    EACH (run, history->runs) {
+        if (!run->has_id || run->numbered_in != 0 || !lacks_details(run)) {
+            continue;
+        }
+        progress_show(&fetch->progress, api_spent_share(&fetch->api), "details of older records");
+        ReplyKind outcome =
+            fetch->api.stop == STOP_NONE ? fetch_jobs_of(fetch, run) : REPLY_STOPPED;
+        fetch->runs_lacking_details += outcome == REPLY_STOPPED || outcome == REPLY_FAILED;
+    }
+}
+
 void fetch_sample_jobs(Fetch *fetch)
 {
     Arena *arena = arena_create();
@@ -77,16 +124,7 @@ void fetch_sample_jobs(Fetch *fetch)
     EACH (candidate, candidates) {
         fetch->runs_with_jobs += candidate->run->has_jobs;
     }
-    EACH (candidate, candidates) {
-        if (candidate->run->has_jobs || fetch->api.stop != STOP_NONE) {
-            continue;
-        }
-        show_progress(fetch, fmax((double)fetch->runs_with_jobs / (double)fetch->runs,
-                                  api_spent_share(&fetch->api)));
-        ReplyKind outcome = fetch_jobs_of(fetch, candidate->run);
-        fetch->runs_with_jobs += outcome == REPLY_OK;
-        fetch->expired_runs += outcome == REPLY_REFUSED;
-        fetch->failed_runs += outcome == REPLY_FAILED;
-    }
+    take_missing_jobs(fetch, &candidates);
+    fill_in_details(fetch, &history);
     arena_destroy(arena);
 }

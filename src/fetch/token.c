@@ -1,45 +1,36 @@
+/* Finds the token for the API's host, and keeps it out of messages. */
 #include "ciplan/fetch/token.h"
 
+#include "ciplan/base/shell.h"
 #include "ciplan/history/endpoint.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_TOKEN = 8192 };
+#define GH "`gh auth token`"
 
-/* The host reaches the shell as a variable, never as part of the command. */
-static const char *ask_gh(Arena *arena, const char *host)
+static Token token_from(Arena *arena, const char *source, const char *host)
 {
-    if (setenv("GH_HOST", host, 1) != 0) {
-        return NULL;
-    }
-    FILE *gh = popen("gh auth token --hostname \"$GH_HOST\" </dev/null 2>/dev/null", "r");
-    if (gh == NULL) {
-        return NULL;
-    }
-    char *line = arena_alloc(arena, LONGEST_TOKEN, 1);
-    bool has_line = fgets(line, LONGEST_TOKEN, gh) != NULL;
-    return pclose(gh) == 0 && has_line ? line : NULL;
-}
-
-static Token token_of(Arena *arena, const char *text, const char *source)
-{
+    const char *text =
+        text_equal(source, GH)
+            ? shell_output(arena, "gh auth token --hostname \"$CIPLAN_ARGUMENT\"", host)
+            : getenv(source);
     const char *secret = text != NULL ? text_trim(arena, text) : "";
     return secret[0] != '\0' ? (Token){secret, source} : (Token){0};
 }
 
 bool token_find(Arena *arena, const char *api_url, Token *token, Diagnostics *diags)
 {
-    static const char *const VARIABLES[] = {"GH_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"};
+    static const char *const FOR_CLOUD[] = {"GH_TOKEN", "GITHUB_TOKEN", GH, NULL};
+    /* gh keeps the last two for github.com, but a pipeline on the server may set nothing else. */
+    static const char *const FOR_SERVER[] = {
+        "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", GH, "GH_TOKEN", "GITHUB_TOKEN", NULL};
     const char *host = api_login_host(arena, api_url);
     bool is_cloud = text_equal(host, "github.com") || text_ends_with(host, ".ghe.com");
     *token = (Token){0};
-    for (size_t i = is_cloud ? 1 : 0; i < COUNT_OF(VARIABLES) && token->secret == NULL; i++) {
-        *token = token_of(arena, getenv(VARIABLES[i]), VARIABLES[i]);
-    }
-    if (token->secret == NULL) {
-        *token = token_of(arena, ask_gh(arena, host), "`gh auth token`");
+    for (const char *const *source = is_cloud ? FOR_CLOUD : FOR_SERVER;
+         *source != NULL && token->secret == NULL; source++) {
+        *token = token_from(arena, *source, host);
     }
     for (const char *at = token->secret; at != NULL && *at != '\0'; at++) {
         if ((unsigned char)*at <= ' ' || (unsigned char)*at > '~') {

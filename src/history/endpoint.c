@@ -1,6 +1,8 @@
 /* Chooses the repository and the API to fetch from, and checks both. */
 #include "ciplan/history/endpoint.h"
 
+#include "ciplan/base/shell.h"
+
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -49,11 +51,22 @@ const char *api_login_host(Arena *arena, const char *api_url)
     return is_cloud ? host + strlen("api.") : host;
 }
 
-/* People with two accounts give github.com another name in ~/.ssh/config. */
 static bool is_github_com(const char *host)
 {
     return text_equal(host, "github.com") || text_ends_with(host, ".github.com") ||
-           text_starts_with(host, "github.com-") || strchr(host, '.') == NULL;
+           text_starts_with(host, "github.com-");
+}
+
+/* People give hosts other names in ~/.ssh/config. `ssh -G` reads that and connects to nothing. */
+static const char *host_behind(Arena *arena, const char *alias)
+{
+    static const char KEY[] = "\nhostname ";
+    const char *settings = !is_github_com(alias) && name_length(alias) == strlen(alias)
+                               ? shell_output(arena, "ssh -G -- \"$CIPLAN_ARGUMENT\"", alias)
+                               : NULL;
+    const char *line = settings != NULL ? strstr(arena_printf(arena, "\n%s", settings), KEY) : NULL;
+    return line != NULL ? arena_strndup(arena, line + strlen(KEY), name_length(line + strlen(KEY)))
+                        : alias;
 }
 
 static bool choose_repository(Arena *arena, const EndpointClues *clues, GitRemote *chosen,
@@ -104,7 +117,9 @@ bool endpoint_choose(Arena *arena, const EndpointClues *clues, Endpoint *endpoin
     if (!choose_repository(arena, clues, &chosen, diags)) {
         return false;
     }
-    if (clues->api_url == NULL && chosen.host != NULL && !is_github_com(chosen.host)) {
+    chosen.host =
+        clues->api_url == NULL && chosen.host != NULL ? host_behind(arena, chosen.host) : NULL;
+    if (chosen.host != NULL && !is_github_com(chosen.host)) {
         bool is_cloud = text_ends_with(chosen.host, ".ghe.com");
         return diag_error(diags, NOWHERE, "no-api-url",
                           "%s is on %s: if that is GitHub Enterprise, add --api-url https://%s%s%s "
@@ -117,6 +132,8 @@ bool endpoint_choose(Arena *arena, const EndpointClues *clues, Endpoint *endpoin
     while (text_ends_with(url, "/")) {
         url[strlen(url) - 1] = '\0';
     }
-    *endpoint = (Endpoint){chosen.repository, url};
+    bool is_guess = clues->operand == NULL && clues->setting == NULL && clues->stored == NULL &&
+                    !text_equal_nocase(chosen.repository, clues->running_in);
+    *endpoint = (Endpoint){chosen.repository, url, is_guess};
     return check_api_url(url, diags);
 }

@@ -169,10 +169,11 @@ static void warn_of_lull(const Builder *builder, const History *history)
 static void warn_of_short_fetch(const Builder *builder, Period asked, const History *history)
 {
     double seconds = history->until - history->from;
-    if (builder->listed.count > 0 && isnan(asked.from) && history->runs.count > 0 &&
-        history->from >= builder->listed.items[0].from && seconds >= DAY_SECONDS &&
-        builder->listed.items[builder->listed.count - 1].until - builder->listed.items[0].from <
-            WEEK_SECONDS - HOUR_SECONDS) {
+    const Periods *listed = &builder->listed;
+    double fetched =
+        listed->count > 0 ? listed->items[listed->count - 1].until - listed->items[0].from : NAN;
+    if (isnan(asked.from) && history->runs.count > 0 && seconds >= DAY_SECONDS &&
+        fetched < WEEK_SECONDS && seconds < WEEK_SECONDS) {
         diag_warn(builder->diags, NOWHERE, "short-history",
                   "only %.1f days were fetched, so monthly figures depend on which days of the "
                   "week they were; fetch again for more",

@@ -1,5 +1,6 @@
 """A stand-in for GitHub's REST API on the loopback interface, with synthetic runs and faults."""
 
+import hashlib
 import json
 import re
 import threading
@@ -13,11 +14,16 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 TOKEN = "made-up-token-4711"
 COMMIT_MESSAGE = "Fix the secret plan"
 EMAIL = "author@example.invalid"
+LOGIN = "some-person"
 HOUR, DAY = 3600, 86400
 
 
 def stamp(moment: float) -> str:
     return datetime.fromtimestamp(int(moment), timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def blob_id(text: str) -> str:
+    return hashlib.sha1(b"blob %d\0%s" % (len(text.encode()), text.encode())).hexdigest()
 
 
 @dataclass
@@ -50,6 +56,12 @@ class FakeGitHub:
         self.documents: dict[str, Any] = {}  # by path, with "?ref=" for a file
         self.remaining, self.reset_at = 5000, time.time() + HOUR
         self.newest_first = True
+        self.indexed_until = "9999"  # a listing by date lacks the runs after that
+        self.parent: FakeGitHub | None = None  # that it is a fork of, at the same address
+        self.commits: dict[str, dict[str, Any]] = {}
+        self.tip: str | None = None  # of main
+        self.pulls: list[dict[str, Any]] = []
+        self.events: list[dict[str, Any]] = []
         self.requests: list[Request] = []
         self.faults: list[tuple[str, Callable[[Request], Answer | None]]] = []
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -71,6 +83,8 @@ class FakeGitHub:
             "name": "CI",
             "display_title": COMMIT_MESSAGE,
             "path": ".github/workflows/ci.yml",
+            "workflow_id": 31,
+            "actor": {"login": LOGIN, "type": "User"},
             "event": "push",
             "status": "completed",
             "conclusion": "success",
@@ -89,6 +103,21 @@ class FakeGitHub:
         for number in range(jobs):
             self._add_job(id_, f"test ({number})", created, created, seconds)
         return id_
+
+    def commit(self, age: float, files: dict[str, str | None], *parents: str, on_main: bool = True) -> str:
+        """`files` are its changes to the first parent, by default the tip; None deletes."""
+        parents = parents or ((self.tip,) if self.tip else ())
+        before = self.commits[parents[0]]["files"] if parents else {}
+        sha = hashlib.sha1(str(len(self.commits)).encode()).hexdigest()
+        self.commits[sha] = {
+            "sha": sha,
+            "parents": [{"sha": parent} for parent in parents],
+            "commit": {"message": COMMIT_MESSAGE, "committer": {"date": stamp(time.time() - age)}},
+            "files": {path: text for path, text in (before | files).items() if text is not None},
+            "changed": list(files) if len(parents) < 2 else [],
+        }
+        self.tip = sha if on_main else self.tip
+        return sha
 
     def _add_job(self, run: int, name: str, created: float, started: float, seconds: int) -> None:
         times = {"started_at": stamp(started), "completed_at": stamp(started + seconds)}
@@ -157,13 +186,27 @@ class FakeGitHub:
         if match and match[1] in self.former_names:
             place = f"{self.url}/repositories/7{match[2]}?{urlencode(request.query)}"
             return refusal(301, "Moved Permanently", location=place)
+        if match and self.parent and match[1] == self.parent.name:
+            return self.parent._route(request)
         if not match or (match[1] or self.name).lower() != self.name:
             return refusal(404, "Not Found")
         if match[2] == "":
             about = {"full_name": self.name, "private": self.private, "default_branch": "main"}
-            return Answer(200, {"id": 7, **about})
+            fork = {"fork": True, "parent": {"full_name": self.parent.name}} if self.parent else {}
+            return Answer(200, {"id": 7, **about, **fork})
+        if match[2] == "/commits":
+            return self._log(request)
+        if match[2].startswith("/contents/"):
+            return self._contents(request, match[2].removeprefix("/contents/"))
+        if match[2] in ("/pulls", "/issues/events"):
+            items, key = (self.pulls, "updated_at") if match[2] == "/pulls" else (self.events, "created_at")
+            return self._page(request, None, sorted(items, key=lambda item: item[key], reverse=True))
+        if match[2] == "/actions/runs" and "created" not in request.query:
+            runs = sorted(self.runs.values(), key=lambda run: run["created_at"], reverse=True)
+            return self._page(request, "workflow_runs", runs)
         if match[2] == "/actions/runs":
             since, until = request.query["created"].split("..")
+            until = min(until, self.indexed_until)
             runs = [run for run in self.runs.values() if since <= run["created_at"] <= until]
             runs.sort(key=lambda run: run["created_at"], reverse=self.newest_first)
             return self._page(request, "workflow_runs", runs, most=1000)
@@ -172,10 +215,45 @@ class FakeGitHub:
             run, jobs = self.runs[int(of_run[1])], self.jobs[int(of_run[1])]
             if request.query.get("filter") != "all":
                 jobs = [job for job in jobs if job["run_attempt"] == run["run_attempt"]]
-            return self._page(request, "jobs", jobs, most=len(jobs))
+            return self._page(request, "jobs", jobs)
         return refusal(404, "Not Found")
 
-    def _page(self, request: Request, key: str, items: list[Any], most: int) -> Answer:
+    def _commit_of(self, ref: str) -> dict[str, Any] | None:
+        return self.commits.get(self.tip if ref == "main" else ref)
+
+    def _log(self, request: Request) -> Answer:
+        """As git does, it gives for a path the commits that a merge brought, and not the merge."""
+        found, left = {}, [commit for commit in [self._commit_of(request.query["sha"])] if commit]
+        while left:
+            commit = left.pop()
+            if commit["sha"] not in found:
+                found[commit["sha"]] = commit
+                left += [self.commits[parent["sha"]] for parent in commit["parents"]]
+        if not found:
+            return refusal(404, "Not Found")
+        date = lambda commit: commit["commit"]["committer"]["date"]
+        path, since = request.query.get("path"), request.query.get("since", "")
+        log = [
+            {key: commit[key] for key in ("sha", "parents", "commit")}
+            for commit in sorted(found.values(), key=date, reverse=True)
+            if date(commit) >= since and (not path or any(name.startswith(path) for name in commit["changed"]))
+        ]
+        return self._page(request, None, log)
+
+    def _contents(self, request: Request, path: str) -> Answer:
+        commit = self._commit_of(request.query["ref"])
+        if commit is None:
+            return refusal(404, f"No commit found for the ref {request.query['ref']}")
+        if path in commit["files"]:
+            return Answer(200, commit["files"][path].encode())
+        entries = [
+            {"type": "file", "name": name.removeprefix(path + "/"), "sha": blob_id(text), "size": len(text.encode())}
+            for name, text in commit["files"].items()
+            if name.startswith(path + "/")
+        ]
+        return Answer(200, entries) if entries else refusal(404, "Not Found")
+
+    def _page(self, request: Request, key: str | None, items: list[Any], most: int | None = None) -> Answer:
         size = min(int(request.query.get("per_page", 30)), 100)
         page = int(request.query.get("page", 1))
         relations = {"prev": page - 1} if page > 1 else {}
@@ -185,10 +263,9 @@ class FakeGitHub:
             f'<{self.url}{request.path}?{urlencode({**request.query, "page": number})}>; rel="{rel}"'
             for rel, number in relations.items()
         ]
-        body = {
-            "total_count": len(items) if len(items) <= 2500 else "2,500+",
-            key: items[:most][(page - 1) * size : page * size],
-        }
+        shown = items[:most][(page - 1) * size : page * size]
+        total = "2,500+" if most and len(items) > 2500 else len(items)
+        body = {"total_count": total, key: shown} if key else shown
         return Answer(200, body, {"Link": ", ".join(links)} if links else {})
 
 

@@ -15,8 +15,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from fake_github import COMMIT_MESSAGE, DAY, EMAIL, HOUR, TOKEN, Answer, FakeGitHub, refusal, stamp
-from harness import CIPLAN, CommandTest
+from fake_github import COMMIT_MESSAGE, DAY, EMAIL, HOUR, LOGIN, TOKEN, Answer, FakeGitHub, blob_id, refusal, stamp
+from harness import CIPLAN, ROOT, CommandTest
 
 JOBS, LIST = r"/jobs$", r"/actions/runs$"
 WORKFLOW = """name: CI
@@ -135,6 +135,21 @@ class Runs(FetchTest):
         self.github.remaining = 400
         self.assertIn("missing-runs", [warning["code"] for warning in self.fetch()["warnings"]])
         self.assertIn(older, self.stored())
+
+    def test_does_not_believe_a_listing_by_date_that_is_behind(self):
+        ids = self.add_runs(350, jobs=0, conclusion="cancelled")
+        for days_behind, was_behind in ((20, True), (40, True), (1, False)):
+            with self.subTest(days_behind=days_behind):
+                shutil.rmtree(self.folder / ".ciplan", ignore_errors=True)
+                self.github.indexed_until, self.github.remaining = stamp(time.time() - days_behind * DAY), 40
+                self.assertEqual("is behind" in self.ciplan("fetch", "acme/app").stderr, was_behind)
+                self.assertEqual(set(self.stored()), set(ids))
+
+    def test_a_few_days_are_not_scaled_to_a_month_unnoticed(self):
+        self.add_runs(900)
+        self.github.remaining = 8
+        self.ciplan("fetch", "acme/app", status=None)
+        self.assertIn("short-history", self.ciplan("report").stderr)
 
     def test_a_young_repository_is_not_spread_over_30_days(self):
         self.add_runs(20, days=5, jobs=2)
@@ -346,7 +361,7 @@ class Faults(FetchTest):
         self.github.remaining, self.github.reset_at = 6, int(time.time()) + 2
         requests = self.fetch("--all")["requests"]
         self.assertEqual(self.with_jobs(), self.ids)
-        self.assertEqual(requests, 9, "no request is made while none is left")
+        self.assertEqual(requests, 10, "no request is made while none is left")
 
     def test_a_sample_does_not_wait_for_an_hour(self):
         self.github.remaining = 0
@@ -366,15 +381,16 @@ class Faults(FetchTest):
 
 
 class Token(FetchTest):
-    def test_comes_from_gh_token_then_github_token_then_gh(self):
-        self.fake_gh(f'echo "$@" >"$HOME/asked"; echo {TOKEN}')
+    def test_a_server_s_own_comes_before_that_of_github_com(self):
         self.fetch(env={"GITHUB_TOKEN": "wrong"})
         self.fetch(env={"GH_TOKEN": "", "GITHUB_TOKEN": TOKEN + "\r\n"})
-        self.fetch(env={"GH_TOKEN": "wrong", "GH_ENTERPRISE_TOKEN": TOKEN})
-        self.assertFalse((self.folder / "asked").exists())
-        self.fetch(env={"GH_TOKEN": ""})
+        self.fake_gh(f'echo "$@" >"$HOME/asked"; echo {TOKEN}')
+        self.fetch(env={"GH_TOKEN": "wrong"})
         host = self.github.url.split("/")[2]
         self.assertEqual((self.folder / "asked").read_text(), f"auth token --hostname {host}\n")
+        self.fake_gh("echo wrong")
+        self.fetch(env={"GH_TOKEN": "wrong", "GITHUB_ENTERPRISE_TOKEN": TOKEN})
+        self.fetch(env={"GITHUB_ENTERPRISE_TOKEN": "wrong", "GH_ENTERPRISE_TOKEN": TOKEN})
 
     def test_a_public_repository_needs_none(self):
         del self.env["GH_TOKEN"]
@@ -396,10 +412,11 @@ class Token(FetchTest):
 
     def test_is_not_stored_nor_is_anything_personal(self):
         self.add_runs(1)
+        self.github.commit(DAY, {".github/workflows/ci.yml": WORKFLOW})
         self.add_runs(1, name=COMMIT_MESSAGE)  # as with run-name
         self.fetch()
-        saved = "".join(path.read_text() for path in (self.folder / ".ciplan").iterdir())
-        for secret in (TOKEN, EMAIL, COMMIT_MESSAGE):
+        saved = "".join(path.read_text() for path in (self.folder / ".ciplan").rglob("*") if path.is_file())
+        for secret in (TOKEN, EMAIL, COMMIT_MESSAGE, LOGIN):
             self.assertNotIn(secret, saved)
 
     def test_goes_to_no_other_origin(self):
@@ -408,7 +425,8 @@ class Token(FetchTest):
         self.github.fail("", refusal(301, "Moved", location=f"{other.url}/repos/acme/app"))
         self.assertIn("nowhere else", self.refused("fetch", "acme/app"))
         page = {"total_count": 2, "workflow_runs": list(self.github.runs.values())}
-        self.github.fail(LIST, Answer(200, page, {"Link": f'<{other.url}/more>; rel="next"'}))
+        elsewhere = Answer(200, page, {"Link": f'<{other.url}/more>; rel="next"'})
+        self.github.fail(LIST, elsewhere, elsewhere)
         self.assertIn("nowhere else", self.refused("fetch", "acme/app"))
         proxy = other.url.removesuffix("/api/v3")
         self.fetch(env={"http_proxy": proxy, "ALL_PROXY": proxy})
@@ -424,6 +442,18 @@ class Repository(FetchTest):
         self.assertEqual(self.json("fetch", cwd="src")["repository"], "acme/app")
         self.assertEqual(self.manifest()["default_branch"], "main")
         self.assertNotIn(".ciplan", self.git("status", "--porcelain"))
+
+    def test_a_clone_of_a_fork_gets_the_runs_of_its_parent(self):
+        self.github.parent = self.server()
+        self.github.name = "someone/app"
+        runs = {self.github.parent.add_run(days * DAY) for days in (1, 2)}
+        self.git("init")
+        self.git("remote", "add", "origin", "git@127.0.0.1:someone/app.git")
+        self.assertIn("someone/app is a fork", self.ciplan("fetch").stderr)
+        self.assertEqual((self.manifest()["repository"], self.with_jobs()), ("acme/app", runs))
+        for how, env in ((["someone/app"], {}), ([], {"GITHUB_REPOSITORY": "someone/app"})):
+            shutil.rmtree(self.folder / ".ciplan")
+            self.assertIn("someone/app: 0 runs", self.ciplan("fetch", *how, env=env).stdout)
 
     def test_the_option_beats_the_variable(self):
         other = self.server()
@@ -496,6 +526,246 @@ class Repository(FetchTest):
             self.assertIn(name, self.refused("fetch", "acme/app"))
             self.assertEqual(own.read_text(), "mine")
             self.github.add_run(0)
+
+
+class OldRecords(FetchTest):
+    def as_format_1(self) -> None:
+        """Takes out what that format did not keep."""
+        runs = list(self.stored().values())
+        for run in runs:
+            del run["workflow_id"], run["actor"]
+            for job in run.get("jobs", []):
+                job.pop("runner_hash", None)
+                job["steps"] = [{"name": step["name"], "seconds": step["seconds"]} for step in job["steps"]]
+        size = self.write(".ciplan/runs.jsonl", "".join(json.dumps(run) + "\n" for run in runs)).stat().st_size
+        manifest = {**self.manifest(), "format": 1, "runs_bytes": size}
+        del manifest["runs_crc32"], manifest["to_list_again"]
+        self.write(".ciplan/store.json", json.dumps(manifest))
+
+    def test_get_what_they_lack_and_stay_where_github_has_forgotten_them(self):
+        first, second, expired = self.add_runs(3, jobs=2)
+        self.github.jobs[first][0]["runner_name"] = "box-1"
+        self.github.rerun_first_job(second, HOUR, seconds=200)
+        self.fetch()
+        whole, totals = self.stored(), self.totals()
+        self.as_format_1()
+        del self.github.runs[expired]
+        self.assertEqual(self.fetch()["new_runs"], 0)
+        self.assertEqual((self.manifest()["format"], self.totals()), (2, totals))
+        self.assertEqual([self.stored()[id_] for id_ in (first, second)], [whole[first], whole[second]])
+        self.fetch()
+        self.assertEqual(len(self.github.asked(JOBS)), 1, "only the expired one is asked for again")
+
+    def test_are_all_listed_again_after_an_upgrade_or_a_loss(self):
+        ids = self.add_runs(1200)
+        self.github.remaining = 60
+        self.fetch()
+        self.as_format_1()
+        self.github.remaining = 60
+        self.fetch()
+        self.assertTrue(all("workflow_id" in run for run in self.stored().values()))
+        rows = (self.folder / ".ciplan/runs.jsonl").read_text().splitlines(keepends=True)
+        self.write(".ciplan/runs.jsonl", "".join(row for row in rows if str(ids[-1]) not in row))
+        self.github.remaining = 60
+        self.assertEqual(self.fetch()["warnings"][0]["code"], "bad-store")
+        self.assertEqual(set(self.stored()), set(ids))
+
+
+class PullRequests(FetchTest):
+    def pull(self, number: int, opened: float, closed: float | None, **fields: Any) -> None:
+        ago = lambda days: stamp(time.time() - days * DAY)
+        head = {"ref": "fix", "sha": "f" * 40, "repo": {"full_name": "someone/app"}}
+        times = {"created_at": ago(opened), "closed_at": closed and ago(closed), "updated_at": ago(closed or 0)}
+        base = {"ref": "main", "sha": "b" * 40}
+        self.github.pulls.append({"number": number, "head": head, "base": base, "labels": [], **times, **fields})
+
+    def event(self, days: float, kind: str, label: str | None = None) -> None:
+        event = {"event": kind, "created_at": stamp(time.time() - days * DAY), "issue": {"number": 2}}
+        self.github.events.append(event | ({"label": {"name": label}} if label else {}))
+
+    def test_each_run_gets_the_state_of_its_own_time(self):
+        self.pull(1, opened=20, closed=15, base={"ref": "release"})
+        self.pull(2, opened=10, closed=None, labels=[{"name": "full-ci"}])
+        self.event(9.5, "labeled", "wip")
+        self.event(8, "ready_for_review")
+        self.event(7.5, "unlabeled", "wip")
+        self.event(6, "labeled", "full-ci")
+        fork = {"event": "pull_request", "head_branch": "fix", "head_repository": {"full_name": "someone/app"}}
+        ids = [self.github.add_run(days * DAY, **fork) for days in (18, 9, 7)]
+        ids.append(self.github.add_run(5 * DAY, **fork, head_sha="f" * 40))
+        namesake = self.github.add_run(5 * DAY, event="pull_request", head_branch="fix")
+        self.fetch()
+        self.assertEqual(
+            [self.stored()[id_]["pull_requests"][0] for id_ in ids],
+            [
+                {"number": 1, "base": {"ref": "release"}, "draft": False, "labels": []},
+                {"number": 2, "base": {"ref": "main"}, "draft": True, "labels": ["wip"]},
+                {"number": 2, "base": {"ref": "main"}, "draft": False, "labels": []},
+                {"number": 2, "base": {"ref": "main", "sha": "b" * 40}, "draft": False, "labels": ["full-ci"]},
+            ],
+        )
+        self.assertNotIn("pull_requests", self.stored()[namesake])
+
+    def test_without_the_events_today_s_state_is_not_taken_for_the_run_s(self):
+        self.pull(2, opened=10, closed=None, draft=True)
+        run = self.github.add_run(DAY, event="pull_request", head_branch="fix", head_sha="f" * 40)
+        self.github.faults = [("/issues/", lambda _: refusal(403, "Resource not accessible"))]
+        self.assertEqual(self.fetch()["warnings"], [])
+        self.assertEqual(self.stored()[run]["pull_requests"], [{"number": 2, "base": {}}])
+
+
+CI, DOCS = ".github/workflows/ci.yml", ".github/workflows/docs.yml"
+FOLDER, FILE = r"/contents/\.github/workflows$", r"/contents/.*\.yml$"
+
+
+def version(number: int) -> str:
+    return f"{WORKFLOW}# {number}\n"
+
+
+class Versions(FetchTest):
+    def saved(self, on_default_branch: bool) -> dict[str, dict[str, str]]:
+        """The files' texts by commit."""
+        folder = self.folder / ".ciplan/versions"
+        index = json.loads((folder / "index.json").read_text())
+        return {
+            one["commit"]: {name: (folder / id_).read_text() for name, id_ in index["file_sets"][one["file_set"]].items()}
+            for one in index["commits"]
+            if ("on_default_branch_since" in one) == on_default_branch
+        }
+
+    def test_of_the_default_branch_cost_a_request_a_change_and_a_file(self):
+        self.github.commit(90 * DAY, {CI: version(0), DOCS: WORKFLOW})
+        expected = {self.github.commit(40 * DAY, {CI: version(1)}): version(1)}
+        for number in range(250):
+            changes = {50: {CI: version(2)}, 120: {CI: version(1)}}.get(number, {"README": str(number)})
+            sha = self.github.commit(29 * DAY - number * 9000, changes)
+            expected |= {sha: changes[CI]} if CI in changes else {}
+        self.assertEqual(self.fetch()["new_workflow_files"], 3)
+        saved = self.saved(on_default_branch=True)
+        self.assertEqual({sha: files["ci.yml"] for sha, files in saved.items()}, expected)
+        self.assertEqual([len(self.github.asked(kind)) for kind in ("/commits", FOLDER, FILE)], [4, 3, 3])
+        self.fetch()
+        self.assertEqual(self.github.asked("/contents/"), [])
+
+    def test_a_merged_change_dates_from_its_merge(self):
+        start = self.github.commit(50 * DAY, {CI: version(0)})
+        merges = []
+        for number in range(32):
+            changes = {CI: version(1)} if number == 20 else {"README": str(number)}
+            topic = self.github.commit(45 * DAY, changes, start, on_main=False)
+            merge = self.github.commit((28 - number * 0.8) * DAY, changes, self.github.tip, topic)
+            merges.append(merge)
+        self.fetch()
+        saved = self.saved(on_default_branch=True)
+        changed = [sha for sha in self.github.commits if saved.get(sha, {}).get("ci.yml") == version(1)]
+        self.assertEqual(changed[0], merges[20])
+        self.assertLessEqual(len(self.github.asked(FOLDER)), 8)
+
+    def test_of_a_deleted_branch_are_saved_and_those_of_the_clone_are_not(self):
+        self.git("init")
+        self.git("add", ".github")
+        self.git("commit", "-m", "CI")
+        own = self.git("rev-parse", "HEAD").strip()
+        self.github.commits[own] = {**self.github.commits[self.github.commit(9 * DAY, {CI: WORKFLOW})], "sha": own}
+        self.github.tip = own
+        topic = self.github.commit(2 * DAY, {DOCS: version(7)}, on_main=False)
+        for sha in (own, topic, topic, "0" * 40):
+            self.github.add_run(DAY, head_sha=sha)
+        self.fetch()
+        self.assertEqual(self.saved(on_default_branch=False), {topic: {"ci.yml": WORKFLOW, "docs.yml": version(7)}})
+        self.assertEqual([len(self.github.asked(kind)) for kind in (FOLDER, FILE)], [2, 1])
+
+    def test_a_sample_keeps_room_for_the_commit_that_shows_a_new_job(self):
+        self.github.commit(50 * DAY, {CI: version(0)})
+        self.add_runs(200)
+        topic = self.github.commit(2 * DAY, {CI: version(1)}, on_main=False)
+        self.github.add_run(DAY, jobs=2, head_sha=topic, event="pull_request")
+        self.github.remaining = 200
+        self.assertFalse(self.fetch()["complete"])
+        self.assertEqual(self.saved(on_default_branch=False), {topic: {"ci.yml": version(1)}})
+        self.assertLessEqual(len(self.github.asked(FOLDER)), 3)
+
+    def test_are_not_waited_for_once_all_the_jobs_are_there(self):
+        self.add_runs(20)
+        self.github.commit(50 * DAY, {CI: version(0)})
+        self.github.remaining = 35
+        self.assertTrue(self.fetch("--all")["complete"])
+        self.assertEqual(len(self.github.requests), 35)
+
+    def test_that_are_refused_or_damaged_cost_no_run(self):
+        self.add_runs(2, head_sha=self.github.commit(50 * DAY, {CI: version(0)}))
+        self.github.faults = [("/commits|/contents", lambda _: refusal(403, "Resource not accessible"))]
+        self.assertIn("read access to contents", self.ciplan("fetch", "acme/app").stdout)
+        self.assertEqual(len(self.github.asked("/commits|/contents")), 1)
+        self.github.faults = []
+        self.fetch()
+        whole = self.saved(on_default_branch=True)
+        (self.folder / ".ciplan/versions" / blob_id(version(0))).unlink()
+        self.assertIn("bad-store", self.ciplan("report").stderr)
+        self.fetch()
+        self.assertEqual(self.saved(on_default_branch=True), whole)
+
+
+class NoClone(FetchTest):
+    def setUp(self) -> None:
+        super().setUp()
+        shutil.rmtree(self.folder / ".github")
+        action = "runs: {using: composite, steps: [{run: make tools, shell: sh}]}\n"
+        self.files = {
+            CI: WORKFLOW.replace("[{run", "[{uses: ./tools}, {uses: .//x}, {run"),
+            DOCS: WORKFLOW.replace("CI", "Docs"),
+            "tools/action.yaml": action,
+            ".github/ciplan.yml": "runners: {ubuntu-latest: {usd-per-minute: 1}}\n",
+        }
+        self.add_runs(5, jobs=2, head_sha=self.github.commit(50 * DAY, self.files))
+        self.copy = self.folder / ".cache/ciplan" / self.github.url.split("/")[2] / "acme/app"
+
+    def test_one_command_reports_and_the_others_work_on_its_copy(self):
+        done = self.ciplan("report", "acme/app", "--format", "json")
+        self.assertEqual(json.loads(done.stdout)["totals"]["cost_usd"], 20)
+        self.assertIn("acme/app: 5 runs", done.stderr)
+        self.assertEqual({path: (self.copy / path).read_text() for path in self.files}, self.files)
+        self.assertEqual({path.name for path in self.folder.iterdir()}, {".cache", "bin"})
+        self.assertEqual((self.folder / ".cache/ciplan").stat().st_mode & 0o777, 0o700)
+        self.github.requests.clear()
+        edit = self.json("diff", "Acme/App", "ci.yml", "--drop", "test (1)")
+        self.assertEqual(edit["delta"]["billed_minutes"]["mean"], -10)
+        self.ciplan("optimize", "acme/app")
+        self.assertIn("needs a clone", self.refused("optimize", "acme/app", "--apply"))
+        self.assertEqual(self.github.requests, [])
+
+    def test_report_and_fetch_bring_the_copy_up_to_date(self):
+        self.assertEqual(self.json("simulate", "acme/app")["totals"]["runs"], 5)
+        self.github.add_run(0)
+        self.github.commit(0, {DOCS: None})
+        self.assertEqual(self.json("report", "acme/app")["totals"]["runs"], 6)
+        self.assertFalse((self.copy / DOCS).exists())
+        self.github.add_run(0)
+        self.fetch("--all")
+        self.assertEqual(self.json("simulate", "acme/app")["totals"]["runs"], 7)
+
+    def test_goes_on_after_a_rate_limit_and_says_what_it_rests_on(self):
+        self.add_runs(80)
+        del self.env["GH_TOKEN"]
+        self.github.private, self.github.remaining = False, 60
+        self.assertRegex(self.ciplan("report", "acme/app").stderr, r"(?s)85 runs.*sample of 4\d runs.*--all")
+        self.assertIn("old-copy", self.ciplan("report", "acme/app").stderr)
+        self.github.remaining = 60
+        self.assertEqual(self.json("report", "acme/app")["totals"]["runner_seconds"], 90 * 90)
+        self.assertEqual(len(self.github.asked(JOBS)), 85)
+
+    def test_an_interrupted_copy_is_finished_first(self):
+        self.github.faults = [(JOBS, lambda _: refusal(500, "Down", retry_after=0))]
+        self.assertIn("could not be fetched", self.refused("report", "acme/app"))
+        self.github.faults = []
+        self.assertEqual(self.json("simulate", "acme/app")["totals"]["billed_minutes"], 20)
+
+    def test_a_path_is_never_asked_for(self):
+        self.write("ci/other.yml", WORKFLOW)
+        for path in ("ci/typo", "workflows/ci.yml", ".github/workflows"):
+            self.refused("report", path)
+        self.assertEqual(self.github.requests, [])
+        self.assertIn("Check the name", self.refused("report", "acme/other"))
 
 
 class Program(FetchTest):

@@ -554,6 +554,25 @@ class Store(HistoryTest):
         for folder in (".", "linked"):
             self.assertEqual(self.json("report", cwd=folder)["totals"]["runs"], 2)
 
+    def test_an_upgrade_that_is_stopped_leaves_format_1_whole(self):
+        shutil.copytree(ROOT / "tests/history/store-v1", self.folder / ".ciplan")
+        self.write(".ciplan/.gitignore", "*\n")
+        self.write(".ciplan/lock", "")
+        before, totals = self.saved(), self.json("report")["totals"]
+        done = subprocess.run(
+            [CIPLAN, "import", ".ciplan"],
+            cwd=self.folder,
+            capture_output=True,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        )
+        self.assertEqual((done.returncode, self.saved()), (2, before))
+        # What killed writers of either format leave.
+        self.write(".ciplan/.store.json.123.tmp", '{"format": 2')
+        self.write(".ciplan/runs.jsonl", before["runs.jsonl"] + lines(RUN).encode() + b'{"id":')
+        self.assertEqual(self.json("report")["totals"], totals)
+        self.assertEqual(self.json("import", ".ciplan")["warnings"], [])
+        self.assertEqual((self.json("report")["totals"], set(self.saved())), (totals, set(before)))
+
     def test_format_1_still_opens(self):
         """Never write this store anew: people have ones like it, with runs that GitHub has lost."""
         shutil.copytree(ROOT / "tests/history/store-v1", self.folder / ".ciplan")

@@ -1,8 +1,12 @@
 /* Only strings go in and out: nothing here opens a connection. */
+#include "ciplan/base/file.h"
 #include "ciplan/history/endpoint.h"
 #include "support/unit.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* "REPOSITORY URL", or the error. */
 static const char *chosen(Arena *arena, EndpointClues clues)
@@ -41,6 +45,26 @@ static void a_remote_never_decides_where_the_token_goes(void **state)
     assert_string_equal(chosen(*state, clues), "a/b https://api.github.com");
 }
 
+static void an_alias_is_the_host_that_ssh_takes_it_for(void **state)
+{
+    static const char SSH[] = "#!/bin/sh\necho user git\ncase $3 in\n"
+                              "work) echo hostname ssh.github.com;;\n"
+                              "ghe) echo hostname git.example;;\n"
+                              "*) echo hostname $3;;\nesac\n";
+    char folder[] = "/tmp/ciplan-test-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    const char *ssh = path_join(*state, folder, "ssh");
+    assert_true(file_write_atomic(ssh, SSH, strlen(SSH), NULL) && chmod(ssh, 0700) == 0);
+    assert_int_equal(setenv("PATH", folder, 1), 0);
+    const char *work = chosen(*state, (EndpointClues){.remote = {"work", "a/b"}});
+    const char *ghe = chosen(*state, (EndpointClues){.remote = {"ghe", "a/b"}});
+    const char *unknown = chosen(*state, (EndpointClues){.remote = {"box", "a/b"}});
+    assert_true(unlink(ssh) == 0 && rmdir(folder) == 0);
+    assert_string_equal(work, "a/b https://api.github.com");
+    assert_non_null(strstr(ghe, "add --api-url https://git.example/api/v3"));
+    assert_non_null(strstr(unknown, "a/b is on box"));
+}
+
 static void plain_http_is_for_this_machine_alone(void **state)
 {
     const char *refused[] = {"http://git.example",
@@ -77,9 +101,11 @@ static void gh_is_asked_for_the_host_of_the_login(void **state)
 
 int main(void)
 {
+    (void)setenv("PATH", "/nonexistent", 1); /* away from the user's own ssh and its settings */
     const struct CMUnitTest tests[] = {
         UNIT(the_first_clue_names_the_repository),
         UNIT(a_remote_never_decides_where_the_token_goes),
+        UNIT(an_alias_is_the_host_that_ssh_takes_it_for),
         UNIT(plain_http_is_for_this_machine_alone),
         UNIT(names_are_safe_in_paths_and_urls),
         UNIT(gh_is_asked_for_the_host_of_the_login),

@@ -8,5 +8,8 @@
 void recorded_runs_explain(const Session *session);
 /* The same; and if there are none, reports why and how to get some. */
 bool recorded_runs_require(const Session *session);
+/* The error where there are neither runs nor workflows. Runs would do, so a history that was given
+ * is at fault. */
+void recorded_runs_report_nothing(const Session *session);
 
 #endif

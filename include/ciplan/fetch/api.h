@@ -11,7 +11,7 @@
 typedef enum {
     STOP_NONE,
     STOP_TIME_LIMIT,
-    STOP_HALF_SPENT,
+    STOP_SHARE_SPENT,
     STOP_RATE_LIMIT, /* GitHub asks for a longer wait than there is time for */
     STOP_ERROR       /* which has been reported */
 } Stop;
@@ -23,7 +23,8 @@ typedef struct {
     const Progress *progress;
     Diagnostics *diags;
     double time_limit_seconds;
-    bool spares_half; /* of the requests that the rate limit leaves */
+    double request_share; /* what it may spend of the requests that the rate limit leaves; 0: any */
+    double longest_wait_seconds; /* for a rate limit to lift */
 
     /* Times are those of api_clock. */
     double started_at, blocked_until;
@@ -57,5 +58,7 @@ Reply api_get(Arena *arena, Api *api, const char *path);
 Reply api_get_file(Arena *arena, Api *api, const char *path);
 /* How much of the time or of the requests is gone, whichever is more: 0 to 1. */
 double api_spent_share(const Api *api);
+/* Whether it has not stopped, and less than that share is gone. */
+bool api_is_within(const Api *api, double share);
 
 #endif

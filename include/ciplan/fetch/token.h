@@ -1,3 +1,4 @@
+/* The token that a fetch sends. */
 #ifndef CIPLAN_FETCH_TOKEN_H
 #define CIPLAN_FETCH_TOKEN_H
 
@@ -8,7 +9,7 @@ typedef struct {
     const char *source; /* where it came from, for messages */
 } Token;
 
-/* From the environment, else gh's login for the API's host. Finding none is no error. */
+/* From the environment or from gh's login; the host's own comes first. Finding none is no error. */
 bool token_find(Arena *arena, const char *api_url, Token *token, Diagnostics *diags);
 /* `text` without the secret, for whatever a server may have echoed. */
 const char *token_hide(Arena *arena, const Token *token, const char *text);

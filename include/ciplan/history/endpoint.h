@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const char *repository;
     const char *api_url; /* without a last slash */
+    bool is_guess;       /* only a git remote named the repository, and may have named a fork */
 } Endpoint;
 
 /* An address is never made from a git remote: that would send the token wherever a clone points. */
