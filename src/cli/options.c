@@ -116,6 +116,9 @@ const Option OPTIONS[OPTION_COUNT] = {
         "a file, or -, with today's tests, one a line: new ones get a typical time, others are "
         "dropped",
         .flags = TAKES_PATH),
+    ROW(FOR, "--for", "TEST-RUNNER", SHARD, LAYOUT,
+        "print a shard as the arguments with which this runner runs just its tests",
+        .choices = "pytest|jest|vitest|playwright"),
     ROW(OVERHEAD, "--overhead", "DURATION", SHARD, LAYOUT, "set-up time that each shard repeats"),
     ROW(RUNNER, "--runner", "LABEL", SHARD, LAYOUT, "the runner to price (default: ubuntu-latest)"),
     ROW(SHARD_CAPACITY, "--capacity", "N", SHARD, LAYOUT, "the most shards that can run at once"),

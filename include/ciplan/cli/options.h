@@ -66,6 +66,7 @@ typedef enum {
     OPTION_INDEX,
     OPTION_BY,
     OPTION_TESTS,
+    OPTION_FOR,
     OPTION_OVERHEAD,
     OPTION_RUNNER,
     OPTION_SHARD_CAPACITY, /* --capacity of `shard` */
