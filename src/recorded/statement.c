@@ -30,7 +30,7 @@ void spend_add(Spend *sum, const Spend *part, double times)
     sum->cost_usd += part->cost_usd * times;
 }
 
-static Spend spend_of_minutes(const Price *price, double minutes)
+Spend spend_of_minutes(const Price *price, double minutes)
 {
     bool priced = !isnan(price->usd_per_minute);
     return (Spend){.billed_minutes = minutes,
@@ -64,7 +64,7 @@ static bool lacks_jobs(const Arrival *arrival)
     return !arrival->run->has_jobs && arrival->kind != ARRIVAL_VOID;
 }
 
-static uint64_t kind_of_run(const Arrival *arrival)
+uint64_t kind_of_run(const Arrival *arrival)
 {
     return hash_text((uint64_t)arrival->workflow_id, arrival->run->event);
 }
@@ -154,6 +154,19 @@ static WasteKind waste_of_attempt(const Arrival *arrival)
     return cancelled || conclusion == CONCLUSION_CANCELLED ? WASTE_CANCELLED_RUNS : WASTE_COUNT;
 }
 
+/* GitHub's other runs of its own, such as Copilot's reviews, are billed. Some formats have no path.
+ */
+static bool is_free_on_standard_runners(const RunRecord *run)
+{
+    if (run->path != NULL) {
+        return text_starts_with(run->path, "dynamic/dependabot/") ||
+               text_starts_with(run->path, "dynamic/pages/");
+    }
+    return text_equal(run->event, "dynamic") && run->workflow_name != NULL &&
+           (text_starts_with(run->workflow_name, "Dependabot") ||
+            text_starts_with(run->workflow_name, "pages"));
+}
+
 static void enter_attempt(Statement *statement, Cells *cells, const Facts *facts,
                           const Arrival *arrival, double weight)
 {
@@ -165,9 +178,13 @@ static void enter_attempt(Statement *statement, Cells *cells, const Facts *facts
             enter_job(cells, facts, arrival, fact, &spend);
             spend_add(&attempt, &spend, 1);
             statement->untimed_jobs += fact->record->untimed;
-            Spend rounding =
-                spend_of_minutes(&facts->runners.list.items[fact->runner].price,
-                                 spend.billed_minutes - spend.runner_seconds / MINUTE_SECONDS);
+            const Price *price = &facts->runners.list.items[fact->runner].price;
+            if (price->runner_class == RUNNER_STANDARD &&
+                is_free_on_standard_runners(arrival->run)) {
+                statement->built_in_usd += spend.cost_usd;
+            }
+            Spend rounding = spend_of_minutes(price, spend.billed_minutes -
+                                                         spend.runner_seconds / MINUTE_SECONDS);
             spend_add(&statement->waste[WASTE_ROUNDING].spend, &rounding, 1);
         }
     }

@@ -3,11 +3,10 @@
 
 #include "ciplan/base/clock.h"
 #include "ciplan/recorded/backtest.h"
-#include "ciplan/report/data_row.h"
 #include "ciplan/report/document.h"
 #include "ciplan/report/forecast.h"
 
-static void add_spend(DataRow *data, const Spend *spend)
+void data_spend(DataRow *data, const Spend *spend)
 {
     data_number(data, "billed_minutes", spend->billed_minutes);
     data_number(data, "unpriced_minutes", spend->unpriced_minutes);
@@ -43,7 +42,7 @@ static DataRow data_of_row(Arena *arena, const StatementRow *row, Breakdown by)
     data_number(&data, "failures", row->spend.failures);
     data_number(&data, "cancellations", row->spend.cancellations);
     data_number(&data, "runner_seconds", row->spend.runner_seconds);
-    add_spend(&data, &row->spend);
+    data_spend(&data, &row->spend);
     data_number(&data, "job_p50_seconds", row->job_seconds.p50);
     data_number(&data, "job_p90_seconds", row->job_seconds.p90);
     data_number(&data, "queue_p50_seconds", row->queue_seconds.p50);
@@ -51,14 +50,104 @@ static DataRow data_of_row(Arena *arena, const StatementRow *row, Breakdown by)
     return data;
 }
 
-void page_statement_csv(Page *page, const Statement *statement, Breakdown by)
+static const char *const SPENT_ON_NAMES[SPENT_ON_COUNT] = {
+    [SPENT_ON_WORK] = "work",   [SPENT_ON_CHECKOUT] = "checkout",   [SPENT_ON_INSTALL] = "install",
+    [SPENT_ON_CACHE] = "cache", [SPENT_ON_ARTIFACTS] = "artifacts", [SPENT_ON_RUNNER] = "runner"};
+
+static DataRow data_of_step(Arena *arena, const StepTime *row)
+{
+    DataRow data = {.arena = arena};
+    data_text(&data, "workflow", row->of.workflow);
+    data_text(&data, "job", row->of.job);
+    data_text(&data, "job_name", row->several_legs ? row->of.job : row->of.name);
+    data_text(&data, "name", row->step.title);
+    data_text(&data, "kind", SPENT_ON_NAMES[row->step.spent_on]);
+    data_number(&data, "executions", row->executions);
+    data_number(&data, "failures", row->failures);
+    data_number(&data, "runner_seconds", row->own_seconds);
+    data_number(&data, "critical_seconds", row->share.critical_seconds);
+    data_number(&data, "unpriced_minutes", row->share.spend.unpriced_minutes);
+    data_number(&data, "cost_usd", row->share.spend.cost_usd);
+    return data;
+}
+
+static DataRow data_of_flaky(Arena *arena, const FlakyJob *row)
+{
+    DataRow data = {.arena = arena};
+    data_text(&data, "workflow", row->of.workflow);
+    data_text(&data, "job", row->of.job);
+    data_text(&data, "name", row->of.name);
+    data_text(&data, "step", row->step);
+    data_number(&data, "flakes", row->flakes);
+    data_number(&data, "tries", row->tries);
+    data_spend(&data, &row->reruns);
+    data_number(&data, "other_jobs_minutes", row->alongside.billed_minutes);
+    data_number(&data, "other_jobs_usd", row->alongside.cost_usd);
+    data_number(&data, "wait_seconds", row->wait_seconds);
+    data_number(&data, "wait_p50_seconds", row->wait_p50_seconds);
+    return data;
+}
+
+void page_statement_csv(Page *page, const Statement *statement, const StatementView *view)
 {
     Arena *arena = page->out.arena;
-    Table *table = data_table(data_of_row(arena, &(StatementRow){0}, by));
-    EACH (row, statement->by[by]) {
-        table_data(table, data_of_row(arena, row, by));
+    if (view->part == SHOW_CHANGE) {
+        page_change_csv(page, view->change);
+        return;
+    }
+    Table *table = NULL;
+    if (view->part == SHOW_STEPS) {
+        table = data_table(data_of_step(arena, &(StepTime){0}));
+        EACH (row, view->steps->steps) {
+            table_data(table, data_of_step(arena, row));
+        }
+    } else if (view->part == SHOW_FLAKES) {
+        table = data_table(data_of_flaky(arena, &(FlakyJob){0}));
+        EACH (row, view->flakes->by_leg) {
+            table_data(table, data_of_flaky(arena, row));
+        }
+    } else {
+        table = data_table(data_of_row(arena, &(StatementRow){0}, view->by));
+        EACH (row, statement->by[view->by]) {
+            table_data(table, data_of_row(arena, row, view->by));
+        }
     }
     page_table(page, table);
+}
+
+static void add_steps(Arena *arena, cJSON *document, const StepTimes *times)
+{
+    cJSON *rows = document_array(document, "by_step");
+    EACH (row, times->steps) {
+        document_data(document_object(rows, NULL), data_of_step(arena, row));
+    }
+    cJSON *kinds = document_object(document, "by_step_kind");
+    for (SpentOn kind = 0; kind < SPENT_ON_COUNT; kind++) {
+        cJSON *share = document_object(kinds, SPENT_ON_NAMES[kind]);
+        document_number(share, "runner_seconds", times->spent_on[kind].spend.runner_seconds);
+        document_number(share, "critical_seconds", times->spent_on[kind].critical_seconds);
+    }
+}
+
+static void add_flakes(Arena *arena, cJSON *document, const Flakes *flakes)
+{
+    cJSON *rows = document_array(document, "flaky");
+    EACH (row, flakes->by_leg) {
+        document_data(document_object(rows, NULL), data_of_flaky(arena, row));
+    }
+}
+
+static void add_trend(Arena *arena, cJSON *document, const Trend *trend)
+{
+    cJSON *rows = document_array(document, "trend");
+    EACH (point, trend->points) {
+        DataRow data = {.arena = arena};
+        data_text(&data, "from", moment_format(arena, point->from));
+        data_number(&data, "runs", point->runs);
+        data_spend(&data, &point->spend);
+        data_number(&data, "wait_p50_seconds", point->wait_p50_seconds);
+        document_data(document_object(rows, NULL), data);
+    }
 }
 
 static void add_rows(Arena *arena, cJSON *document, const char *name, const Statement *statement,
@@ -82,7 +171,7 @@ static void add_waste(Arena *arena, cJSON *document, const Statement *statement)
         if (kind != WASTE_ROUNDING) {
             data_number(&data, "attempts", (double)statement->waste[kind].attempts);
         }
-        add_spend(&data, &statement->waste[kind].spend);
+        data_spend(&data, &statement->waste[kind].spend);
         document_data(document_object(spent_on, names[kind]), data);
     }
 }
@@ -111,7 +200,7 @@ static void add_sample(Arena *arena, cJSON *document, const Statement *statement
     DataRow data = {.arena = arena};
     data_number(&data, "runs", (double)statement->runs);
     data_number(&data, "runs_without_jobs", (double)statement->runs_without_jobs);
-    add_spend(&data, &statement->scaled);
+    data_spend(&data, &statement->scaled);
     document_data(document_object(document, "scaled_from_sample"), data);
 }
 
@@ -143,7 +232,7 @@ static void add_bill(Arena *arena, cJSON *document, const BillComparison *bill)
     }
 }
 
-cJSON *statement_document(Arena *arena, const Statement *statement, const BillComparison *bill)
+cJSON *statement_document(Arena *arena, const Statement *statement, const StatementView *view)
 {
     const Forecast *observed = statement->observed;
     cJSON *document = document_create();
@@ -151,6 +240,7 @@ cJSON *statement_document(Arena *arena, const Statement *statement, const BillCo
     document_per_month(document, "per_month", &observed->totals, observed->month_factor);
     document_history(document, observed);
     document_number(document, "unfinished_runs", (double)statement->unfinished_runs);
+    document_number(document, "free_built_in_usd", statement->built_in_usd);
     add_sample(arena, document, statement);
     add_waste(arena, document, statement);
     add_rows(arena, document, "by_workflow", statement, BY_WORKFLOW);
@@ -159,8 +249,14 @@ cJSON *statement_document(Arena *arena, const Statement *statement, const BillCo
     add_rows(arena, document, "by_event", statement, BY_EVENT);
     add_rows(arena, document, "rows", statement, BY_ALL);
     add_critical_path(document, observed);
-    if (bill != NULL) {
-        add_bill(arena, document, bill);
+    add_steps(arena, document, view->steps);
+    add_flakes(arena, document, view->flakes);
+    add_trend(arena, document, view->trend);
+    if (view->change != NULL) {
+        document_change(arena, document, view->change);
+    }
+    if (view->bill != NULL) {
+        add_bill(arena, document, view->bill);
     }
     document_assumptions(document, &observed->assumptions);
     return document;

@@ -97,7 +97,7 @@ static void spend_cells(Table *table, Arena *arena, const Statement *statement, 
                                          statement_weight(statement, &statement->total)));
 }
 
-static void page_waste(Page *page, const Statement *statement)
+static void page_waste(Page *page, const Statement *statement, const Spend *set_up)
 {
     static const char *const nouns[WASTE_COUNT] = {[WASTE_FAILED_RUNS] = "failed run",
                                                    [WASTE_CANCELLED_RUNS] = "cancelled run",
@@ -117,7 +117,17 @@ static void page_waste(Page *page, const Statement *statement)
             spend_cells(table, arena, statement, &waste->spend);
         }
     }
+    if (set_up->billed_minutes >= 1) {
+        table_row(table);
+        table_cell(table, "setting jobs up");
+        spend_cells(table, arena, statement, set_up);
+    }
     page_section_table(page, table);
+}
+
+const char *say_legs(Arena *arena, const LegSubject *of, size_t legs)
+{
+    return legs > 1 ? arena_printf(arena, "%s (%zu legs)", of->job, legs) : of->name;
 }
 
 static const char *say_row(Arena *arena, const StatementRow *row, Breakdown by)
@@ -225,11 +235,13 @@ static void page_rows(Page *page, const Statement *statement, Breakdown by, bool
     page_section_table(page, table);
 }
 
-static void page_breakdowns(Page *page, const Statement *statement, bool legs)
+static void page_breakdowns(Page *page, const Statement *statement, const StatementView *view)
 {
+    bool legs = view->view.legs;
     const Forecast *observed = statement->observed;
     bool in_full = legs || page->format == FORMAT_HTML;
-    page_waste(page, statement);
+    page_waste(page, statement, &view->steps->set_up.spend);
+    html_trend(page, statement, view);
     html_costs(page, NULL, observed, (Span){1, "as recorded", false});
     /* A table of one row would only repeat the total. */
     if (statement->by[BY_WORKFLOW].count > 1) {
@@ -243,6 +255,45 @@ static void page_breakdowns(Page *page, const Statement *statement, bool legs)
     page_rows(page, statement, BY_RUNNER, in_full);
     html_only_fold_end(page);
     page_wait_explained(page, observed, legs);
+    if (page->format == FORMAT_HTML && view->steps->steps.count + view->flakes->by_job.count > 0) {
+        page_heading(page, "Inside the jobs");
+    }
+    page_steps(page, statement, view->steps, false);
+    page_flakes(page, statement, view, in_full);
+}
+
+static void page_part(Page *page, const Statement *statement, const StatementView *view)
+{
+    const char *absence = NULL;
+    if (view->part == SHOW_BREAKDOWN) {
+        page_rows(page, statement, view->by, true);
+    } else if (view->part == SHOW_STEPS) {
+        page_steps(page, statement, view->steps, true);
+        absence = view->steps->steps.count == 0 ? "The history has no times of steps." : NULL;
+    } else if (view->part == SHOW_FLAKES) {
+        page_flakes(page, statement, view, true);
+        absence = view->flakes->by_leg.count == 0
+                      ? "No recorded job failed and then passed on the same commit."
+                      : NULL;
+    } else if (statement->total.executions > (double)statement->untimed_jobs) {
+        page_breakdowns(page, statement, view);
+    }
+    if (absence != NULL) {
+        page_gap(page);
+        page_paragraph(page, TONE_PLAIN, "%s", absence);
+    }
+}
+
+/* In a public repository, the note on its standard runners covers these. */
+static void page_built_in_note(Page *page, const Statement *statement)
+{
+    if (statement->built_in_usd > 0 && !statement->observed->is_public) {
+        page_paragraph(
+            page, TONE_FAINT,
+            "Of the list price, %s for these runs is not charged: Dependabot's updates and "
+            "Pages builds are free on standard runners.",
+            figure_usd(page->out.arena, statement->built_in_usd));
+    }
 }
 
 static void page_footer(Page *page, const Statement *statement)
@@ -258,28 +309,30 @@ void page_statement(Page *page, const Statement *statement, const StatementView 
                     const Diagnostics *diags)
 {
     Arena *arena = page->out.arena;
-    Breakdown only = view->only == BY_JOB && view->view.legs ? BY_LEG : view->only;
     if (page->format == FORMAT_JSON) {
-        page_document(page, statement_document(arena, statement, view->bill), diags);
+        page_document(page, statement_document(arena, statement, view), diags);
         return;
     }
     if (page->format == FORMAT_CSV) {
-        page_statement_csv(page, statement, only);
+        page_statement_csv(page, statement, view);
         return;
     }
     html_begin(page, "ciplan report");
-    page_answer(page, TONE_STRONG, say_answer(arena, statement));
-    page_price_notes(page, statement->observed, view->view.settings,
-                     (Span){1, "for these runs", false});
-    if (only != BY_ALL) {
-        page_rows(page, statement, only, true);
-    } else if (statement->total.executions > (double)statement->untimed_jobs) {
-        page_breakdowns(page, statement, view->view.legs);
+    if (view->part == SHOW_CHANGE) {
+        page_change(page, statement, view);
+    } else {
+        page_answer(page, TONE_STRONG, say_answer(arena, statement));
+        page_price_notes(page, statement->observed, view->view.settings,
+                         (Span){1, "for these runs", false});
+        page_built_in_note(page, statement);
+        page_part(page, statement, view);
     }
     if (view->bill != NULL) {
-        page_bill(page, view->bill, view->view.legs || only == BY_WORKFLOW);
+        page_bill(page, view->bill, view->view.legs || view->by == BY_WORKFLOW);
     }
-    page_assumptions(page, &statement->observed->assumptions);
-    page_footer(page, statement);
+    if (view->part != SHOW_CHANGE) {
+        page_assumptions(page, &statement->observed->assumptions);
+        page_footer(page, statement);
+    }
     html_end(page);
 }

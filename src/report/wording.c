@@ -105,6 +105,13 @@ static const char *say_day(Arena *arena, const struct tm *day, bool with_year)
     return arena_printf(arena, "%d %.*s", day->tm_mday, (int)length, rest);
 }
 
+const char *say_date(Arena *arena, double moment)
+{
+    time_t seconds = (time_t)moment;
+    struct tm day;
+    return gmtime_r(&seconds, &day) != NULL ? say_day(arena, &day, false) : "-";
+}
+
 const char *say_window(Arena *arena, double from, double until)
 {
     if (!(from > 0 && until >= from)) {

@@ -5,7 +5,7 @@ import re
 import unittest
 
 from browser import CHROMIUM, Browser
-from recordings import EXAMPLE, HOUR, RecordingTest, job, run, usual_run
+from recordings import DAY, EXAMPLE, HOUR, RecordingTest, job, run, usual_run
 
 DIFF = (*EXAMPLE, "diff", "--drop", "*macos*@pull_request", "--speedup", "e2e=2", "--trials", "2")
 
@@ -80,6 +80,18 @@ class Page(RecordingTest):
         self.record([quick, slow, run(HOUR, [job("docs", HOUR, 500)], file="docs.yml", **commit)])
         self.show("simulate")
         self.assertIn("ci.yml", self.browser.each("h3", "e.textContent")[0])
+
+    def test_the_trend_has_a_column_a_day_and_marks_the_day_of_a_cause(self):
+        self.record([usual_run(day * DAY + HOUR, macos=590 if day >= 15 else 290) for day in range(20)])
+        for width in (1100, 380):
+            self.show("report", "--compare", "10d", width=width)
+            self.assertLessEqual(self.browser.value("document.documentElement.scrollWidth - innerWidth"), 0)
+        days = self.browser.each(".trend i", "[box.left, box.height, e.className]")[1:21]
+        self.assertAlmostEqual(days[0][1] / days[19][1], 0.346 / 0.656, places=2)
+        self.assertEqual([kind for _, _, kind in days], ["before"] * 9 + ["after"] * 11)
+        edge, text = self.browser.each(".mark", "[box.right, e.textContent]")[0]
+        self.assertEqual(text, "16 Sep: test (macos-latest), duration")
+        self.assertAlmostEqual(edge, days[15][0], delta=1)
 
     def test_text_stands_out_in_light_and_dark(self):
         papers = []

@@ -58,7 +58,8 @@ typedef struct {
     const Forecast *observed;
     StatementRows by[BREAKDOWN_COUNT]; /* each adds up to `total`; the heaviest row is first */
     Spend total;
-    bool by_minutes; /* rows are weighed by minutes, since some have no price */
+    double built_in_usd; /* the part of it that Dependabot and Pages get for free */
+    bool by_minutes;     /* rows are weighed by minutes, since some have no price */
     Waste waste[WASTE_COUNT];
     size_t runs, unfinished_runs;
     size_t untimed_jobs;  /* they ran, but add nothing to the sums */
@@ -74,8 +75,11 @@ const Statement *statement_of(Arena *arena, Replay *replay);
 
 double statement_weight(const Statement *statement, const Spend *spend);
 void spend_add(Spend *sum, const Spend *part, double times);
+Spend spend_of_minutes(const Price *price, double minutes);
 /* All zeros for a job that reached no runner. */
 Spend spend_of_fact(const Facts *facts, const Fact *fact);
+/* The same for the runs of one workflow and event. */
+uint64_t kind_of_run(const Arrival *arrival);
 /* For each arrival, how many it stands for where others like it are listed without jobs. */
 const double *sample_weights(Arena *arena, const Facts *facts);
 

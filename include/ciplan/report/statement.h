@@ -2,22 +2,50 @@
 #ifndef CIPLAN_REPORT_STATEMENT_H
 #define CIPLAN_REPORT_STATEMENT_H
 
-#include "ciplan/base/json.h"
 #include "ciplan/recorded/bill.h"
-#include "ciplan/recorded/statement.h"
+#include "ciplan/recorded/change.h"
+#include "ciplan/recorded/flakes.h"
+#include "ciplan/recorded/step_time.h"
+#include "ciplan/recorded/trend.h"
+#include "ciplan/report/data_row.h"
 #include "ciplan/report/wording.h"
+
+typedef enum { SHOW_ALL, SHOW_BREAKDOWN, SHOW_STEPS, SHOW_FLAKES, SHOW_CHANGE } StatementPart;
 
 typedef struct {
     ReportView view;
-    Breakdown only;             /* the one table to show, in full; BY_ALL for the whole report */
+    StatementPart part; /* any but the first is shown alone, and in full */
+    Breakdown by;       /* for SHOW_BREAKDOWN; else BY_ALL */
+    const StepTimes *steps;
+    const Flakes *flakes;
+    const Trend *trend;
+    const SpanChange *change;   /* may be NULL */
     const BillComparison *bill; /* may be NULL */
 } StatementView;
 
 void page_statement(Page *page, const Statement *statement, const StatementView *view,
                     const Diagnostics *diags);
 
-cJSON *statement_document(Arena *arena, const Statement *statement, const BillComparison *bill);
-void page_statement_csv(Page *page, const Statement *statement, Breakdown by);
+/* statement_data.c and change_data.c */
+cJSON *statement_document(Arena *arena, const Statement *statement, const StatementView *view);
+void page_statement_csv(Page *page, const Statement *statement, const StatementView *view);
+void data_spend(DataRow *data, const Spend *spend);
+void document_change(Arena *arena, cJSON *document, const SpanChange *change);
+void page_change_csv(Page *page, const SpanChange *change);
+
+/* The sections, each in its own file. Without `in_full`, only their largest rows. */
+void page_steps(Page *page, const Statement *statement, const StepTimes *times, bool in_full);
+void page_flakes(Page *page, const Statement *statement, const StatementView *view, bool in_full);
+void page_change(Page *page, const Statement *statement, const StatementView *view);
 void page_bill(Page *page, const BillComparison *bill, bool in_full);
+/* With a change, its spans differ in colour, and its largest dated causes are marked. */
+void html_trend(Page *page, const Statement *statement, const StatementView *view);
+
+/* "lint", "test (9 legs)" */
+const char *say_legs(Arena *arena, const LegSubject *of, size_t legs);
+/* What changed, such as `step "Install"`. */
+const char *say_reason(Arena *arena, const Reason *reason);
+/* The job or workflow that it changed in; "" if there is none. */
+const char *say_reason_place(Arena *arena, const Reason *reason);
 
 #endif

@@ -34,6 +34,8 @@ void table_cost(Table *table, Arena *arena, double cost_usd, double minutes,
 const char *say_waiters(Arena *arena, const char *event);
 /* "Pull requests wait 14m (median; 1 in 10 waits over 26m)." NULL if nothing has a wait. */
 const char *say_wait(Arena *arena, const Totals *totals, bool at_least);
+/* "25 Nov", in UTC */
+const char *say_date(Arena *arena, double moment);
 /* "25 Nov to 24 Dec 2026"; NULL without dates. */
 const char *say_window(Arena *arena, double from, double until);
 /* "612 runs, 25 Nov to 24 Dec 2026" */
