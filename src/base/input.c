@@ -80,9 +80,10 @@ static Encoding encoding_of(const char *bytes, size_t length, size_t *mark_lengt
 static bool decode(Input *input, Transfer *transfer, bool is_last)
 {
     if (input->encoding <= ENCODING_UTF8_BOM) {
-        size_t valid = utf8_valid_length(transfer->from, transfer->left);
+        size_t plain = ascii_length(transfer->from, transfer->left);
+        size_t valid = plain + utf8_valid_length(transfer->from + plain, transfer->left - plain);
         bool is_valid = transfer->left - valid < (is_last ? 1 : LONGEST_CHARACTER);
-        input->is_settled = input->is_settled || ascii_length(transfer->from, valid) < valid;
+        input->is_settled |= plain < valid;
         if (is_valid || input->is_settled) {
             memcpy(transfer->to, transfer->from, valid);
             *transfer = (Transfer){transfer->from + valid, transfer->to + valid,

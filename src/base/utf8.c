@@ -1,6 +1,7 @@
 /* ASCII, which is nearly all of any file, takes a short cut; libutf8proc reads the rest. */
 #include "ciplan/base/utf8.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
@@ -53,4 +54,15 @@ void utf8_append(Buffer *buffer, uint32_t code)
     utf8proc_uint8_t bytes[4];
     utf8proc_ssize_t length = utf8proc_encode_char((int32_t)code, bytes);
     buffer_append(buffer, (const char *)bytes, (size_t)length);
+}
+
+const char *utf8_loose(Arena *arena, const char *text)
+{
+    if (text == NULL || text[ascii_length(text, strlen(text))] == '\0') {
+        return text != NULL ? text_lower(arena, text) : NULL;
+    }
+    utf8proc_uint8_t *folded = utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)text);
+    const char *copy = folded != NULL ? arena_strdup(arena, (const char *)folded) : text;
+    free(folded);
+    return copy;
 }

@@ -2,6 +2,7 @@
 #include "ciplan/base/clock.h"
 #include "ciplan/base/file.h"
 #include "ciplan/base/hash.h"
+#include "ciplan/base/utf8.h"
 #include "ciplan/history/builder.h"
 
 #include <math.h>
@@ -79,9 +80,9 @@ static RunFacts combine(RunFacts best, const RunFacts *rest)
     return best;
 }
 
-static bool texts_differ(const char *a, const char *b)
+static bool names_differ(Arena *arena, const char *a, const char *b)
 {
-    return a != NULL && b != NULL && !text_equal_nocase(a, b);
+    return a != NULL && b != NULL && !text_equal(utf8_loose(arena, a), utf8_loose(arena, b));
 }
 
 /* A table may shorten a commit's id. */
@@ -91,14 +92,14 @@ static bool commits_differ(const char *a, const char *b)
 }
 
 /* Numbers start from 1 in each workflow of each repository, so a shared one proves nothing. */
-static bool are_different_runs(const RunFacts *a, const RunFacts *b)
+static bool are_different_runs(Arena *arena, const RunFacts *a, const RunFacts *b)
 {
     const RunRecord *x = &a->record;
     const RunRecord *y = &b->record;
     double apart = fabs(fmin(x->created_at, a->seen_at) - fmin(y->created_at, b->seen_at));
     return (x->path != NULL && y->path != NULL
-                ? texts_differ(path_basename(x->path), path_basename(y->path))
-                : texts_differ(x->workflow_name, y->workflow_name)) ||
+                ? names_differ(arena, path_basename(x->path), path_basename(y->path))
+                : names_differ(arena, x->workflow_name, y->workflow_name)) ||
            (x->numbered_in > 1 && y->numbered_in > 1 && x->numbered_in != y->numbered_in) ||
            commits_differ(x->head_sha, y->head_sha) || apart >= DAY_SECONDS;
 }
@@ -113,8 +114,9 @@ static int64_t next_id(const RunRecord *run, int64_t id)
 int64_t builder_id_for_number(const Builder *builder, const RunFacts *facts)
 {
     int64_t id = facts->record.id;
-    for (int holder = NONE; (holder = index_get(&builder->run_by_id, (uint64_t)id)) != NONE &&
-                            are_different_runs(&builder->runs.items[holder].facts, facts);) {
+    for (int holder = NONE;
+         (holder = index_get(&builder->run_by_id, (uint64_t)id)) != NONE &&
+         are_different_runs(builder->scratch, &builder->runs.items[holder].facts, facts);) {
         id = next_id(&facts->record, id);
     }
     return id;
@@ -128,7 +130,8 @@ static int holder_of_id(Builder *builder, const RunFacts *facts)
         return holder;
     }
     RunFacts *known = &builder->runs.items[holder].facts;
-    if (known->record.numbered_in == 0 || facts->is_hearsay || !are_different_runs(known, facts)) {
+    if (known->record.numbered_in == 0 || facts->is_hearsay ||
+        !are_different_runs(builder->scratch, known, facts)) {
         return holder;
     }
     do {

@@ -1,5 +1,6 @@
 /* What caused a run and what it ran, from a run's JSON. All of it is optional, so a member of
  * another shape than GitHub's reads as missing. */
+#include "ciplan/history/endpoint.h"
 #include "ciplan/history/json_fields.h"
 
 #include <string.h>
@@ -26,6 +27,14 @@ static void read_actor(const cJSON *actor, RunRecord *run)
     }
 }
 
+/* False where either name is not known. */
+static bool is_other_repository(const Fields *fields, const char *name)
+{
+    const char *own = repository_name(fields->members[FIELD_REPOSITORY]);
+    own = own != NULL ? own : fields->reader->builder->history.repository;
+    return own != NULL && name != NULL && !text_equal_nocase(own, name);
+}
+
 /* True unless the record shows that the pull request goes into another repository. */
 static bool targets_repository(const Fields *fields, const cJSON *request)
 {
@@ -38,10 +47,8 @@ static bool targets_repository(const Fields *fields, const cJSON *request)
     }
     const char *url = json_string(target, "url");
     const char *in_url = url != NULL ? strstr(url, "/repos/") : NULL;
-    const char *target_name = in_url != NULL ? in_url + strlen("/repos/") : repository_name(target);
-    const char *own_name = repository_name(own);
-    own_name = own_name != NULL ? own_name : fields->reader->builder->history.repository;
-    return own_name == NULL || target_name == NULL || text_equal_nocase(own_name, target_name);
+    return !is_other_repository(fields, in_url != NULL ? in_url + strlen("/repos/")
+                                                       : repository_name(target));
 }
 
 static const Strings *read_labels(Builder *builder, const cJSON *list)
@@ -91,6 +98,18 @@ static void read_callees(Builder *builder, const cJSON *list, RunRecord *run)
     run->callee_count = builder->callees.count;
 }
 
+/* A ruleset's workflow shows by its address, or by OWNER/REPO before its path. */
+static bool is_from_elsewhere(const Fields *fields, const char *path)
+{
+    const char *url = cJSON_GetStringValue(fields->members[FIELD_WORKFLOW_URL]);
+    const char *folder = path != NULL ? strstr(path, "/.github/workflows/") : NULL;
+    const char *home = folder != NULL ? arena_strndup(fields->reader->builder->scratch, path,
+                                                      (size_t)(folder - path))
+                                      : NULL;
+    return (url != NULL && strstr(url, RULESET_WORKFLOWS) != NULL) ||
+           (is_repository_name(home) && is_other_repository(fields, home));
+}
+
 void read_run_origin(const Fields *fields, RunRecord *run)
 {
     read_actor(fields->members[FIELD_ACTOR], run);
@@ -98,6 +117,5 @@ void read_run_origin(const Fields *fields, RunRecord *run)
     read_callees(fields->reader->builder, fields->members[FIELD_CALLEES], run);
     double id = cJSON_GetNumberValue(fields->members[FIELD_WORKFLOW_ID]);
     run->workflow_id = id >= 1 && id <= LARGEST_ID ? (int64_t)id : 0;
-    const char *url = cJSON_GetStringValue(fields->members[FIELD_WORKFLOW_URL]);
-    run->is_foreign = url != NULL && strstr(url, RULESET_WORKFLOWS) != NULL;
+    run->is_foreign = is_from_elsewhere(fields, run->path);
 }

@@ -15,6 +15,7 @@ typedef struct {
     CsvTable table;
     int columns[COLUMNS];
     Index run_by_key; /* the run of rows that have only a number, or not even that */
+    bool has_run_ids;
     double seconds_so_far;
     const CsvRow *row;
     Index rows_by_job;    /* of those without a run id */
@@ -43,9 +44,9 @@ static bool is_dash(const char *text)
 static const char *cell(const Reader *reader, int name)
 {
     const char *text = csv_cell(reader->row, reader->columns[name]);
-    bool is_null = name != NAME &&
-                   (text_equal_nocase(text, "null") || text_equal(text, "None") ||
-                    text_equal(text, "NaT") || text_equal_nocase(text, "n/a") || is_dash(text));
+    bool is_null = name != NAME && (text_equal_nocase(text, "null") || text_equal(text, "None") ||
+                                    text_equal(text, "NaT") || text_equal(text, "NaN") ||
+                                    text_equal_nocase(text, "n/a") || is_dash(text));
     return is_null ? NULL : text;
 }
 
@@ -218,9 +219,10 @@ static bool read_row(Reader *reader)
         return refuse(reader, RUN_ID,
                       "has lost digits in a spreadsheet: format the column as text");
     }
-    /* Merged cells are saved so. */
-    if (id == NULL && csv_cell(reader->table.rows.items, reader->columns[RUN_ID]) != NULL) {
-        return refuse(reader, RUN_ID, "is empty: give every row its run");
+    /* Merged cells are saved so, and a formula that failed as #REF! or the like. */
+    if ((id == NULL && reader->has_run_ids) ||
+        (id != NULL && id[0] == '#' && (text_ends_with(id, "!") || text_equal(id, "#N/A")))) {
+        return refuse(reader, RUN_ID, "names no run: give every row its run");
     }
     JobFacts job = job_facts_blank();
     if (!read_job(reader, &job)) {
@@ -278,6 +280,10 @@ ReadStatus read_job_table(Builder *builder, Arena *arena, const Source *source)
         job_table_open(arena, source, &reader.table, reader.columns, builder->diags);
     if (status != READ_DONE) {
         return status;
+    }
+    EACH (row, reader.table.rows) {
+        reader.row = row;
+        reader.has_run_ids |= cell(&reader, RUN_ID) != NULL;
     }
     EACH (row, reader.table.rows) {
         reader.row = row;

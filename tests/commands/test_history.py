@@ -241,7 +241,8 @@ class DirtyRecords(HistoryTest):
         url = "https://example.invalid/repos/acme/app/actions/%s/3"
         own = run(*JOBS, path=".github/workflows/ci.yml", workflow_url=url % "workflows")
         required = {**own, "id": 8, "workflow_url": url % "required_workflows"}
-        self.load(lines(own, required))
+        named = {**own, "id": 9, "path": "acme/rules/" + own["path"], "repository": "acme/app"}
+        self.load(lines(own, required, named))
         result = self.json("diff", "--drop", "build")
         self.assertEqual(result["delta"]["billed_minutes"]["mean"], -2)
 
@@ -272,6 +273,8 @@ class DirtyRecords(HistoryTest):
             ("job,minutes,seconds\na,3,10\n", r"h:1: .*split into minutes and seconds"),
             ("job,seconds,Seconds\na,3,10\n", r"h:1: two columns are named"),
             ("run,job,seconds\n7,a,3\n,b,4\n", r"h:3: .*give every row its run"),
+            ("run,job,seconds\nNaN,a,3\n7,b,4\n", r"h:2: .*give every row its run"),
+            ("run,job,seconds\n#REF!,a,3\n", r"h:2: .*give every row its run"),
             ("{'id': 1}", r"h:1: .*double quotes"),
             ("HTTP/2.0 200 OK\n\n{}", r"h:1: .*HTTP headers"),
             ('{"a":[' + "1," * 6_000_000, r"h:1: .*192 MB once read"),
@@ -303,6 +306,10 @@ class Tables(HistoryTest):
                 added = [self.load(table)["new_jobs"] for table in tables * 2]
                 self.assertEqual(added, [1] * 4 + [0] * 4)
                 self.assertEqual(self.json("report")["totals"]["runner_seconds"], 2400)
+
+    def test_a_workflow_s_name_is_the_same_however_it_was_typed(self):
+        table = "workflow,run,job,seconds\nQualit\u00e9,1,a,5\nQUALITE\u0301,1,b,5\n"
+        self.assertEqual(self.sums(table), (1, 10, 2))
 
     def test_a_number_joins_a_run_with_that_id_only_if_they_agree(self):
         same, other = (f"{self.HEADER}{name},7,lint,9,,2026-09-14,\n" for name in ("CI", "Docs"))

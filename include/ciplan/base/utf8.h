@@ -15,5 +15,8 @@ int32_t character_next(const char **text);
 /* The same, with U+FFFD for such a byte. */
 uint32_t utf8_next(const char **text);
 void utf8_append(Buffer *buffer, uint32_t code);
+/* Equal for names that differ only as they were typed or saved: in case, in how accents are
+ * composed, or in width. NULL stays NULL. */
+const char *utf8_loose(Arena *arena, const char *text);
 
 #endif
