@@ -24,7 +24,7 @@ class Clone(InstallTest):
         prefix = self.folder / "staged here/opt/ci"
         where = [f"DESTDIR={self.folder}/staged here", "PREFIX=/opt/ci"]
         self.sh("git", "-c", "safe.directory=*", "clone", "-q", ROOT, "clone")
-        self.make("install", "CC=clang", "CFLAGS=-O2 -Werror", *where, where="clone")
+        self.make("install", "CC=clang", "CFLAGS=-O0 -Werror", *where, where="clone")
         self.write_broken_repository()
         printed = self.sh(self.folder / "clone/packaging/pre-commit-hook", status=2, cwd="hooked", CIPLAN_RELEASES="")
         self.assertRegex(printed, "(?s)built from source.*gone")
