@@ -3,6 +3,7 @@
 
 #include "ciplan/base/file.h"
 #include "ciplan/base/json.h"
+#include "ciplan/config/store_folder.h"
 #include "ciplan/git/git.h"
 #include "ciplan/history/store.h"
 #include "ciplan/repo/default_branch.h"
@@ -220,7 +221,7 @@ const char *event_default_branch(Arena *arena)
 static DefaultBranch default_branch(const Search *search)
 {
     Store store = {0};
-    store_open(search->arena, path_join(search->arena, search->root, STORE_FOLDER), &store, NULL);
+    store_open(search->arena, store_folder(search->arena, search->root), &store, NULL);
     const char *told =
         store.default_branch != NULL ? store.default_branch : event_default_branch(search->arena);
     return default_branch_find(search->arena, (BranchClues){.told = told, .root = search->root});

@@ -51,7 +51,7 @@ class GitHub(http.server.BaseHTTPRequestHandler):
         if path == "":
             return 200, {"full_name": "o/r", "default_branch": "main", "private": True}
         if path == "/actions/runs" and server.runs:
-            since, until = (moment[:19] for moment in query["created"][0].split(".."))
+            since, until = (moment[:19] for moment in query.get("created", ["0..9"])[0].split(".."))
             runs = [run for run, _ in server.runs if since <= run["created_at"][:19] <= until]
             return 200, {"total_count": len(runs), "workflow_runs": runs}
         if found := re.fullmatch(r"/actions/runs/(\d+)/jobs", path):
