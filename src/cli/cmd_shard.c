@@ -1,3 +1,4 @@
+/* `ciplan shard`: reads timings and today's tests, and lays them out. */
 #include "ciplan/base/clock.h"
 #include "ciplan/cli/cli.h"
 #include "ciplan/config/repository.h"
@@ -8,12 +9,21 @@
 typedef struct {
     size_t count, index; /* 0: not given */
     double target_seconds;
+    TestRunner test_runner;
+    Grouping by;
 } Request;
 
 static Request read_options(Cli *cli, ShardSetting *setting)
 {
     Request request = {.count = (size_t)cli_int(cli, OPTION_SHARD_COUNT, 1, MOST_SHARDS, 0),
-                       .target_seconds = cli_duration(cli, OPTION_TARGET, NAN)};
+                       .target_seconds = cli_duration(cli, OPTION_TARGET, NAN),
+                       .test_runner = (TestRunner)cli_choice(cli, OPTION_FOR, TEST_RUNNER_ANY)};
+    bool takes_files = test_runner_takes_only_files(request.test_runner);
+    request.by = (Grouping)cli_choice(cli, OPTION_BY, takes_files ? BY_FILE : BY_TEST);
+    if (takes_files && request.by != BY_FILE) {
+        cli_usage_error(cli, "--for %s names whole files, so leave out --by",
+                        cli_text(cli, OPTION_FOR));
+    }
     if (cli_has(cli, OPTION_INDEX) && !cli_has(cli, OPTION_SHARD_COUNT)) {
         cli_usage_error(cli, "--index needs --shards, the number of jobs that share the tests");
     } else if (request.count > 0) {
@@ -43,7 +53,7 @@ static void read_price(Cli *cli, const Request *request, ShardSetting *setting)
     }
 }
 
-static bool read_suite(Cli *cli, Timings *timings, Suite *suite)
+static bool read_suite(Cli *cli, const Request *request, Timings *timings, Suite *suite)
 {
     EACH (path, cli->operands) {
         timings_add_path(timings, *path, &cli->diags);
@@ -54,8 +64,14 @@ static bool read_suite(Cli *cli, Timings *timings, Suite *suite)
                                                     text_equal(path, "-") ? "standard input" : path,
                                                     TIMINGS_MAX_BYTES, &cli->diags);
     TimingList typical = timings_typical(timings);
-    Grouping by = (Grouping)cli_choice(cli, OPTION_BY, BY_TEST);
-    return !cli_failed(cli) && suite_build(cli->arena, &typical, list, by, suite, &cli->diags);
+    if (cli_failed(cli) ||
+        !suite_build(cli->arena, &typical, list, request->by, suite, &cli->diags)) {
+        return false;
+    }
+    if (request->test_runner == TEST_RUNNER_VITEST) {
+        suite_tie_namesakes(cli->arena, suite, &cli->diags);
+    }
+    return true;
 }
 
 static void warn_of_limits(Cli *cli, const ShardSetting *setting, const Layout *layout)
@@ -80,21 +96,29 @@ int cmd_shard(Cli *cli)
     ShardSetting setting = {.suite = &suite};
     Request request = read_options(cli, &setting);
     read_price(cli, &request, &setting);
-    if (cli_failed(cli) || !read_suite(cli, &timings, &suite)) {
+    if (cli_failed(cli) || !read_suite(cli, &request, &timings, &suite)) {
         return STATUS_BAD_INPUT;
     }
-    if (request.count > suite.pieces.count) {
+    /* Given no names, a runner would run every test. */
+    bool may_be_empty = request.index > 0 && request.test_runner != TEST_RUNNER_ANY &&
+                        cli->page.format == FORMAT_TEXT;
+    if (request.count > suite.pieces.count && !may_be_empty) {
         diag_error(&cli->diags, NOWHERE, "empty-shard",
-                   "%zu shards would leave some empty, with only %zu %s to lay out", request.count,
-                   suite.pieces.count, shard_noun(suite.by, suite.pieces.count));
+                   "%zu shards would leave some empty, with only %zu %s to lay out%s",
+                   request.count, suite.pieces.count, shard_noun(suite.by, suite.pieces.count),
+                   request.index > 0 && request.test_runner == TEST_RUNNER_ANY
+                       ? "; with --for, an empty shard runs nothing"
+                       : "");
         return STATUS_BAD_INPUT;
     }
+    request.count = request.count < suite.pieces.count ? request.count : suite.pieces.count;
 
     Layout layout;
     LayoutChoice choice;
     ShardResult result = {.setting = &setting,
                           .layout = &layout,
                           .target_seconds = request.target_seconds,
+                          .test_runner = request.test_runner,
                           .reports = timings.reports,
                           .overhead_given = cli_has(cli, OPTION_OVERHEAD)};
     if (request.count > 0) {

@@ -1,3 +1,4 @@
+/* Writes a layout of tests over shards, or one shard's tests. */
 #include "ciplan/report/shard.h"
 
 #include "ciplan/report/document.h"
@@ -258,10 +259,13 @@ static void page_basis(Page *page, const ShardResult *result)
     EACH (assumption, assumptions) {
         page_item(page, "%s", *assumption);
     }
+    size_t count = 0;
+    for (size_t i = 0; i < result->layout->count; i++) {
+        count += result->layout->shards[i].pieces.count;
+    }
     page_gap(page);
     page_paragraph(page, TONE_FAINT, "%s %s, %s in all, from %s%s.",
-                   figure_count(arena, (double)suite->pieces.count),
-                   shard_noun(suite->by, suite->pieces.count),
+                   figure_count(arena, (double)count), shard_noun(suite->by, count),
                    time_of(arena, seconds_of(suite->total_micros)),
                    figure_counted(arena, result->reports, "report"),
                    suite->dropped_tests > 0
@@ -300,9 +304,16 @@ void page_shard_tests(Page *page, const ShardResult *result, size_t index, Diagn
         page_csv(page, result, index);
         return;
     }
-    Strings names = names_of(page->out.arena, &result->layout->shards[index - 1]);
+    Arena *arena = page->out.arena;
+    const Layout *layout = result->layout;
+    Strings names =
+        index <= layout->count ? names_of(arena, &layout->shards[index - 1]) : (Strings){0};
+    if (page->format == FORMAT_TEXT) {
+        names = test_runner_arguments(arena, result->test_runner, result->setting->suite, &names,
+                                      diags);
+    }
     EACH (name, names) {
-        const char *line = escape_terminal(page->out.arena, *name);
+        const char *line = escape_terminal(arena, *name);
         if (page->format == FORMAT_MARKDOWN) {
             page_item(page, "%s", *name);
             continue;

@@ -1,3 +1,4 @@
+/* Lays a suite out over a number of shards, and chooses that number. */
 #include "ciplan/shard/layout.h"
 
 #include "ciplan/base/clock.h"
@@ -42,10 +43,18 @@ static double wait_of(Arena *scratch, const Layout *layout, size_t capacity)
 static void bill(Layout *layout, Price price)
 {
     for (size_t i = 0; i < layout->count; i++) {
-        double minutes = layout->shards[i].seconds / MINUTE_SECONDS;
-        layout->billed_minutes += price.by_the_second ? minutes : fmax(1, ceil(minutes));
+        layout->billed_minutes +=
+            (double)billed_seconds(&price, fmax(1, layout->shards[i].seconds)) / MINUTE_SECONDS;
     }
     layout->cost_usd = layout->billed_minutes * price.usd_per_minute;
+}
+
+static void add_piece(Arena *arena, Shard *shard, const Piece *piece)
+{
+    const Piece *parts = piece->parts != NULL ? piece->parts : piece;
+    for (size_t i = 0; i < (piece->parts != NULL ? piece->part_count : 1); i++) {
+        PUSH(arena, shard->pieces, parts[i]);
+    }
 }
 
 Layout layout_solve(Arena *arena, const ShardSetting *setting, size_t count)
@@ -67,7 +76,7 @@ Layout layout_solve(Arena *arena, const ShardSetting *setting, size_t count)
             shard_of[bin] = &layout.shards[layout.count++];
             shard_of[bin]->seconds = with_overhead(setting, partition.loads[bin]);
         }
-        PUSH(arena, shard_of[bin]->pieces, suite->pieces.items[i]);
+        add_piece(arena, shard_of[bin], &suite->pieces.items[i]);
     }
     layout.wait_seconds = wait_of(scratch, &layout, setting->capacity);
     bill(&layout, setting->price);

@@ -13,31 +13,55 @@ static const char *next_event(const char *at)
     return at;
 }
 
-/* `subtests` has the longest subtest of each running test: those that run in parallel are not in
- * their parent's time. */
-static bool add_event(const Reader *reader, const cJSON *event, Map *subtests)
+/* What has ended so far within a running package or test. */
+static FileTests *parts_of(const Reader *reader, Map *running, const char *name)
+{
+    FileTests *parts = map_get(running, name);
+    if (parts == NULL) {
+        parts = NEW(reader->scratch, FileTests);
+        map_put(reader->scratch, running, arena_strdup(reader->scratch, name), parts);
+    }
+    return parts;
+}
+
+/* A package's own time has its TestMain, and its parallel tests only as far as they hold it up. */
+static bool end_package(const Reader *reader, const char *package, FileTests *tests, double seconds)
+{
+    FileTests ended = *tests;
+    *tests = (FileTests){0};
+    Timing timing = {.name = package, .class_name = package, .file = package, .is_setup = true};
+    return package == NULL || reader_add_file_time(reader, timing, ended, seconds);
+}
+
+static bool add_event(const Reader *reader, const cJSON *event, Map *running)
 {
     const char *action = json_string(event, "Action");
     const char *package = json_string(event, "Package");
     const char *test = json_string(event, "Test");
     bool ran = text_equal(action, "pass") || text_equal(action, "fail");
-    if (test == NULL || !(ran || text_equal(action, "skip"))) {
+    if (!ran && !text_equal(action, "skip")) {
         return true;
-    }
-    size_t length = strcspn(test, "/");
-    const char *name = reader_join(reader, package, arena_strndup(reader->scratch, test, length));
-    double *longest = map_get(subtests, name);
-    if (longest == NULL) {
-        longest = NEW(reader->scratch, double);
-        map_put(reader->scratch, subtests, name, longest);
     }
     const cJSON *elapsed = json_member(event, "Elapsed");
     double seconds = elapsed != NULL ? reader_number(elapsed) : 0;
-    seconds = *longest > 0 ? fmax(seconds, *longest) : seconds;
-    bool is_subtest = test[length] != '\0';
-    *longest = is_subtest ? fmax(seconds, 0) : 0;
+    FileTests *tests = parts_of(reader, running, package != NULL ? package : "");
+    if (test == NULL) {
+        return end_package(reader, package, tests, seconds);
+    }
+    size_t length = strcspn(test, "/");
+    const char *name = reader_join(reader, package, arena_strndup(reader->scratch, test, length));
+    FileTests *subtests = parts_of(reader, running, name);
+    if (test[length] != '\0') {
+        file_tests_add(subtests, seconds);
+        return true;
+    }
+    /* Subtests that run in parallel are not in their parent's time. */
+    seconds = subtests->longest_seconds > 0 ? fmax(seconds, subtests->longest_seconds) : seconds;
+    seconds = ran ? seconds : NAN;
+    *subtests = (FileTests){0};
+    file_tests_add(tests, seconds);
     Timing timing = {.name = name, .class_name = package, .file = package, .skipped = !ran};
-    return is_subtest || reader_add(reader, timing, ran ? seconds : NAN, 0);
+    return reader_add(reader, timing, seconds, 0);
 }
 
 static bool starts_with_event(const char *at)
@@ -56,14 +80,14 @@ ReportStatus read_go_test(const Reader *reader)
     if (!starts_with_event(at)) {
         return REPORT_UNKNOWN;
     }
-    Map subtests = {0};
+    Map running = {0};
     Arena *events = arena_create();
     json_use_arena(events);
     bool read = true;
     for (; read && *at != '\0'; at = next_event(at)) {
         arena_reset(events);
         const cJSON *event = reader_parse_json(reader, &at);
-        read = event != NULL && add_event(reader, event, &subtests);
+        read = event != NULL && add_event(reader, event, &running);
     }
     json_use_arena(reader->scratch);
     arena_destroy(events);

@@ -12,8 +12,9 @@ static bool is_skip(const char *status)
 static bool add_file(const Reader *reader, const cJSON *result)
 {
     const char *file = json_string(result, "name");
-    double setup_ms = reader_number(json_member(result, "endTime")) -
-                      reader_number(json_member(result, "startTime"));
+    double file_ms = reader_number(json_member(result, "endTime")) -
+                     reader_number(json_member(result, "startTime"));
+    FileTests added = {0};
     const cJSON *tests = json_member(result, "assertionResults");
     const cJSON *test = NULL;
     cJSON_ArrayForEach (test, tests) {
@@ -34,12 +35,12 @@ static bool add_file(const Reader *reader, const cJSON *result)
         if (!reader_add(reader, timing, ms / 1000, 0)) {
             return false;
         }
-        setup_ms -= isnan(ms) ? 0 : ms;
+        file_tests_add(&added, ms / 1000);
     }
     /* A file that lists no tests failed to load, and still has to run. */
     Timing rest = {
         .name = file, .class_name = file, .file = file, .is_setup = cJSON_GetArraySize(tests) > 0};
-    return reader_add(reader, rest, setup_ms >= 0 ? setup_ms / 1000 : NAN, 0);
+    return reader_add_file_time(reader, rest, added, file_ms / 1000);
 }
 
 ReportStatus read_jest(const Reader *reader, const cJSON *document)

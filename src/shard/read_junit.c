@@ -1,5 +1,5 @@
 /* JUnit XML. Only the times of <testcase> count: those of suites overlap when they nest, or are the
- * wall time of a parallel run. */
+ * wall time of a parallel run. A suite of Go's is a package, which always runs as one. */
 #include "ciplan/shard/readers.h"
 
 #include <ctype.h>
@@ -14,8 +14,8 @@
 enum { DEEPEST_SUITE = 64 };
 
 typedef struct {
-    const char *name, *file;
-    bool is_pytest;
+    const char *name, *file, *time;
+    bool is_pytest, is_go;
 } JunitSuite;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
     bool has_root, is_junit, in_case;
     const char *refusal;
     VEC(JunitSuite) suites; /* the open ones */
-    VEC(JunitCase) cases;
+    VEC(JunitCase) cases;   /* those of a Go package are followed by its own */
 } Junit;
 
 static const char *attribute(const Junit *junit, const XML_Char **attributes, const char *name)
@@ -46,14 +46,12 @@ static const char *attribute(const Junit *junit, const XML_Char **attributes, co
 
 static bool is_source_file(const char *name)
 {
-    static const char *const endings[] = {".js",  ".jsx", ".mjs", ".cjs", ".ts",      ".tsx",
-                                          ".mts", ".cts", ".py",  ".rb",  ".feature", ".php"};
+    static const char *const endings[] = {".py", ".rb", ".feature", ".php"};
+    bool is_source = name != NULL && path_is_javascript(name);
     for (size_t i = 0; name != NULL && i < COUNT_OF(endings); i++) {
-        if (text_ends_with(name, endings[i])) {
-            return true;
-        }
+        is_source = is_source || text_ends_with(name, endings[i]);
     }
-    return false;
+    return is_source;
 }
 
 /* pytest writes tests/test_a.py::TestB as "tests.test_a.TestB". Its own `file` is where a test is
@@ -78,10 +76,15 @@ static Timing pytest_timing(const Reader *reader, const char *dotted, const char
     return timing_of_name(reader->scratch, buffer_text(&id));
 }
 
+static JunitSuite *innermost(const Junit *junit)
+{
+    return &junit->suites.items[junit->suites.count - 1];
+}
+
 static Timing case_timing(const Junit *junit, const XML_Char **attributes, const char *name)
 {
     const Reader *reader = junit->reader;
-    JunitSuite suite = junit->suites.items[junit->suites.count - 1];
+    JunitSuite suite = *innermost(junit);
     const char *class_name = attribute(junit, attributes, "classname");
     const char *file = attribute(junit, attributes, "file");
     if (suite.is_pytest && class_name != NULL && name != NULL) {
@@ -105,9 +108,15 @@ static void refuse(Junit *junit, const char *cause)
 
 static void open_suite(Junit *junit, const XML_Char **attributes)
 {
-    JunitSuite suite = junit->suites.items[junit->suites.count - 1];
+    JunitSuite suite = *innermost(junit);
     const char *name = attribute(junit, attributes, "name");
     const char *file = attribute(junit, attributes, "file");
+    /* Mocha writes the suites within its root beside it, and under Cypress only that has the file.
+     */
+    if (text_equal(name, "Root Suite")) {
+        innermost(junit)->file = file;
+    }
+    suite.time = attribute(junit, attributes, "time");
     suite.name = name != NULL ? name : suite.name;
     suite.file = file != NULL ? file : is_source_file(name) ? name : suite.file;
     suite.is_pytest = suite.is_pytest || text_equal(name, "pytest");
@@ -136,6 +145,8 @@ static void XMLCALL open_element(void *state, const XML_Char *tag, const XML_Cha
                            junit->lines_before + (int)XML_GetCurrentLineNumber(junit->parser)};
         PUSH(junit->reader->scratch, junit->cases, found);
         junit->in_case = true;
+    } else if (text_equal(tag, "property")) {
+        innermost(junit)->is_go |= text_equal(attribute(junit, attributes, "name"), "go.version");
     } else if (junit->in_case && text_equal(tag, "skipped")) {
         junit->cases.items[junit->cases.count - 1].timing.skipped = true;
     }
@@ -144,7 +155,14 @@ static void XMLCALL open_element(void *state, const XML_Char *tag, const XML_Cha
 static void XMLCALL close_element(void *state, const XML_Char *tag)
 {
     Junit *junit = state;
-    junit->suites.count -= text_equal(tag, "testsuite") && junit->suites.count > 1;
+    if (text_equal(tag, "testsuite") && junit->suites.count > 1) {
+        JunitSuite suite = junit->suites.items[--junit->suites.count];
+        if (suite.is_go && suite.name != NULL) {
+            JunitCase package = {{.name = suite.name, .class_name = suite.name, .is_setup = true},
+                                 .time = suite.time};
+            PUSH(junit->reader->scratch, junit->cases, package);
+        }
+    }
     junit->in_case = junit->in_case && !text_equal(tag, "testcase");
 }
 
@@ -209,6 +227,7 @@ static bool add_cases(const Junit *junit)
             map_put(reader->scratch, &names, found->timing.name, found);
         }
     }
+    FileTests tests = {0};
     EACH (found, junit->cases) {
         double seconds = NAN;
         if (found->time != NULL && !parse_time(reader, found->time, decimal_commas, &seconds)) {
@@ -216,8 +235,15 @@ static bool add_cases(const Junit *junit)
             return diag_error(reader->diags, place, "bad-timing",
                               "time=\"%s\" is not a number of seconds", found->time);
         }
-        if (!is_subtest(reader, found, &names) &&
-            !reader_add(reader, found->timing, seconds, found->line)) {
+        bool added = true;
+        if (found->timing.is_setup) {
+            added = reader_add_file_time(reader, found->timing, tests, seconds);
+            tests = (FileTests){0};
+        } else if (!is_subtest(reader, found, &names)) {
+            added = reader_add(reader, found->timing, seconds, found->line);
+            file_tests_add(&tests, seconds);
+        }
+        if (!added) {
             return false;
         }
     }

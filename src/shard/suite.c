@@ -1,3 +1,4 @@
+/* Groups timed tests into the pieces that are laid out. */
 #include "ciplan/shard/suite.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@ static const char *piece_name(const Timing *timing, Grouping by)
     return by != BY_TEST && timing->class_name != NULL ? timing->class_name : timing->name;
 }
 
-static int compare_pieces(const void *a, const void *b)
+int pieces_longest_first(const void *a, const void *b)
 {
     const Piece *first = a;
     const Piece *second = b;
@@ -25,8 +26,9 @@ static int compare_pieces(const void *a, const void *b)
  * classes, which would otherwise run twice. Likewise a class takes in those within it. */
 static const char *outermost(Arena *arena, const Map *groups, const char *name)
 {
-    for (const char *at = strstr(name, "::"); at != NULL; at = strstr(at + 2, "::")) {
-        const char *outer = map_get(groups, arena_strndup(arena, name, (size_t)(at - name)));
+    Strings around = names_around(arena, name);
+    EACH (candidate, around) {
+        const char *outer = map_get(groups, *candidate);
         if (outer != NULL) {
             return outer;
         }
@@ -45,7 +47,8 @@ static bool group(Arena *arena, const TimingList *tests, Suite *suite, Diagnosti
     Map by_name = {0};
     Piece *pieces = NEW_ARRAY(arena, Piece, tests->count);
     EACH (test, *tests) {
-        if (test->is_setup && suite->by != BY_FILE) {
+        if (test->is_setup && suite->by != BY_FILE && map_get(&classes, test->name) == NULL) {
+            suite->shared_micros += test->micros > 0 ? test->micros : 0;
             continue;
         }
         const char *name = piece_name(test, suite->by);
@@ -59,7 +62,11 @@ static bool group(Arena *arena, const TimingList *tests, Suite *suite, Diagnosti
             }
         }
         piece->micros += test->micros;
-        suite->total_micros += test->micros;
+    }
+    for (size_t i = 0; i < suite->pieces.count; i++) {
+        /* The medians of a file's own time and of its tests' may be from different reports. */
+        pieces[i].micros = pieces[i].micros > 0 ? pieces[i].micros : 0;
+        suite->total_micros += pieces[i].micros;
         if (suite->total_micros > MOST_MICROS) {
             return diag_error(diags, NOWHERE, "limit",
                               "the tests add up to more than the limit of 1,000 years");
@@ -67,7 +74,7 @@ static bool group(Arena *arena, const TimingList *tests, Suite *suite, Diagnosti
     }
     suite->pieces.items = pieces;
     suite->pieces.capacity = tests->count;
-    SORT(suite->pieces, compare_pieces);
+    SORT(suite->pieces, pieces_longest_first);
     return true;
 }
 
@@ -116,6 +123,12 @@ bool suite_build(Arena *arena, const TimingList *timings, const Source *list, Gr
     if (suite->pieces.count == 0) {
         return diag_error(diags, (Place){.file = list != NULL ? list->path : NULL}, "no-tests",
                           "%s no tests", list != NULL ? "the list has" : "the timings have");
+    }
+    if (suite->shared_micros > suite->total_micros / 4) {
+        diag_warn(diags, NOWHERE, "file-time-left-out",
+                  "files or packages take %.1f s beyond their tests, which is in no shard's time; "
+                  "--by file counts it",
+                  (double)suite->shared_micros / SECOND_MICROS);
     }
     if (suite->total_micros == 0) {
         diag_warn(diags, NOWHERE, "no-timings", "every time is 0, so tests are split by count");

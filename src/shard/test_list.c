@@ -1,24 +1,10 @@
-/* The list of today's tests, and how its names find their times. */
-#include "ciplan/shard/suite.h"
+/* Reads the list of today's tests from what test runners and git print. */
+#include "ciplan/shard/test_list.h"
 
+#include "ciplan/base/file.h"
+
+#include <stdlib.h>
 #include <string.h>
-
-/* A line of the list, with the time of all that it stands for. */
-typedef struct {
-    Timing timing;
-    bool is_timed;
-} Listed;
-
-typedef struct {
-    VEC(Listed *) entries;
-    Map by_name;
-    Map by_ending; /* "b/c" and "c" for "a/b/c"; of several names, the least has it */
-} TestList;
-
-static const char *without_dot_slash(const char *name)
-{
-    return text_starts_with(name, "./") ? name + 2 : name;
-}
 
 /* The last line of `pytest --collect-only -q`. */
 static bool is_pytest_count(const char *line)
@@ -27,10 +13,11 @@ static bool is_pytest_count(const char *line)
     return counts && strstr(line, "::") == NULL && strstr(line, " collected") != NULL;
 }
 
-/* What `go test -list` prints for each package. */
-static bool is_go_summary(const char *line)
+/* What `go test -list` prints for each package, and `playwright test --list` around its tests. */
+static bool is_summary(const char *line)
 {
-    return text_starts_with(line, "ok  \t") || text_starts_with(line, "?   \t");
+    return text_starts_with(line, "ok  \t") || text_starts_with(line, "?   \t") ||
+           text_equal(line, "Listing tests:") || text_matches("Total: * in * file*", line, '*');
 }
 
 /* Shards made from a list that is not whole would pass without running the rest. */
@@ -45,39 +32,68 @@ static const char *fault_of(const char *line)
     return NULL;
 }
 
-static void add_entry(Arena *arena, TestList *list, const char *name)
+static const char *without_colours(Arena *arena, const char *line)
 {
-    Listed *entry = map_get(&list->by_name, without_dot_slash(name));
-    if (entry == NULL) {
-        entry = NEW(arena, Listed);
-        map_put(arena, &list->by_name, without_dot_slash(name), entry);
-        PUSH(arena, list->entries, entry);
+    if (strchr(line, '\x1b') == NULL) {
+        return line;
     }
-    if (entry->timing.name == NULL || strcmp(name, entry->timing.name) < 0) {
-        entry->timing = timing_of_name(arena, name);
+    Buffer plain = {.arena = arena};
+    for (const char *at = NULL; (at = strstr(line, "\x1b[")) != NULL;) {
+        buffer_append(&plain, line, (size_t)(at - line));
+        line = at + 2 + strspn(at + 2, "0123456789;");
+        line += *line != '\0';
     }
+    buffer_puts(&plain, line);
+    return text_trim(arena, buffer_text(&plain));
 }
 
-static void index_endings(Arena *arena, TestList *list)
+/* Git writes a path with unusual characters as a string of C. */
+static const char *unquoted(Arena *arena, const char *line)
 {
-    EACH (entry, list->entries) {
-        const char *name = (*entry)->timing.name;
-        for (const char *at = strchr(name, '/'); at != NULL; at = strchr(at + 1, '/')) {
-            const Listed *other = map_get(&list->by_ending, at + 1);
-            if (other == NULL || strcmp(name, other->timing.name) < 0) {
-                map_put(arena, &list->by_ending, at + 1, *entry);
-            }
+    static const char LETTERS[] = "abtnvfr";
+    if (!text_matches("\"*\\*\"", line, '*')) {
+        return line;
+    }
+    Buffer path = {.arena = arena};
+    for (const char *at = line + 1, *end = line + strlen(line) - 1; at < end; at++) {
+        if (*at != '\\') {
+            buffer_putc(&path, *at);
+        } else if (strspn(++at, "01234567") >= 3) {
+            buffer_putc(&path, (char)strtol(arena_strndup(arena, at, 3), NULL, 8));
+            at += 2;
+        } else {
+            const char *letter = strchr(LETTERS, *at);
+            buffer_putc(&path, (char)(letter != NULL ? '\a' + (letter - LETTERS) : *at));
         }
     }
+    const Source *decoded =
+        source_decode(arena, path.data, path.length, line, path.length * 4, NULL);
+    return decoded != NULL ? decoded->text : line;
+}
+
+/* The file in Vitest's "[project] file > title" and Playwright's "[project] › file:3:5 › title". */
+static const char *without_project_and_title(Arena *arena, const char *line)
+{
+    static const char ARROW[] = "\u203a ";
+    const char *project_end = *line == '[' ? strstr(line, "] ") : NULL;
+    const char *file = project_end != NULL && !file_exists(line) ? project_end + 2 : line;
+    file += text_starts_with(file, ARROW) ? strlen(ARROW) : 0;
+    const char *title = strstr(file, " \u203a ");
+    title = title != NULL ? title : strstr(file, " > ");
+    if (title != NULL) {
+        char *place = arena_strndup(arena, file, (size_t)(title - file));
+        file = strstr(place, "::") == NULL ? timing_of_name(arena, place).file : line;
+    }
+    return path_is_javascript(file) ? file : line;
 }
 
 /* pytest's warnings and coverage stand between a banner and its count. */
-static bool read_list(Arena *arena, const Source *source, TestList *list, Diagnostics *diags)
+bool test_list_read(Arena *arena, const Source *source, Strings *names, Diagnostics *diags)
 {
     bool under_banner = false;
     int number = 0;
     for (const char *at = source->text; *at != '\0';) {
-        const char *line = timings_next_line(arena, &at);
+        const char *line = without_colours(arena, timings_next_line(arena, &at));
         const char *fault = fault_of(line);
         number++;
         if (fault != NULL) {
@@ -89,86 +105,11 @@ static bool read_list(Arena *arena, const Source *source, TestList *list, Diagno
         } else if (text_matches("===*= * =*===", line, '*') ||
                    text_matches("---*- coverage: *", line, '*')) {
             under_banner = true;
-        } else if (*line != '\0' && !under_banner && !is_go_summary(line)) {
-            add_entry(arena, list, line);
+        } else if (*line != '\0' && !under_banner && !is_summary(line)) {
+            PUSH(arena, *names, without_project_and_title(arena, unquoted(arena, line)));
         }
     }
-    if (under_banner) {
-        return diag_error(diags, (Place){.file = source->path}, "bad-list",
-                          "the list has a banner like pytest's, but not its closing count");
-    }
-    index_endings(arena, list);
-    return true;
-}
-
-/* A report may have /home/me/app/src/a.test.js where the list has src/a.test.js, and
- * example.com/pkg::TestA where it has TestA. */
-static Listed *find_by_ending(const TestList *list, const char *name)
-{
-    for (const char *at = name; (at = strpbrk(at, "/:")) != NULL;) {
-        at += text_starts_with(at, "::") ? 2 : 1;
-        Listed *entry = map_get(&list->by_name, at);
-        if (entry != NULL) {
-            return entry;
-        }
-    }
-    return NULL;
-}
-
-/* The entry for the test itself, else for its class, else for its file. */
-static Listed *find_entry(const TestList *list, const Timing *timing)
-{
-    const char *names[] = {timing->name, timing->class_name, timing->file};
-    Listed *entry = NULL;
-    for (size_t i = 0; i < COUNT_OF(names) && entry == NULL; i++) {
-        entry = names[i] != NULL ? map_get(&list->by_name, without_dot_slash(names[i])) : NULL;
-    }
-    for (size_t i = 0; i < COUNT_OF(names) && entry == NULL; i++) {
-        entry = names[i] != NULL ? find_by_ending(list, names[i]) : NULL;
-    }
-    /* Playwright's reports leave out the folder of the tests. */
-    for (size_t i = 0; i < COUNT_OF(names) && entry == NULL; i++) {
-        entry = names[i] != NULL ? map_get(&list->by_ending, without_dot_slash(names[i])) : NULL;
-    }
-    return entry;
-}
-
-bool suite_apply_list(Arena *arena, Suite *suite, TimingList *timings, const Source *source,
-                      Diagnostics *diags)
-{
-    TestList list = {0};
-    if (!read_list(arena, source, &list, diags)) {
-        return false;
-    }
-    EACH (timing, *timings) {
-        Listed *entry = find_entry(&list, timing);
-        suite->dropped_tests += entry == NULL && !timing->is_setup;
-        if (entry != NULL) {
-            entry->timing.micros += timing->micros;
-            entry->is_timed = true;
-        }
-    }
-    VEC(int64_t) known = {0};
-    EACH (entry, list.entries) {
-        if ((*entry)->is_timed) {
-            PUSH(arena, known, (*entry)->timing.micros);
-        }
-    }
-    suite->new_tests = list.entries.count - known.count;
-    suite->typical_micros =
-        known.count > 0 ? micros_median(known.items, known.count) : (int64_t)SECOND_MICROS;
-    if (known.count == 0 && list.entries.count > 0) {
-        diag_warn(diags, (Place){.file = source->path}, "no-timings",
-                  "no listed test has a time, so they are split by count%s%s",
-                  timings->count > 0 ? "; the timings have names such as " : "",
-                  timings->count > 0 ? timings->items[0].name : "");
-    }
-    TimingList listed = {0};
-    EACH (entry, list.entries) {
-        Timing timing = (*entry)->timing;
-        timing.micros = (*entry)->is_timed ? timing.micros : suite->typical_micros;
-        PUSH(arena, listed, timing);
-    }
-    *timings = listed;
-    return true;
+    return !under_banner ||
+           diag_error(diags, (Place){.file = source->path}, "bad-list",
+                      "the list has a banner like pytest's, but not its closing count");
 }

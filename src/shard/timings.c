@@ -1,3 +1,4 @@
+/* Gathers the times of tests from any number of reports, in any of the formats. */
 #include "ciplan/base/clock.h"
 #include "ciplan/base/file.h"
 #include "ciplan/shard/readers.h"
@@ -22,27 +23,6 @@ struct TimedTest {
     Timing timing;
     Sample *samples; /* one for each report that timed it, the last first */
 };
-
-Timing timing_of_name(Arena *arena, const char *name)
-{
-    const char *file_end = strstr(name, "::");
-    if (file_end == NULL) {
-        /* RSpec's and Playwright's a_spec.rb[1:2] and a.spec.ts:12 */
-        const char *dot = strrchr(name, '.');
-        const char *place = dot != NULL ? strpbrk(dot, "[:") : NULL;
-        bool has_place = place != NULL && place[strspn(place, "[]:0123456789")] == '\0';
-        const char *file = has_place ? arena_strndup(arena, name, (size_t)(place - name)) : name;
-        return (Timing){.name = name, .class_name = file, .file = file};
-    }
-    const char *parameters = file_end + strcspn(file_end, "[");
-    const char *class_end = file_end;
-    for (const char *at = file_end; at != NULL && at < parameters; at = strstr(at + 2, "::")) {
-        class_end = at;
-    }
-    return (Timing){.name = name,
-                    .class_name = arena_strndup(arena, name, (size_t)(class_end - name)),
-                    .file = arena_strndup(arena, name, (size_t)(file_end - name))};
-}
 
 /* Reports may disagree on a test's class or file; the choice must not depend on their order. */
 static void keep_least(Arena *arena, const char **kept, const char *text)
@@ -76,7 +56,7 @@ bool reader_add(const Reader *reader, Timing timing, double seconds, int line)
     if (timing.name == NULL || *timing.name == '\0') {
         return diag_error(reader->diags, place, "bad-timing", "a test has no name");
     }
-    if (seconds < 0 || seconds > LONGEST_TEST_DAYS * DAY_SECONDS) {
+    if ((seconds < 0 && !timing.is_setup) || fabs(seconds) > LONGEST_TEST_DAYS * DAY_SECONDS) {
         return diag_error(
             reader->diags, place, "bad-timing",
             "\"%s\" takes %g seconds; a test's time is from 0 to the limit of %d days", timing.name,
@@ -86,7 +66,7 @@ bool reader_add(const Reader *reader, Timing timing, double seconds, int line)
     if (isnan(seconds)) {
         return true;
     }
-    timings->read_seconds += seconds;
+    timings->read_seconds += fabs(seconds);
     if (timings->read_seconds > LONGEST_TOTAL_YEARS * 365.0 * DAY_SECONDS) {
         return diag_error(reader->diags, place, "limit",
                           "the tests add up to more than the limit of %d years",
@@ -99,6 +79,22 @@ bool reader_add(const Reader *reader, Timing timing, double seconds, int line)
     test->samples->micros += llround(seconds * SECOND_MICROS);
     test->samples->ran = test->samples->ran || !timing.skipped;
     return true;
+}
+
+void file_tests_add(FileTests *tests, double seconds)
+{
+    if (!isnan(seconds)) {
+        tests->seconds += seconds;
+        tests->longest_seconds = fmax(tests->longest_seconds, seconds);
+    }
+}
+
+bool reader_add_file_time(const Reader *reader, Timing file, FileTests tests, double seconds)
+{
+    /* Far less than one of its tests is no measurement, as for a result from Go's cache. */
+    bool is_measured = seconds >= tests.longest_seconds / 2;
+    return reader_add(reader, file,
+                      is_measured ? fmax(seconds, tests.longest_seconds) - tests.seconds : NAN, 0);
 }
 
 Place reader_place(const Reader *reader, const char *at)

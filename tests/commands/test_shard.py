@@ -79,6 +79,30 @@ class Formats(ShardTest):
               '<testcase classname="p" name="TestA" time="3"/></testsuite>'
         self.assertEqual(self.read(xml), {"p::TestA": 3})
 
+    def test_a_go_package_takes_its_own_time(self):
+        tests = (("pass", "TestA", 30), ("pass", "TestB", 30))
+        for why, elapsed, seconds in (("a slow TestMain", 100, 100), ("parallel tests", 31, 31), ("the cache", 0, 60)):
+            events = go_events(*tests) + json.dumps({"Action": "pass", "Package": "x.org/p", "Elapsed": elapsed})
+            cases = "".join(f'<testcase classname="x.org/p" name="{name}" time="{time}"/>' for _, name, time in tests)
+            xml = f'<testsuite name="x.org/p" time="{elapsed}"><properties><property name="go.version"/></properties>{cases}</testsuite>'
+            for report in (events, xml):
+                with self.subTest(why, report=report):
+                    self.assertEqual(self.read(report, "--by", "class"), {"x.org/p": seconds})
+                    self.assertEqual(self.times("report", "--tests=-", stdin="x.org/p\n"), {"x.org/p": seconds})
+                    listed = "x.org/p::TestA\nx.org/p::TestB\n"
+                    self.assertEqual(self.times("report", "--tests=-", "--by=file", stdin=listed), {"x.org/p": seconds})
+                    self.assertEqual(self.times("report"), {"x.org/p::TestA": 30, "x.org/p::TestB": 30})
+                    self.assertEqual("file-time-left-out" in self.ciplan("shard", "report").stderr, elapsed == 100)
+
+    def test_a_listed_go_package_without_tests_takes_no_time(self):
+        self.write("report", go_events(("pass", "TestA", 30)) + '{"Action":"skip","Package":"x.org/q","Elapsed":0}')
+        self.assertEqual(self.times("report", "--tests=-", stdin="x.org/p\nx.org/q\n"), {"x.org/p": 30, "x.org/q": 0})
+
+    def test_cypress_names_the_file_beside_its_suites(self):
+        spec = '<testsuite name="Root Suite" file="{0}.cy.js"/><testsuite name="S"><testcase name="t" time="{1}"/></testsuite>'
+        report = f'<testsuites>{spec.format("a", 1)}{spec.format("b", 2)}</testsuites>'
+        self.assertEqual(self.read(report, "--by", "file"), {"a.cy.js": 1, "b.cy.js": 2})
+
     def test_jest_and_vitest(self):
         tests = [
             {"ancestorTitles": ["cart"], "title": "adds", "status": "passed", "duration": 1500},
@@ -97,11 +121,6 @@ class Formats(ShardTest):
         ]}
         report = {"suites": [{"title": "a.spec.ts", "file": "a.spec.ts", "suites": [{"title": "cart", "specs": [spec]}]}]}
         self.assertEqual(self.read(report), {"a.spec.ts::cart::pays": 7})
-
-    def test_a_list_may_name_the_folder_that_a_report_leaves_out(self):
-        self.write("t.json", '{"a.spec.ts::pays": 7, "sub/b.spec.ts::x": 1}')
-        listed = self.times("t.json", "--tests", "-", stdin="e2e/a.spec.ts\ne2e/sub/b.spec.ts\n")
-        self.assertEqual(listed, {"e2e/a.spec.ts": 7, "e2e/sub/b.spec.ts": 1})
 
     def test_a_test_without_a_title_does_not_stand_for_its_file(self):
         for report in (
@@ -167,6 +186,99 @@ class Formats(ShardTest):
             with self.subTest(content):
                 self.write("bad", content)
                 self.assertRegex(self.refused("shard", "bad"), message)
+
+
+class Lists(ShardTest):
+    def listed(self, timings, *lines):
+        self.write("t.json", json.dumps(timings))
+        self.write("all.txt", "\n".join(lines))
+        return self.times("t.json", "--tests", "all.txt")
+
+    def warnings(self):
+        return [warning["code"] for warning in self.json("shard", "t.json", "--tests", "all.txt")["warnings"]]
+
+    def test_paths_may_start_otherwise_on_either_side(self):
+        files = {"login.spec.ts": 1, "admin/login.spec.ts": 2, "app/login.spec.ts": 4, "app/app/login.spec.ts": 8}
+        for timed in ("", "./", "/ci/app/", "C:\\a\\"):
+            for listed in ("", "e2e/", "/srv/app/"):
+                with self.subTest(timed=timed, listed=listed):
+                    spelled = {timed + name.replace("/", timed[-1:] or "/") + "::x": time for name, time in files.items()}
+                    expected = {listed + name: time for name, time in files.items()}
+                    self.assertEqual(self.listed(spelled, *expected), expected)
+
+    def test_reports_of_several_checkouts_do_not_add_up(self):
+        timings = {"/one/a.js::x": 1, "/one/b.js::x": 2, "/two/b.js::x": 2, "/two/c.js::x": 4}
+        self.assertEqual(self.listed(timings, "/srv/a.js", "/srv/b.js", "/srv/c.js"), {"/srv/a.js": 1, "/srv/b.js": 2, "/srv/c.js": 4})
+
+    def test_a_new_file_does_not_take_the_time_of_a_namesake(self):
+        self.assertEqual(self.listed({"a/x.js": 1, "b/y.js": 3, "old/z.js": 90}, "a/x.js", "b/y.js", "new/x.js", "new/z.js"),
+                         {"a/x.js": 1, "b/y.js": 3, "new/x.js": 2, "new/z.js": 2})
+        self.assertEqual(self.warnings(), ["many-untimed"])
+
+    def test_a_few_new_tests_are_no_cause_to_warn(self):
+        self.listed({f"t{i}": 1 for i in range(20)}, *(f"t{i}" for i in range(22)))
+        self.assertEqual(self.warnings(), [])
+
+    def test_a_name_takes_in_those_within_it(self):
+        timings = {"x.Outer::a": 1, "x.Outer$Inner::b": 2, "x.Outer$Inner$Most::c": 4, "x.OuterTwo::d": 8}
+        self.assertEqual(self.listed(timings, "x.Outer", "x.OuterTwo"), {"x.Outer": 7, "x.OuterTwo": 8})
+        self.assertEqual(self.times("t.json", "--by=class"), {"x.Outer": 7, "x.OuterTwo": 8})
+        timings = {"a.py::A::B::x": 1, "a.py::y[1]": 2, "a.py::y[2]": 4, "p::TestGo": 8}
+        self.assertEqual(self.listed(timings, "a.py::A", "a.py::y", "TestGo"), {"a.py::A": 1, "a.py::y": 6, "TestGo": 8})
+
+    def test_a_group_of_xdist_is_no_part_of_a_name(self):
+        expected = {"a.py::x": 1, "a.py::y[a@b]": 2, "a.py::z[a@b]": 4, "x/@scope/c.js": 8}
+        timings = {"a.py::x@db": 1, "a.py::y[a@b]@db": 2, "a.py::z[a@b]": 4, "x/@scope/c.js": 8}
+        self.assertEqual(self.listed(timings, *expected), expected)
+        self.assertEqual(self.times("t.json"), expected)
+
+    def test_lists_as_tools_print_them(self):
+        timings = {"größe.spec.ts": 1, 'a "b".spec.ts': 2}
+        for lines in (
+            [r'"gr\303\266\303\237e.spec.ts"', r'"a \"b\".spec.ts"'],
+            [f"[{project}] {name}" for name in timings for project in ("unit", "web (chromium)")],
+            [f"{name} > cart > adds" for name in timings],
+            ["Listing tests:", *(f"  [webkit] › {name}:3:5 › adds" for name in timings), "Total: 2 tests in 2 files"],
+            [*timings, "", "\x1b[32m\x1b[32m2 tests collected\x1b[0m\x1b[32m in 0.01s\x1b[0m\x1b[0m"],
+        ):
+            self.assertEqual(self.listed(timings, *lines), timings)
+        others = {"[fast] sorts": 1, '"quoted"': 2, "a.js::b > c": 4}
+        self.assertEqual(self.listed(others, *others), others)
+
+
+class Arguments(ShardTest):
+    """tests/install/test_runners.py gives them to the real runners."""
+
+    def shards(self, timings, count, *args):
+        self.write("t.json", json.dumps(timings))
+        done = [self.ciplan("shard", "t.json", f"--shards={count}", f"--index={i + 1}", *args) for i in range(count)]
+        self.messages = done[0].stderr
+        return [each.stdout.splitlines() for each in done]
+
+    def test_jest_gets_exact_paths(self):
+        self.assertEqual(self.shards({"[id].test.js::a": 2, "-x.test.js::b": 1}, 3, "--for=jest"), [
+            ["--runTestsByPath", "[id].test.js"], ["--runTestsByPath", "./-x.test.js"], ["--passWithNoTests", "ciplan-empty-shard"]])
+        self.assertIn("whole files", self.refused("shard", "t.json", "--for=jest", "--by=test"))
+
+    def test_playwright_gets_patterns_that_fit_one_file(self):
+        self.assertEqual(self.shards({"a.ts": 2, "(b)/a.ts": 1}, 2, "--for=playwright"),
+                         [[r"/(?<!/\(b\))/a\.ts$/"], [r"//\(b\)/a\.ts$/"]])
+
+    def test_files_that_vitest_cannot_tell_apart_share_a_shard(self):
+        timings = {"app/a.js": 4, "lib/app/a.js": 1, "app/deep/BA.jsx": 1, "web/a.js": 2, "app/c.js": 1}
+        self.assertEqual(self.shards(timings, 3, "--for=vitest"),
+                         [["app/a.js", "app/deep/BA.jsx", "lib/app/a.js"], ["web/a.js"], ["app/c.js"]])
+        self.assertIn("tied-files", self.messages)
+        self.assertEqual(self.times("t.json", "--for=vitest"), timings)
+
+    def test_plain_names_warn_where_a_runner_would_misread_them(self):
+        for names, warns in ((["a.js", "b.js"], False), (["c++.js", "b.js"], True), (["a.js", "x/a.js"], True), (["a.py::x[1]", "b.py"], False)):
+            self.assertEqual(self.shards(dict(zip(names, (2, 1))), 2), [[name] for name in names])
+            self.assertEqual("names-as-patterns" in self.messages, warns)
+
+    def test_a_list_that_xargs_would_split_warns(self):
+        self.shards({f"{i:0200}.js": 1 for i in range(700)}, 1, "--for=jest")
+        self.assertIn("long-arguments", self.messages)
 
 
 class Layouts(ShardTest):

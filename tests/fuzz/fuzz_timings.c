@@ -1,5 +1,5 @@
 /* The input is a report of test timings in any format, and also serves as a list of tests. */
-#include "ciplan/shard/suite.h"
+#include "ciplan/shard/test_runner.h"
 #include "fuzz.h"
 
 void fuzz(const FuzzInput *input)
@@ -17,9 +17,17 @@ void fuzz(const FuzzInput *input)
         Suite suite;
         suite_build(input->arena, &typical, input->source, by, &suite, input->diags);
         suite_build(input->arena, &typical, NULL, by, &suite, input->diags);
+        if (suite.pieces.count > 0) {
+            suite_tie_namesakes(input->arena, &suite, input->diags);
+        }
+        Strings names = {0};
         EACH (piece, suite.pieces) {
+            PUSH(input->arena, names, piece->name);
             assert(*piece->name != '\0' && piece->micros >= 0);
             assert(piece == suite.pieces.items || piece->micros <= piece[-1].micros);
         }
+        Strings patterns = test_runner_arguments(input->arena, TEST_RUNNER_PLAYWRIGHT, &suite,
+                                                 &names, input->diags);
+        assert(names.count == 0 || patterns.count == names.count);
     }
 }

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     double seconds;    /* with the overhead */
-    VEC(Piece) pieces; /* longest first */
+    VEC(Piece) pieces; /* longest first; in place of one that has parts, those */
 } Shard;
 
 typedef struct {

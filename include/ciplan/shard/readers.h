@@ -14,6 +14,16 @@ typedef struct {
 
 /* Copies the strings. `seconds` is NAN for a test without a time. False after an error. */
 bool reader_add(const Reader *reader, Timing timing, double seconds, int line);
+
+/* The tests of one file or package in one report. */
+typedef struct {
+    double seconds, longest_seconds;
+} FileTests;
+
+void file_tests_add(FileTests *tests, double seconds);
+/* Adds what makes the tests come to `seconds`, the time of their whole file. That may be NAN. */
+bool reader_add_file_time(const Reader *reader, Timing file, FileTests tests, double seconds);
+
 /* The place of a byte of the source. */
 Place reader_place(const Reader *reader, const char *at);
 /* "a::b"; an empty or NULL part is left out. */

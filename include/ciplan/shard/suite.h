@@ -6,15 +6,21 @@
 
 typedef enum { BY_TEST, BY_CLASS, BY_FILE } Grouping;
 
-typedef struct {
+typedef struct Piece {
     const char *name;
     int64_t micros;
+    const struct Piece *parts; /* files that must share a shard; or NULL */
+    size_t part_count;
 } Piece;
+
+/* For SORT. */
+int pieces_longest_first(const void *a, const void *b);
 
 typedef struct {
     Grouping by;
     VEC(Piece) pieces; /* longest first, then by name: the same for any order of input */
     int64_t total_micros;
+    int64_t shared_micros;  /* what files take beyond their tests, where no piece is the file */
     size_t new_tests;       /* listed, but not timed */
     int64_t typical_micros; /* what each of those is taken to need */
     size_t dropped_tests;   /* timed, but not listed */

@@ -17,7 +17,7 @@ typedef struct {
     const char *file;       /* NULL where the report does not say */
     int64_t micros;
     bool skipped;  /* its time then counts only if no report saw it run */
-    bool is_setup; /* no test, but what its file takes beyond its tests */
+    bool is_setup; /* no test, but its file's time less its tests'; below 0 if they overlap */
     bool is_guess; /* not skipped, yet no report has its time */
 } Timing;
 
@@ -46,6 +46,12 @@ TimingList timings_typical(const Timings *timings);
 char *timings_next_line(Arena *arena, const char **at);
 /* Takes class and file from a name such as a/b.py::Class::test[1] or a/b_spec.rb[1:2]. */
 Timing timing_of_name(Arena *arena, const char *name);
+/* The names that take in this one, outermost first: a, a$B and a$B::c for a$B::c[1]. */
+Strings names_around(Arena *arena, const char *name);
+/* "a" for "./a". */
+const char *path_without_dot(const char *path);
+/* TypeScript too. */
+bool path_is_javascript(const char *path);
 /* Sorts `micros`. There must be at least one. */
 int64_t micros_median(int64_t *micros, size_t count);
 
