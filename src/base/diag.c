@@ -1,3 +1,4 @@
+/* Collects errors and warnings, each once. */
 #include "ciplan/base/diag.h"
 
 #include "ciplan/base/text.h"
@@ -19,6 +20,7 @@ static void add(Diagnostics *diags, Diagnostic diagnostic)
         }
     }
     if (alike < MOST_OF_A_SEVERITY) {
+        diagnostic.place.file = arena_strdup(diags->arena, diagnostic.place.file);
         PUSH(diags->arena, diags->list, diagnostic);
     }
 }

@@ -149,9 +149,7 @@ static bool read_folder(Builder *builder, const char *folder, Strings *folders)
         if (is_passed_over(*name) || (is_store && is_store_file(*name))) {
             continue;
         }
-        /* Diagnostics keep the path. */
-        Arena *lasting = builder->diags != NULL ? builder->diags->arena : builder->scratch;
-        const char *path = path_join(lasting, folder, *name);
+        const char *path = path_join(builder->scratch, folder, *name);
         struct stat status;
         if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
             PUSH(builder->scratch, *folders, path);

@@ -28,8 +28,8 @@ typedef struct {
     size_t error_count; /* repeats count too, so a rise always shows that a step failed */
 } Diagnostics;
 
-/* A repeat of a listed diagnostic is not listed again. `diags` may be NULL, to discard. The strings
- * of `place` and `code` are not copied. Returns false, for `return diag_error(...)`. */
+/* A repeat of a listed diagnostic is not listed again. `diags` may be NULL, to discard. `code` and
+ * the text of `place` are not copied. Returns false, for `return diag_error(...)`. */
 bool diag_error(Diagnostics *diags, Place place, const char *code, const char *format, ...)
     PRINTF_LIKE(4, 5);
 void diag_warn(Diagnostics *diags, Place place, const char *code, const char *format, ...)
