@@ -3,6 +3,7 @@
 
 #include "ciplan/recorded/keyed.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* One leg on one commit, from its first failure. */
@@ -58,9 +59,12 @@ static bool passes_after(const Fact *fact, const Fact *failure)
 static Episode *open_episode(const FlakeSearch *search, uint64_t key)
 {
     int latest = index_get(&search->latest, key);
-    Episode *episode =
-        (size_t)latest < search->episodes.count ? search->episodes.items[latest] : NULL;
-    return episode != NULL && episode->passed_in == NULL ? episode : NULL;
+    if (latest == NONE) {
+        return NULL;
+    }
+    assert(search->episodes.items != NULL);
+    Episode *episode = search->episodes.items[latest];
+    return episode->passed_in == NULL ? episode : NULL;
 }
 
 /* A new run was not started for a failure's sake, so only a further attempt is charged to it. */
