@@ -17,7 +17,7 @@ const char PROGRAM_STATUSES[] = "0 done; 1 a budget or target is not met, or the
 
 const Command COMMANDS[COMMAND_COUNT] = {
     [COMMAND_EXPAND] = {.name = "expand",
-                        .operands = "[WORKFLOW...]",
+                        .operands = "[OWNER/REPO] [WORKFLOW...]",
                         .summary = "the jobs that GitHub would create",
                         .description = "Lists each job and matrix leg under the name that GitHub "
                                        "gives it, through called workflows. With --event it also "
@@ -42,17 +42,19 @@ const Command COMMANDS[COMMAND_COUNT] = {
 
     [COMMAND_REPORT] = {.name = "report",
                         .run = cmd_report,
-                        .operands = "[WORKFLOW...]",
+                        .operands = "[OWNER/REPO] [WORKFLOW...]",
                         .summary = "where the money and the time went, as recorded",
                         .description = "Adds up the recorded runs by workflow, job, runner and "
                                        "event, at today's list prices. Nothing is simulated.",
                         .examples = "ciplan report\n"
+                                    "# Any repository, without a clone\n"
+                                    "ciplan report acme/app\n"
                                     "# Pull requests of the last two weeks, for a spreadsheet\n"
                                     "ciplan report --since 14d --event pull_request --format csv\n",
                         .formats = TEXT | JSON | MARKDOWN | HTML | CSV},
 
     [COMMAND_SIMULATE] = {.name = "simulate",
-                          .operands = "[WORKFLOW...]",
+                          .operands = "[OWNER/REPO] [WORKFLOW...]",
                           .summary = "cost and wait, from replayed history",
                           .description =
                               "Replays the recorded runs through the workflows as they are now.",
@@ -65,7 +67,7 @@ const Command COMMANDS[COMMAND_COUNT] = {
     [COMMAND_DIFF] =
         {.name = "diff",
          .run = cmd_diff,
-         .operands = "[WORKFLOW...]",
+         .operands = "[OWNER/REPO] [WORKFLOW...]",
          .summary = "cost, wait and checks before and after an edit",
          .description =
              "Replays the same runs before and after an edit, and says what it saves and what it "
@@ -80,7 +82,7 @@ const Command COMMANDS[COMMAND_COUNT] = {
     [COMMAND_CHECK] =
         {.name = "check",
          .run = cmd_check,
-         .operands = "[WORKFLOW...]",
+         .operands = "[OWNER/REPO] [WORKFLOW...]",
          .summary = "diff, held against budgets",
          .description = "Exits with 1 if an edit is over a budget, blocks merges or leaves tests "
                         "unrun. Budgets come from options, or from .github/ciplan.yml at the base.",
@@ -90,7 +92,7 @@ const Command COMMANDS[COMMAND_COUNT] = {
          .formats = TEXT | JSON | MARKDOWN | HTML},
 
     [COMMAND_OPTIMIZE] = {.name = "optimize",
-                          .operands = "[WORKFLOW...]",
+                          .operands = "[OWNER/REPO] [WORKFLOW...]",
                           .summary = "ranked savings, as patches",
                           .description = "Proposes edits, prices each by replaying your history, "
                                          "and ranks those that help, with what each gives up.",
@@ -122,7 +124,7 @@ const Command COMMANDS[COMMAND_COUNT] = {
 
     [COMMAND_BACKTEST] = {.name = "backtest",
                           .run = cmd_backtest,
-                          .operands = "[WORKFLOW...]",
+                          .operands = "[OWNER/REPO] [WORKFLOW...]",
                           .summary = "the model's error on your own history",
                           .description = "Holds the replay against what was recorded, and "
                                          "forecasts the newest runs from the older ones.",

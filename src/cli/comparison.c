@@ -270,6 +270,7 @@ Review *session_review(Session *session, const Budgets *given)
         .suppose = &session->suppose,
         .supposed = supposed->count > 0 ? strings_join(cli->arena, supposed, " ") : NULL,
         .history = &session->history,
+        .next_runs = session->next_runs,
         .options = &session->replay,
         .asked_checks = session->asked_checks,
         .budgets = given != NULL
@@ -281,6 +282,7 @@ Review *session_review(Session *session, const Budgets *given)
     if (session->replay.default_branch_guessed) {
         session_find_branch(session, sides.before);
     }
+    session_find_versions(session, sides.before);
     sides.after = sides.saved = without_broken(session, sides.before, &sides.broken);
     add_stages(session, &sides);
     if (session->edit_options.shard_job != NULL && !add_shard_variants(session, &sides)) {

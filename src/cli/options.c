@@ -64,10 +64,11 @@ const Option OPTIONS[OPTION_COUNT] = {
         "say what changed in the newest SPAN, such as 30d, against the one before"),
     ROW(BILLING, "--billing", "CSV", REPORT, INPUT,
         "GitHub's billing export, to compare the totals with", .flags = TAKES_PATH),
-    ROW(ALL, "--all", NULL, FETCH, INPUT, "take the jobs of every run, not of a sample"),
-    ROW(TIME_LIMIT, "--time-limit", "DURATION", FETCH, INPUT,
-        "stop after this long, keeping what is done (default: 100s; with --all, none)"),
-    ROW(API_URL, "--api-url", "URL", FETCH, INPUT,
+    ROW(ALL, "--all", NULL, FETCH | REPORT, INPUT, "fetch the jobs of every run, not of a sample"),
+    ROW(TIME_LIMIT, "--time-limit", "DURATION", FETCH | REPORT, INPUT,
+        "stop fetching after this long, keeping what is done (default: 100s; for report "
+        "OWNER/REPO, 45s; with --all, none)"),
+    ROW(API_URL, "--api-url", "URL", FETCH | READING_WORKFLOWS, INPUT,
         "the API of GitHub Enterprise (default: $GITHUB_API_URL, else github.com's)"),
 
     ROW(SET, "--set", "[FILE:]PATH=YAML", EDITING | EXPAND, EDITS,

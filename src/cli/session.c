@@ -3,9 +3,11 @@
 #include "ciplan/base/file.h"
 #include "ciplan/cli/base.h"
 #include "ciplan/cli/contexts.h"
+#include "ciplan/cli/recorded_runs.h"
 #include "ciplan/edit/unified.h"
 #include "ciplan/git/git.h"
 #include "ciplan/repo/default_branch.h"
+#include "ciplan/repo/versions.h"
 #include "ciplan/review/changed_files.h"
 
 #include <math.h>
@@ -15,6 +17,7 @@ enum { MOST_TRIALS = 1000000, MOST_THREADS = 1024 };
 bool session_begin(Session *session, Cli *cli)
 {
     *session = (Session){.cli = cli, .edit_options = edit_options_read(cli)};
+    session->next_runs = cli_int(cli, OPTION_NEXT, 1, MOST_TRIALS, 0);
     session->suppose = session->edit_options.suppose;
     session->has_edits =
         session->edit_options.edits.count + session->edit_options.supposed.count > 0;
@@ -127,6 +130,19 @@ void session_find_branch(Session *session, const Project *base)
     }
 }
 
+void session_find_versions(Session *session, const Project *base)
+{
+    /* A draft outside the workflows' folder stands alone, for whatever the runs ran. */
+    EACH (file, base->files) {
+        if (!text_starts_with((*file)->path, WORKFLOWS_FOLDER "/")) {
+            return;
+        }
+    }
+    session->replay.versions =
+        versions_find(session->cli->arena, session_git_root(session), &session->history,
+                      session->replay.default_branch, base);
+}
+
 static void identify_repository(Session *session)
 {
     Arena *arena = session->cli->arena;
@@ -197,8 +213,9 @@ bool session_open(Session *session, Cli *cli)
         !session_load(session, snapshot.files)) {
         return false;
     }
+    session_find_versions(session, session->project);
     if (snapshot.files.count == 0 && session->history.runs.count == 0 && !cli_failed(cli)) {
-        repository_report_empty(session->root, &cli->diags);
+        recorded_runs_report_nothing(session);
     }
     EACH (workflow, session->edited->workflows) {
         const Strings *reported = &session->replay.workflows;

@@ -1,6 +1,7 @@
 #include "ciplan/config/repository.h"
 
 #include "ciplan/base/file.h"
+#include "ciplan/config/store_folder.h"
 #include "ciplan/git/git.h"
 #include "ciplan/workflow/fields.h"
 
@@ -155,9 +156,13 @@ static const Source *read_remote(const void *state, Arena *arena, const char *re
 {
     (void)ref;
     const Remotes *remotes = state;
+    const char *shared = file_exists(path_join(arena, remotes->root, STORE_FOLDER))
+                             ? NULL
+                             : real_path(arena, store_folder(arena, remotes->root));
+    const char *saved = path_join(arena, shared != NULL ? shared : STORE_FOLDER, "remotes");
     const char *folders[] = {setting_lookup(&remotes->folders, repository),
-                             path_join(arena, ".ciplan/remotes", repository),
-                             path_join(arena, ".ciplan/remotes", text_lower(arena, repository))};
+                             path_join(arena, saved, repository),
+                             path_join(arena, saved, text_lower(arena, repository))};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         if (folders[i] == NULL) {
             continue;

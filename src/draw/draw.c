@@ -1,3 +1,4 @@
+/* Draws a run: its conditions, its legs, and for each leg a time, an outcome and a delay. */
 #include "ciplan/draw/donors.h"
 #include "ciplan/explain/claims.h"
 #include "ciplan/explain/runners.h"
@@ -16,53 +17,14 @@ TrialDraws trial_draws_create(Arena *arena, const Scenario *scenario, uint64_t s
 
 void trial_draws_begin(TrialDraws *trial, int number)
 {
+    trial->doubts = number < 0;
+    number = number < 0 ? -1 - number : number;
     trial->trial = number + 1;
     trial->key = hash_mix(hash_mix(0, trial->seed), (uint64_t)number);
 }
 
-static float usual_delay(const Facts *facts, const Runner *runner)
+static void apply_suppositions(const ScenarioLeg *scenario_leg, Time *time)
 {
-    const Numbers *delays = &runner->delays;
-    return delays->count > 0 ? (float)delays->items[(delays->count - 1) / 2] : facts->start_seconds;
-}
-
-static void draw_delay(RunDraws *draws, const ScenarioLeg *scenario_leg, const Fact *fact,
-                       Work *work)
-{
-    const Facts *facts = draws->facts;
-    const Runner *runner = &draws->trial->scenario->runners.list.items[work->runner];
-    bool is_offset =
-        fact != NULL && fact->instance != NONE && facts->instances.items[fact->instance].detached;
-    bool moved = scenario_leg->old_runner != NONE && !is_offset &&
-                 (runner->delays.count > 0 || runner->price.runner_class != RUNNER_OWN);
-    work->known_delay = INFINITY;
-    if (!isnan(facts->options.settings->start_seconds) && !is_offset) {
-        work->delay_seconds = facts->start_seconds;
-    } else if (fact == NULL || isnan(fact->delay) || moved) {
-        work->delay_seconds = usual_delay(facts, runner);
-    } else if (fact->state != FACT_UNSTARTED) {
-        work->delay_seconds = fact->delay;
-    } else {
-        Random random = random_for(draws->key, scenario_leg->key, PURPOSE_DELAY);
-        size_t shorter = numbers_up_to(&runner->delays, fact->delay);
-        size_t longer = runner->delays.count - shorter;
-        work->known_delay = fact->delay;
-        work->delay_seconds =
-            longer > 0 ? (float)runner->delays.items[shorter + random_below(&random, longer)]
-                       : fact->delay + fmaxf(usual_delay(facts, runner), 1);
-    }
-}
-
-static void apply_edits(const Scenario *scenario, const ScenarioLeg *scenario_leg, Time *time)
-{
-    const bool *removed_steps = scenario->jobs.items[scenario_leg->job].removed_steps;
-    if (removed_steps != NULL) {
-        float removed = time->whole != NULL && time->whole->record->step_count > 0
-                            ? fmaxf(steps_seconds(time->whole->record, removed_steps), 0)
-                            : scenario_leg->removed_seconds;
-        time->seconds = fmaxf(time->seconds - removed, fminf(time->seconds, 1));
-        time->known_seconds -= removed;
-    }
     if (!isnan(scenario_leg->speed)) {
         time->seconds /= scenario_leg->speed;
         time->known_seconds /= scenario_leg->speed;
@@ -90,23 +52,58 @@ static void draw_cancellation(const Facts *facts, const Fact *fact, Work *work)
     work->overshoot_seconds = timed_out ? fact->cancel_seconds : 0;
 }
 
-/* A re-run repeats what it repeated then; a new leg goes with the sibling that it is estimated
- * from. */
-static bool is_carried(const RunDraws *draws, const ScenarioLeg *scenario_leg, FactSpan siblings)
+static bool was_run_again(const RunDraws *draws, int leg_id)
+{
+    const Facts *facts = draws->facts;
+    return leg_id != NONE &&
+           span_fact_of_any_work(facts,
+                                 arrival_facts(draws->source, facts->legs.items[leg_id].instance),
+                                 leg_id) != NULL;
+}
+
+/* A re-run repeats what it repeated then. A new leg goes with those that its work comes from. */
+static bool is_carried(const RunDraws *draws, const ScenarioLeg *leg)
 {
     if (draws->run->first || draws->source == NULL) {
         return false;
     }
-    int recorded_leg = scenario_leg->leg_id != NONE && scenario_leg->estimate.origin == ORIGIN_OWN
-                           ? scenario_leg->leg_id
-                           : scenario_leg->estimate.leg_id;
-    if (scenario_leg->reshard != NULL) {
-        size_t count = (size_t)draws->trial->scenario->jobs.items[scenario_leg->job].axis.count;
-        recorded_leg = scenario_leg->reshard->legs.items[(size_t)scenario_leg->reshard->index *
-                                                         scenario_leg->reshard->legs.count / count];
+    const Split *split = leg->split;
+    int guide =
+        split != NULL
+            ? split->legs.items[(size_t)leg->split_index * split->legs.count / (size_t)split->count]
+            : leg->estimate.leg_id;
+    bool again = was_run_again(draws, leg->leg_id) || was_run_again(draws, leg->same_id) ||
+                 was_run_again(draws, guide);
+    for (size_t i = 0; leg->rework != NULL && split == NULL && i < leg->rework->sources.count;
+         i++) {
+        const StepSource *source = &leg->rework->sources.items[i];
+        again = again || (source->from != NULL && !source->is_borrowed &&
+                          was_run_again(draws, source->from->leg_id));
     }
-    return span_fact(siblings, scenario_leg->leg_id) == NULL &&
-           span_fact(siblings, recorded_leg) == NULL;
+    return !again;
+}
+
+static Time time_of_leg(RunDraws *draws, FactSpan siblings, const ScenarioLeg *leg)
+{
+    if (leg->same_id != NONE) {
+        const RecordedLeg *same = &draws->facts->legs.items[leg->same_id];
+        FactSpan own = arrival_facts(draws->source, same->instance);
+        if (span_fact(own, leg->same_id) != NULL) {
+            return time_draw(draws, own, same->instance, leg->same_id, &same->estimate, same->key);
+        }
+    }
+    Time time = leg->split != NULL ? time_of_split(draws, leg)
+                                   : time_draw(draws, siblings, leg->instance, leg->leg_id,
+                                               &leg->estimate, leg->key);
+    if (leg->rework != NULL) {
+        time = time_reworked(draws, leg, time);
+    }
+    if (leg->pace.low != 1 || leg->pace.high != 1) {
+        float pace = (float)guess_draw(draws->trial, leg->pace);
+        time.seconds *= pace;
+        time.known_seconds *= pace;
+    }
+    return time;
 }
 
 static void draw_work(RunDraws *draws, FactSpan siblings, int leg_index, Work *work)
@@ -114,19 +111,16 @@ static void draw_work(RunDraws *draws, FactSpan siblings, int leg_index, Work *w
     const Scenario *scenario = draws->trial->scenario;
     const ScenarioLeg *scenario_leg = &scenario->legs.items[leg_index];
     work->row = leg_index;
-    if (is_carried(draws, scenario_leg, siblings)) {
+    if (is_carried(draws, scenario_leg)) {
         work->carried = true;
         return;
     }
-    Time time = scenario_leg->reshard != NULL
-                    ? time_of_shard(draws, siblings, scenario_leg)
-                    : time_draw(draws, siblings, scenario_leg->instance, scenario_leg->leg_id,
-                                &scenario_leg->estimate, scenario_leg->key);
+    Time time = time_of_leg(draws, siblings, scenario_leg);
     const Fact *own = time.fact;
     const Fact *timed = own != NULL ? own : time.whole;
     work->echoes =
         time.whole != NULL && time.whole->echoes && isnan(scenario_leg->fails_after_seconds);
-    apply_edits(scenario, scenario_leg, &time);
+    apply_suppositions(scenario_leg, &time);
     if (work->runner == UNKNOWN_RUNNER) {
         work->runner =
             timed != NULL && timed->runner != UNKNOWN_RUNNER ? timed->runner : scenario_leg->runner;
@@ -141,34 +135,32 @@ static void draw_work(RunDraws *draws, FactSpan siblings, int leg_index, Work *w
     work->tolerated = failure_is_tolerated(work->leg, draws->source);
     work->outlives = own != NULL && own->outlives;
     work->passed_on_record = own != NULL && own->state == FACT_PASSED && !draws->source_is_drawn;
-    work->failed_on_record = own != NULL && fact_broke(own);
+    work->failed_on_record = own != NULL && fact_broke(own) && time.outcome == RESULT_FAILURE;
 }
 
-/* What no run has shown is true throughout the even trials and false throughout the odd ones. */
-static bool both_ways(const RunDraws *draws)
+/* A new condition that no run shows claims no saving: the job is likely to run. One that the runs
+ * had and never reached is true in every other trial. */
+static void draw_gate(RunDraws *draws, const JobLink *link, const PlanJob *planned, SimJob *job)
 {
-    return draws->trial->trial % 2 == 1;
-}
-
-static void draw_gate(RunDraws *draws, const JobLink *links, const PlanJob *planned, SimJob *job)
-{
-    const ScenarioJob *scenario_job = &draws->trial->scenario->jobs.items[links->job];
-    const JobInstance *facts =
-        links->instance != NONE ? &draws->facts->instances.items[links->instance] : NULL;
-    const Gate *gate = facts != NULL ? arrival_gate(draws->source, links->instance) : NULL;
-    int shown = facts != NULL ? facts->gates_open + facts->gates_shut : 0;
     job->gate = true;
-    if (gate == NULL && shown > 0 && draws->run->first) {
-        job->guessed = facts->gates_open > 0 && facts->gates_shut > 0;
-        gate = arrival_gate(donors_pick(draws, links->instance), links->instance);
-        Random random = random_for(draws->key, planned->key, PURPOSE_GATE);
-        job->gate = random_uniform(&random) * shown < facts->gates_open;
+    if (link->gate_instance == NONE) {
+        job->gate = !guess_turns(draws->trial, hash_text(0, planned->condition.unknown.items[0]));
+        return;
+    }
+    const JobInstance *seen = &draws->facts->instances.items[link->gate_instance];
+    const Gate *gate = arrival_gate(draws->source, link->gate_instance);
+    int shown = seen->gates_open + seen->gates_shut;
+    if (gate == NULL && draws->run->first) {
+        job->guessed = shown == 0 || (seen->gates_open > 0 && seen->gates_shut > 0);
+        gate = shown > 0
+                   ? arrival_gate(donors_pick(draws, link->gate_instance), link->gate_instance)
+                   : NULL;
+        Random random =
+            random_for(draws->key, draws->facts->jobs.items[seen->job_id].key, PURPOSE_GATE);
+        job->gate = shown > 0 ? random_uniform(&random) * shown < seen->gates_open
+                              : draws->trial->trial % 2 == 1;
     }
     job->gate = gate != NULL ? gate->state != GATE_SHUT : job->gate;
-    if (scenario_job->newly_unknown || (shown == 0 && draws->run->first)) {
-        job->guessed = true;
-        job->gate = job->gate && both_ways(draws);
-    }
 }
 
 /* The run whose legs an elastic job has: this one, or else one that got as far. */

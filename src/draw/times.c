@@ -188,24 +188,49 @@ static Time time_of_untimed(RunDraws *draws, const Fact *own, const Estimate *es
     return time;
 }
 
-Time time_draw(RunDraws *draws, FactSpan siblings, int job, int recorded_leg,
+/* Where a leg's steps differed in that run, it takes the times of those that it has now, if they
+ * are further apart than chance would put them. */
+static float work_ratio(const Facts *facts, const Fact *fact, int leg_id)
+{
+    if (fact->leg_id == leg_id || fact->state == FACT_STUCK) {
+        return 1;
+    }
+    const RecordedLeg *then = &facts->legs.items[fact->leg_id];
+    const RecordedLeg *now = &facts->legs.items[leg_id];
+    float gap = now->estimate.seconds - then->estimate.seconds;
+    float chance = now->variance / fmaxf((float)now->passes.count, 1) +
+                   then->variance / fmaxf((float)then->passes.count, 1);
+    return now->passes.count > 1 && gap * gap > 4 * chance
+               ? now->estimate.seconds / fmaxf(then->estimate.seconds, 1)
+               : 1;
+}
+
+Time time_draw(RunDraws *draws, FactSpan siblings, int instance, int leg_id,
                const Estimate *estimate, uint64_t key)
 {
-    const Fact *own = recorded_leg != NONE ? span_fact(siblings, recorded_leg) : NULL;
+    const Fact *own = span_fact_of_any_work(draws->facts, siblings, leg_id);
     if (own != NULL && own->record->untimed && own->state != FACT_CUT) {
         return time_of_untimed(draws, own, estimate, key);
     }
     if (is_whole(own) || (own != NULL && own->state == FACT_STUCK)) {
-        return time_of_fact(own, own, INFINITY);
+        Time time = time_of_fact(own, own, INFINITY);
+        time.seconds *= work_ratio(draws->facts, own, leg_id);
+        return time;
     }
-    float bound = own != NULL && own->state == FACT_CUT ? own->seconds : 0;
+    float bound = own != NULL && own->state == FACT_CUT
+                      ? own->seconds * work_ratio(draws->facts, own, leg_id)
+                      : 0;
     FactSpan guide = siblings;
     bool may_fail = true;
     if (!broke(siblings) && (siblings.count == 0 || count_passed(siblings) < siblings.count)) {
-        guide = arrival_facts(donors_pick(draws, job), job);
-        const Fact *theirs = recorded_leg != NONE ? span_fact(guide, recorded_leg) : NULL;
-        if (is_whole(theirs) && theirs->seconds > bound) {
-            return time_of_fact(theirs, own, bound);
+        guide = arrival_facts(donors_pick(draws, instance), instance);
+        const Fact *theirs = span_fact_of_any_work(draws->facts, guide, leg_id);
+        float seconds =
+            is_whole(theirs) ? theirs->seconds * work_ratio(draws->facts, theirs, leg_id) : 0;
+        if (is_whole(theirs) && seconds > bound) {
+            Time time = time_of_fact(theirs, own, bound);
+            time.seconds = seconds;
+            return time;
         }
         may_fail = !is_whole(theirs);
     }
@@ -222,9 +247,10 @@ Time time_draw(RunDraws *draws, FactSpan siblings, int job, int recorded_leg,
     }
     if (!(time.seconds > bound) && own != NULL && own->state == FACT_CUT) {
         /* It outlasted every pass, as did the ones that hung until their timeout. */
-        const RecordedLeg *known = &draws->facts->legs.items[recorded_leg];
+        const RecordedLeg *known = &draws->facts->legs.items[leg_id];
         float hung = known->passes.count > 0 ? known->hung_seconds : 0;
-        time.seconds = fmaxf(own->record->seconds, fmaxf(bound, hung) + 1);
+        time.seconds = fmaxf(own->record->seconds * work_ratio(draws->facts, own, leg_id),
+                             fmaxf(bound, hung) + 1);
         time.at_least = true;
     }
     time.seconds = isnan(time.seconds) ? 0 : time.seconds;

@@ -1,7 +1,6 @@
 /* Turns runs into arrivals, one for each attempt; without history, makes some up. */
 #include "ciplan/base/clock.h"
 #include "ciplan/explain/explain.h"
-#include "ciplan/scenario/traffic.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -42,9 +41,12 @@ static void add(Explainer *explainer, const RunRecord *run, int workflow_id, int
                 ArrivalKind kind, bool first)
 {
     Facts *facts = explainer->facts;
-    const Workflow *workflow = facts->workflows.items[workflow_id].workflow;
+    /* A re-run uses the files of the first attempt. */
+    WorkflowVersion *version = first ? version_choose(explainer, workflow_id, run)
+                                     : facts->arrivals.items[facts->arrivals.count - 1].version;
     Arrival arrival = {
         .run = run,
+        .version = version,
         .at = at,
         .created = at,
         .person_cancels_at = NAN,
@@ -56,11 +58,12 @@ static void add(Explainer *explainer, const RunRecord *run, int workflow_id, int
         .first = first,
         .cancels = true,
     };
-    if (workflow != NULL && !workflow->broken) {
+    if (version != NULL) {
+        const Workflow *workflow = version->workflow;
         arena_reset(explainer->scratch);
         arrival.is_tag = was_tag(explainer, workflow, run);
         Event event = facts_event(facts, run, attempt, arrival.is_tag);
-        arrival.planned = planner_get(&facts->planner, explainer->scratch, workflow, &event);
+        arrival.planned = planner_get(&facts->planner, explainer->scratch, workflow, &event, NULL);
     }
     facts->workflows.items[workflow_id].arrival_count++;
     PUSH(facts->arena, facts->arrivals, arrival);
@@ -182,8 +185,10 @@ void arrivals_list(Explainer *explainer, const int *workflow_of_run)
         }
     }
     SORT(facts->arrivals, by_time);
+    Commits commits = {.arena = explainer->arena};
     for (size_t i = 0; i < facts->arrivals.count; i++) {
-        const Arrival *arrival = &facts->arrivals.items[i];
+        Arrival *arrival = &facts->arrivals.items[i];
+        arrival->commit = commit_number(&commits, arrival->run, arrival->created);
         index_put(facts->arena, &facts->arrivals_by_run,
                   hash_mix((uintptr_t)arrival->run, (uint64_t)arrival->attempt), (int)i);
     }

@@ -81,12 +81,12 @@ static double root_mean_square(const AxisEffects *effects)
     return sqrt(sum / (double)effects->siblings.count);
 }
 
-const AxisEffects *effects_fit(Arena *arena, const Facts *facts, int recorded_job)
+const AxisEffects *effects_fit(Arena *arena, const Facts *facts, const Indexes *legs)
 {
     enum { ROUNDS = 60 };
     AxisEffects *effects = NEW(arena, AxisEffects);
     size_t most_axes = 1;
-    EACH (index, facts->jobs.items[recorded_job].legs) {
+    EACH (index, *legs) {
         const RecordedLeg *recorded_leg = &facts->legs.items[*index];
         if (recorded_leg->passes.count > 0) {
             add_sibling(arena, effects, recorded_leg, *index);

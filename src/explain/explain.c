@@ -1,6 +1,8 @@
+/* Explains a history, stage by stage. */
 #include "ciplan/explain/explain.h"
 
 #include "ciplan/explain/runners.h"
+#include "ciplan/explain/steps.h"
 
 static void settle_repository(Facts *facts)
 {
@@ -23,13 +25,16 @@ Facts *facts_explain(Arena *arena, const Project *project, const History *histor
     runners_add(arena, &facts->runners, options->settings, NULL);
     settle_repository(facts);
 
-    arrivals_list(&explainer, workflows_join(&explainer));
+    const int *workflow_of_run = workflows_join(&explainer);
+    versions_list(&explainer);
+    arrivals_list(&explainer, workflow_of_run);
     int count = (int)facts->arrivals.count;
     for (int i = 0; i < count; i++) {
         arena_reset(explainer.scratch);
         join_records(&explainer, &facts->arrivals.items[i]);
         timeline_measure_holds(&explainer, i, NULL);
     }
+    bases_number(&explainer);
     holds_settle(&explainer);
     size_t next_hold = 0;
     for (int i = 0; i < count; i++) {
@@ -39,6 +44,7 @@ Facts *facts_explain(Arena *arena, const Project *project, const History *histor
     delays_learn(&explainer);
     profiles_learn(&explainer);
     peers_find(&explainer);
+    facts->step_cache = step_cache_create(arena, facts->legs.count);
 
     arena_destroy(explainer.scratch);
     arena_destroy(explainer.arena);

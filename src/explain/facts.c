@@ -1,7 +1,6 @@
 /* Look-ups in the facts. */
 #include "ciplan/explain/facts.h"
 
-#include <ctype.h>
 #include <math.h>
 
 uint64_t key_in_workflow(int workflow_id, uint64_t key)
@@ -9,13 +8,9 @@ uint64_t key_in_workflow(int workflow_id, uint64_t key)
     return hash_mix(key, (uint64_t)workflow_id);
 }
 
-uint64_t job_key(int workflow_id, const char *path)
+uint64_t work_key(int job_id, uint64_t work)
 {
-    uint64_t key = 0;
-    for (; *path != '\0'; path++) {
-        key = hash_mix(key, (uint64_t)tolower((unsigned char)*path));
-    }
-    return key_in_workflow(workflow_id, key);
+    return hash_mix(hash_mix(work, (uint64_t)job_id), 1);
 }
 
 uint64_t name_key(int workflow_id, const char *name)
@@ -90,6 +85,18 @@ const Fact *span_fact(FactSpan span, int recorded_leg)
         }
     }
     return NULL;
+}
+
+const Fact *span_fact_of_any_work(const Facts *facts, FactSpan span, int leg_id)
+{
+    const Fact *fact = leg_id != NONE ? span_fact(span, leg_id) : NULL;
+    const RecordedLeg *legs = facts->legs.items;
+    for (int i = 0; fact == NULL && leg_id != NONE && legs[leg_id].has_other_work && i < span.count;
+         i++) {
+        fact =
+            legs[span.items[i].leg_id].stable_id == legs[leg_id].stable_id ? &span.items[i] : NULL;
+    }
+    return fact;
 }
 
 const Gate *arrival_gate(const Arrival *arrival, int job)

@@ -8,6 +8,8 @@
 typedef struct {
     Explainer *explainer;
     const PlanNumbers *numbers; /* NULL without a plan */
+    LegNames *names;
+    VEC(const JobRecord *) strays;
     Arrival *arrival;
     int *uses; /* by leg */
     VEC(Gate) skipped;
@@ -64,7 +66,7 @@ static void add_fact(Joiner *joiner, const JobRecord *record, int leg)
         int job = numbers->plan->legs.items[leg].job;
         fact.instance = numbers->instances[job];
         fact.leg_id = numbers->plan->jobs.items[job].elastic
-                          ? leg_of_pattern(facts, numbers->legs[leg], record->name)
+                          ? leg_of_pattern(facts, numbers, leg, record->name)
                           : numbers->legs[leg];
     }
     fact.runner = runner_of(facts, leg != NONE ? numbers->runners[leg] : UNKNOWN_RUNNER, record);
@@ -90,23 +92,34 @@ static void add_skip(Joiner *joiner, const NameFit *fit)
     }
 }
 
-static void join_record(Joiner *joiner, const JobRecord *record)
+/* False if it fits nothing. */
+static bool join_record(Joiner *joiner, const JobRecord *record, const NameFit *fit)
 {
-    static const NameFit NOTHING = {0};
-    const NameFit *fit =
-        joiner->numbers != NULL ? names_fit(joiner->numbers->names, record->name) : &NOTHING;
     if (record->conclusion == CONCLUSION_SKIPPED) {
         joiner->explainer->facts->workflows.items[joiner->arrival->workflow_id].lists_skips = true;
-        if (joiner->numbers != NULL) {
+        if (fit->legs.count + fit->jobs.count > 0) {
             add_skip(joiner, fit);
         }
-        return;
+        return fit->legs.count + fit->jobs.count > 0;
     }
     int leg = fit->legs.count > 0 ? take_leg(joiner, fit) : NONE;
-    /* What never ran and fits no leg is a matrix cancelled before it was expanded, or a check that
-     * some tool published. */
-    if (leg != NONE || record->ran) {
+    if (leg != NONE) {
         add_fact(joiner, record, leg);
+    }
+    return leg != NONE;
+}
+
+/* Matrix values such as versions change often, and differ on release branches. So a record may be
+ * that of a leg which the run lacks, under other values. */
+static void join_stray(Joiner *joiner, const JobRecord *record)
+{
+    if (joiner->names != NULL && names_fit(joiner->names, record->name)->jobs.count == 0 &&
+        join_record(joiner, record, names_fit_other_values(joiner->names, record->name))) {
+        joiner->explainer->facts->records_of_other_values += record->ran;
+    } else if (record->ran) {
+        /* What never ran and fits no leg is a matrix cancelled before it was expanded, or a check
+         * that some tool published. */
+        add_fact(joiner, record, NONE);
     }
 }
 
@@ -124,15 +137,24 @@ void join_records(Explainer *explainer, Arrival *arrival)
 {
     Joiner joiner = {.explainer = explainer, .arrival = arrival};
     if (arrival->planned != NULL) {
-        joiner.numbers = plan_numbers(explainer, arrival->workflow_id, arrival->planned->plan);
+        joiner.numbers = arrival->numbers =
+            plan_numbers(explainer, arrival->workflow_id, arrival->version, arrival->planned->plan);
+        joiner.names = plan_names(explainer, arrival->planned->plan);
         joiner.uses = NEW_ARRAY(explainer->scratch, int, joiner.numbers->plan->legs.count);
     }
     const RunRecord *run = arrival->run;
     arrival->facts = NEW_ARRAY(explainer->scratch, Fact, run->job_count);
     for (size_t i = 0; i < run->job_count; i++) {
-        if (run->jobs[i].attempt == arrival->attempt) {
-            join_record(&joiner, &run->jobs[i]);
+        static const NameFit NOTHING = {0};
+        const JobRecord *record = &run->jobs[i];
+        if (record->attempt == arrival->attempt &&
+            !join_record(&joiner, record,
+                         joiner.names != NULL ? names_fit(joiner.names, record->name) : &NOTHING)) {
+            PUSH(explainer->scratch, joiner.strays, record);
         }
+    }
+    EACH (record, joiner.strays) {
+        join_stray(&joiner, *record);
     }
     size_t count = (size_t)arrival->fact_count;
     sort_items(arrival->facts, count, sizeof(Fact), by_job_and_leg);

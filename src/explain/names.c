@@ -1,5 +1,7 @@
+/* Matches recorded names to the legs of a plan: exactly, in another case, or by pattern. */
 #include "ciplan/explain/names.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef struct {
@@ -14,6 +16,8 @@ struct LegNames {
     VEC(const NameFit *) seen;
     Index seen_at; /* by the address of a recorded name, since the history holds each once */
     VEC(Pattern) patterns;
+    const Plan *plan;
+    LegNames *with_any_values; /* made when first needed */
 };
 
 static void add_to_fit(Arena *arena, NameFit *fit, const Pattern *pattern)
@@ -48,6 +52,7 @@ LegNames *names_create(Arena *arena, const Plan *plan)
 {
     LegNames *names = NEW(arena, LegNames);
     names->arena = arena;
+    names->plan = plan;
     for (int i = 1; i < (int)plan->legs.count; i++) {
         const PlanLeg *leg = &plan->legs.items[i];
         if (!leg->is_call) {
@@ -168,4 +173,58 @@ const NameFit *names_fit(LegNames *names, const char *recorded)
         PUSH(names->arena, names->seen, fit);
     }
     return names->seen.items[at];
+}
+
+/* NULL unless the name holds a value, and something else too. */
+static const char *without_values(Arena *arena, const char *name, const Axes *axes)
+{
+    Buffer pattern = {.arena = arena};
+    bool has_value = false;
+    bool has_word = false;
+    for (const char *at = name; at != NULL && *at != '\0';) {
+        size_t length = 0;
+        EACH (axis, *axes) {
+            size_t own = strlen(axis->value);
+            bool stands_alone = text_starts_with(at, axis->value) &&
+                                !isalnum((unsigned char)at[own]) &&
+                                (at == name || !isalnum((unsigned char)at[-1]));
+            length = stands_alone && own > length ? own : length;
+        }
+        has_value |= length > 0;
+        has_word |= length == 0 && isalpha((unsigned char)*at);
+        buffer_putc(&pattern, (char)(length > 0 ? UNKNOWN_PART : *at));
+        at += length > 0 ? length : 1;
+    }
+    return has_value && has_word ? buffer_text(&pattern) : NULL;
+}
+
+const NameFit *names_fit_other_values(LegNames *names, const char *recorded)
+{
+    const Plan *plan = names->plan;
+    if (names->with_any_values == NULL) {
+        LegNames *loose = names->with_any_values = NEW(names->arena, LegNames);
+        loose->arena = names->arena;
+        for (int i = 1; i < (int)plan->jobs.count; i++) {
+            const PlanJob *job = &plan->jobs.items[i];
+            const PlanLeg *caller = &plan->legs.items[job->caller];
+            const ShardAxis *shards = job_traits(job->job)->shard_axis;
+            add_name(
+                loose,
+                (Pattern){without_values(names->arena, job->skipped_name, &caller->axes), NONE, i});
+            for (int leg = job->first_leg; leg < job->first_leg + job->leg_count; leg++) {
+                const PlanLeg *planned = &plan->legs.items[leg];
+                Axes axes = {0};
+                EACH (axis, planned->axes) {
+                    if (shards == NULL || !key_equal(axis->name, shards->name)) {
+                        PUSH(names->arena, axes, *axis);
+                    }
+                }
+                if (!planned->is_call && !job->elastic) {
+                    add_name(loose, (Pattern){without_values(names->arena, planned->name, &axes),
+                                              leg, NONE});
+                }
+            }
+        }
+    }
+    return names_fit(names->with_any_values, recorded);
 }

@@ -30,6 +30,11 @@ static void note_fact(Facts *facts, int arrival, const Fact *fact)
     recorded_leg->hung_seconds =
         fmaxf(recorded_leg->hung_seconds, fact->cause == CAUSE_TIMEOUT ? fact->seconds : 0);
     note_runner(facts, recorded_leg, fact->runner);
+    Indexes *shown = &recorded_leg->with_steps;
+    if (fact->record->step_count > 0 &&
+        (shown->count == 0 || shown->items[shown->count - 1] != arrival)) {
+        PUSH(facts->arena, *shown, arrival);
+    }
     if (fact->state == FACT_PASSED || fact->echoes) {
         PUSH(facts->arena, recorded_leg->passes, (Pass){fact->seconds, arrival});
     }
@@ -64,35 +69,60 @@ static int shortest_first(const void *a, const void *b)
     return x->seconds != y->seconds ? ORDER(x->seconds, y->seconds) : ORDER(x->arrival, y->arrival);
 }
 
+static void estimate_from_passes(Facts *facts, RecordedLeg *leg)
+{
+    double sum = 0;
+    double squares = 0;
+    SORT(leg->passes, shortest_first);
+    EACH (pass, leg->passes) {
+        sum += pass->seconds;
+        squares += (double)pass->seconds * pass->seconds;
+    }
+    double count = fmax((double)leg->passes.count, 1);
+    leg->estimate = (Estimate){.origin = ORIGIN_OWN,
+                               .leg_id = (int)(leg - facts->legs.items),
+                               .seconds = (float)(sum / count)};
+    leg->variance = (float)(fmax(squares - sum * sum / count, 0) / fmax(count - 1, 1));
+}
+
+/* With few passes of its own, a leg's times scatter as they did when it had other steps. */
+static void borrow_from_other_work(const Facts *facts, RecordedLeg *leg)
+{
+    const RecordedLeg *best = leg;
+    EACH (id, facts->jobs.items[leg->job_id].legs) {
+        const RecordedLeg *other = &facts->legs.items[*id];
+        best = other->stable_id == leg->stable_id && other->passes.count > best->passes.count
+                   ? other
+                   : best;
+    }
+    leg->estimate.leg_id = (int)(best - facts->legs.items);
+    leg->estimate.seconds = leg->passes.count > 0 ? leg->estimate.seconds : best->estimate.seconds;
+    leg->variance = best->variance;
+}
+
 static void estimate_legs(Explainer *explainer)
 {
     Facts *facts = explainer->facts;
-    EACH (recorded_leg, facts->legs) {
-        double sum = 0;
-        SORT(recorded_leg->passes, shortest_first);
-        EACH (pass, recorded_leg->passes) {
-            sum += pass->seconds;
-        }
-        recorded_leg->estimate =
-            (Estimate){.origin = ORIGIN_OWN,
-                       .leg_id = (int)(recorded_leg - facts->legs.items),
-                       .seconds = (float)(sum / fmax((double)recorded_leg->passes.count, 1))};
+    EACH (leg, facts->legs) {
+        estimate_from_passes(facts, leg);
     }
     const AxisEffects **effects =
         NEW_ARRAY(explainer->arena, const AxisEffects *, facts->jobs.count);
-    EACH (recorded_leg, facts->legs) {
-        if (recorded_leg->passes.count > 0) {
+    EACH (leg, facts->legs) {
+        if (leg->has_other_work && leg->passes.count < ENOUGH_PASSES) {
+            borrow_from_other_work(facts, leg);
+        }
+        if (facts->legs.items[leg->estimate.leg_id].passes.count > 0) {
             continue;
         }
-        bool has_siblings = recorded_leg->job_id != NONE && !recorded_leg->planned->is_call;
-        if (has_siblings && effects[recorded_leg->job_id] == NULL) {
-            effects[recorded_leg->job_id] =
-                effects_fit(explainer->arena, facts, recorded_leg->job_id);
+        bool has_siblings = leg->job_id != NONE && !leg->planned->is_call;
+        if (has_siblings && effects[leg->job_id] == NULL) {
+            effects[leg->job_id] =
+                effects_fit(explainer->arena, facts, &facts->jobs.items[leg->job_id].legs);
         }
-        recorded_leg->estimate =
-            estimate_leg(facts, has_siblings ? effects[recorded_leg->job_id] : NULL,
-                         facts->workflows.items[recorded_leg->workflow_id].path, recorded_leg->name,
-                         has_siblings ? &recorded_leg->planned->axes : &(Axes){0});
+        leg->estimate = estimate_leg(facts, has_siblings ? effects[leg->job_id] : NULL,
+                                     facts->workflows.items[leg->workflow_id].path, leg->name,
+                                     has_siblings ? &leg->planned->axes : &(Axes){0});
     }
 }
 

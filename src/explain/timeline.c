@@ -134,9 +134,10 @@ static void leave_groups(Walk *walk, const PlanLeg *leg, size_t first, const Spa
 static const PlanLeg *leg_of(const Walk *walk, const PlanJob *job, const Fact *fact)
 {
     const PlanLeg *legs = walk->numbers->plan->legs.items + job->first_leg;
-    uint64_t key = walk->explainer->facts->legs.items[fact->leg_id].planned->key;
+    const RecordedLeg *recorded = &walk->explainer->facts->legs.items[fact->leg_id];
     for (int i = 1; i < job->leg_count; i++) {
-        if (legs[i].key == key) {
+        if (walk->numbers->legs[job->first_leg + i] == fact->leg_id ||
+            (job->elastic && legs[i].key == recorded->planned->key)) {
             return &legs[i];
         }
     }
@@ -264,13 +265,11 @@ static Truth judge(Walk *walk, const PlanJob *job, const Visit *visit, bool canc
 /* It reads its needs' results, or runs only when one of them is bad. */
 static bool relays_failures(Walk *walk, int job_index)
 {
-    const Facts *facts = walk->explainer->facts;
     const PlanJob *job = &walk->numbers->plan->jobs.items[job_index];
     JobStatus all_well = {.success = true,
                           .need_results =
                               NEW_ARRAY(walk->explainer->scratch, uint8_t, job->needs.count)};
-    return facts->jobs.items[facts->instances.items[walk->numbers->instances[job_index]].job_id]
-               .reads_results ||
+    return job_traits(job->job)->is_roll_up ||
            condition_holds(&job->condition, &all_well) == TRUTH_FALSE;
 }
 
@@ -359,7 +358,7 @@ static Span walk_call(Walk *walk, int leg_index, Entry entry, bool cancellable)
 static Span walk_run(Walk *walk)
 {
     Arrival *arrival = walk->arrival;
-    walk->numbers = plan_numbers(walk->explainer, arrival->workflow_id, arrival->planned->plan);
+    walk->numbers = arrival->numbers;
     walk->visits = NEW_ARRAY(walk->explainer->scratch, Visit, walk->numbers->plan->jobs.count);
     walk->gates.count = 0;
     walk->last_uncut_end = -INFINITY;

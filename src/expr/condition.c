@@ -380,8 +380,8 @@ Condition condition_compile(const Expr *expr, const Strings *needs, Scope *scope
     Arena *arena = scope->arena;
     Compiler compiler = {.arena = arena, .needs = &no_needs, .scope = *scope};
     compiler.scope.diags = NULL;
-    if (expr_reads_context(expr, "needs")) {
-        compiler.needs = needs != NULL ? needs : &no_needs;
+    if (needs != NULL && expr_reads_context(expr, "needs")) {
+        compiler.needs = needs;
         compiler.results = NEW_ARRAY(arena, Value, compiler.needs->count);
         compiler.need_results = NEW_ARRAY(arena, uint8_t, compiler.needs->count);
         compiler.status.need_results = compiler.need_results;

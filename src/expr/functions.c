@@ -138,7 +138,7 @@ static Truth search(Arena *arena, Function function, const Value *within, const 
         return array_contains(within, wanted);
     }
     bool is_partial = within->kind == VALUE_UNKNOWN;
-    if (value_is_collection(within)) {
+    if (value_is_collection(within) || value_cannot_hold(within, wanted)) {
         return TRUTH_FALSE;
     }
     if (wanted->kind == VALUE_UNKNOWN || (is_partial && within->string == NULL)) {

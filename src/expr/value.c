@@ -240,11 +240,20 @@ double value_to_number(const Value *value)
     }
 }
 
+bool value_cannot_hold(const Value *value, const Value *part)
+{
+    return value->kind == VALUE_UNKNOWN && value->never_holds != NULL &&
+           part->kind == VALUE_STRING && strstr(part->string, value->never_holds) != NULL;
+}
+
 /* What is known of an unknown can only rule equality out. */
 static bool may_equal(const Value *unknown, const Value *other)
 {
     if (other->kind == VALUE_UNKNOWN) {
         return true;
+    }
+    if (value_cannot_hold(unknown, other)) {
+        return false;
     }
     if (unknown->string != NULL && other->kind == VALUE_STRING) {
         return casefold_matches(unknown->string, other->string, UNKNOWN_PART);

@@ -1,3 +1,4 @@
+/* Keeps the plans that were made, by all that they rest on. */
 #include "ciplan/plan/planner.h"
 
 #include "ciplan/base/hash.h"
@@ -43,12 +44,13 @@ static uint64_t branch_key(uint64_t kind, const Event *event)
 }
 
 static const Value *contexts_of(Arena *arena, const Planner *planner, const Workflow *workflow,
-                                Event event)
+                                Event event, const Value *known)
 {
     event.head_sha = HEAD_SHA;
     event.sha = text_equal(event.name, "pull_request") ? MERGE_SHA : HEAD_SHA;
     event.run_id = event.run_number = RUN_ID;
-    return event_contexts(arena, &event, workflow->name, workflow->path, planner->supplied);
+    return event_contexts(arena, &event, workflow->name, workflow->path,
+                          value_overlay(arena, known, planner->supplied));
 }
 
 static Planned compile(Arena *arena, const Workflow *workflow, const Value *contexts,
@@ -64,15 +66,16 @@ static Planned compile(Arena *arena, const Workflow *workflow, const Value *cont
 
 /* Most branches give a plan that is known already, so it is first made where it can be dropped. */
 static Planned plan_jobs(Planner *planner, Arena *scratch, const Workflow *workflow,
-                         const Event *event, const Value *contexts, bool *read_watched)
+                         const Event *event, const Value *known, const Value *contexts,
+                         bool *read_watched)
 {
     Planned planned = compile(scratch, workflow, contexts, read_watched);
     uint64_t plan_key = hash_mix((uintptr_t)workflow, planned.plan->hash);
     const Planned *same = find(planner, plan_key);
     if (same == NULL) {
         Arena *arena = planner->arena;
-        Planned kept =
-            compile(arena, workflow, contexts_of(arena, planner, workflow, *event), read_watched);
+        Planned kept = compile(arena, workflow,
+                               contexts_of(arena, planner, workflow, *event, known), read_watched);
         same = arena_copy(arena, &kept, 1, sizeof kept);
         remember(planner, plan_key, same);
     }
@@ -81,20 +84,20 @@ static Planned plan_jobs(Planner *planner, Arena *scratch, const Workflow *workf
 }
 
 const Planned *planner_get(Planner *planner, Arena *scratch, const Workflow *workflow,
-                           const Event *event)
+                           const Event *event, const Value *known)
 {
-    uint64_t kind = kind_key(workflow, event);
+    uint64_t kind = hash_mix(kind_key(workflow, event), (uintptr_t)known);
     uint64_t key = branch_key(kind, event);
-    const Planned *known = find(planner, key);
-    if (known != NULL) {
-        return known;
+    const Planned *made = find(planner, key);
+    if (made != NULL) {
+        return made;
     }
-    const Value *contexts = contexts_of(scratch, planner, workflow, *event);
+    const Value *contexts = contexts_of(scratch, planner, workflow, *event, known);
     const Planned *for_any_branch = find(planner, kind);
     bool read_watched = false;
-    Planned jobs = for_any_branch != NULL
-                       ? *for_any_branch
-                       : plan_jobs(planner, scratch, workflow, event, contexts, &read_watched);
+    Planned jobs = for_any_branch != NULL ? *for_any_branch
+                                          : plan_jobs(planner, scratch, workflow, event, known,
+                                                      contexts, &read_watched);
 
     Arena *arena = planner->arena;
     Planned *planned = NEW(arena, Planned);
@@ -111,6 +114,14 @@ const Planned *planner_get(Planner *planner, Arena *scratch, const Workflow *wor
         remember(planner, kind, planned);
     }
     return planned;
+}
+
+const Plan *planner_compile(const Planner *planner, Arena *arena, const Workflow *workflow,
+                            const Event *event, const Value *known)
+{
+    return compile(arena, workflow, contexts_of(arena, planner, workflow, *event, known),
+                   &(bool){false})
+        .plan;
 }
 
 bool planner_has_stand_in(const char *text)

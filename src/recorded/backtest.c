@@ -165,8 +165,7 @@ static ModelTest test_forecast(Arena *arena, const Facts *facts, const ReplayOpt
     Replay *blind =
         replay_open(arena, facts->project, hide_outcomes(arena, facts, split), newer, unheard);
     const Forecast *forecast = replay_forecast(arena, blind, facts->project, NULL, unheard);
-    return forecast != NULL ? compare(arena, replay_observed(arena, seeing), forecast)
-                            : (ModelTest){0};
+    return forecast != NULL ? compare(arena, replay_observed(seeing), forecast) : (ModelTest){0};
 }
 
 const Backtest *backtest_run(Arena *arena, const Project *project, const History *history,
@@ -181,11 +180,11 @@ const Backtest *backtest_run(Arena *arena, const Project *project, const History
         return NULL;
     }
     Replay *replay = replay_open(arena, project, known, options, diags);
-    const Forecast *replayed = replay_forecast(arena, replay, project, NULL, diags);
+    const Forecast *replayed = replay_forecast(arena, replay, NULL, NULL, diags);
     if (replayed == NULL) {
         return NULL;
     }
-    backtest->replay = compare(arena, replay_observed(arena, replay), replayed);
+    backtest->replay = compare(arena, replay_observed(replay), replayed);
     choose_split(arena, replay, backtest);
     if (backtest->newer_runs > 0) {
         backtest->forecast = test_forecast(arena, replay_facts(replay), options, backtest->split);

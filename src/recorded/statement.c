@@ -308,7 +308,7 @@ const Statement *statement_of(Arena *arena, Replay *replay)
 {
     const Facts *facts = replay_facts(replay);
     Statement *statement = NEW(arena, Statement);
-    statement->observed = replay_observed(arena, replay);
+    statement->observed = replay_observed(replay);
     statement->unfinished_runs = facts->history->unfinished_runs;
     Cells cells = {.arena = arena_create()};
     const double *weights = sample_weights(cells.arena, facts);

@@ -36,7 +36,7 @@ static Strings *list_for(Guesses *guesses, const Scenario *scenario,
     if (!isnan(scenario_leg->fixed_seconds) || !isnan(scenario_leg->fails_after_seconds)) {
         return NULL;
     }
-    if (scenario_leg->reshard != NULL) {
+    if (scenario_leg->split != NULL) {
         return sums->lower_bound_seconds > 0 ? &guesses->unbounded : NULL;
     }
     if (recorded_leg != NULL && recorded_leg->executions > 0) {
@@ -107,23 +107,88 @@ static bool gate_was_seen(const Facts *facts, int recorded_job)
     return false;
 }
 
-static void assume_shards(const Replayed *replayed, const ScenarioJob *scenario_job)
+static void assume_split(const Replayed *replayed, const ScenarioJob *job)
 {
-    const Scenario *scenario = replayed->ledger->scenario;
+    const Split *split = NULL;
     bool setup_known = true;
-    EACH (scenario_leg, scenario->legs) {
-        if (&scenario->jobs.items[scenario_leg->job] == scenario_job &&
-            scenario_leg->reshard != NULL) {
-            setup_known = setup_known && !isnan(scenario_leg->reshard->setup_seconds);
+    EACH (index, job->legs) {
+        const Split *own = replayed->ledger->scenario->legs.items[*index].split;
+        split = own != NULL ? own : split;
+        setup_known = setup_known && (own == NULL || !isnan(own->setup_seconds));
+    }
+    if (split != NULL && split->is_shard_axis) {
+        ASSUME(replayed,
+               "The shard axis of \"%s\" is %s\"%s\": the work of %zu is split over %d, and each "
+               "repeats the set-up%s.",
+               job->planned->path, split->axis_is_guessed ? "guessed to be " : "", split->axis,
+               split->legs.count, split->count,
+               setup_known ? "" : ", which no step times show (0 to 40% of a shard is drawn)");
+    } else if (split != NULL) {
+        ASSUME(replayed,
+               "The axis \"%s\" of \"%s\" only feeds a command, so %d leg%s may share the work of "
+               "%zu or each repeat it. The figure takes the %s, and the range spans both.",
+               split->axis, job->planned->path, split->count, split->count == 1 ? "" : "s",
+               split->legs.count, split->likely_repeats ? "second" : "first");
+    }
+}
+
+static void assume_guesses(const Replayed *replayed)
+{
+    static const char *const SENTENCES[GUESS_KIND_COUNT] = {
+        [GUESS_CHANGED_STEPS] = "Steps that changed keep their old time, give or take, in",
+        [GUESS_NEW_STEP] = "No run shows how long a new step takes, so it counts as a short one, "
+                           "and the range reaches further, in",
+        [GUESS_STEP_SHARES] =
+            "The history has no step times, so a job's time is shared evenly among its steps, in",
+        [GUESS_CACHE] = "No run shows what the cache does. It is guessed to change installing by "
+                        "30%, and the range is wide, in",
+        [GUESS_RUNNER] = "No run shows the speed of the other runner, so the range spans half to "
+                         "twice the time, for",
+        [GUESS_CONDITION] = "No run shows what the new condition comes to, so it claims no saving, "
+                            "and the range reaches to its other side (--context settles it), in",
+        [GUESS_VARIABLE] =
+            "The runner or legs rest on a variable that no run shows. They are taken as recorded, "
+            "and the range reaches to its default (--context settles it), for"};
+    const Ledger *ledger = replayed->ledger;
+    for (GuessKind kind = 0; kind < GUESS_KIND_COUNT; kind++) {
+        Strings jobs = {0};
+        EACH (job, ledger->scenario->jobs) {
+            if ((job->guesses >> kind & 1U) != 0 &&
+                reports_workflow(ledger->options, ledger->scenario->facts, job->workflow_id,
+                                 job->workflow)) {
+                strings_add_once(replayed->arena, &jobs, job->planned->path);
+            }
+        }
+        if (jobs.count > 0 && SENTENCES[kind] != NULL) {
+            ASSUME(replayed, "%s %s.", SENTENCES[kind], listed(replayed->arena, &jobs));
         }
     }
-    ASSUME(replayed,
-           "The shard axis of \"%s\" is %s\"%s\": the work of %d is split over %d, and each "
-           "repeats the set-up%s.",
-           scenario_job->planned->path, scenario_job->axis.guessed ? "guessed to be " : "",
-           scenario_job->axis.name + strspn(scenario_job->axis.name, "/"),
-           scenario_job->old_axis.count, scenario_job->axis.count,
-           setup_known ? "" : ", which no step times show (0 to 40% of a shard is drawn)");
+}
+
+static void assume_versions(const Replayed *replayed)
+{
+    const Facts *facts = replayed->ledger->scenario->facts;
+    Arena *arena = replayed->arena;
+    if (facts->runs_without_version > 0) {
+        ASSUME(replayed,
+               "The workflows of %s are not in git%s, or have errors there, so the nearest version "
+               "that fits stands in; \"ciplan fetch\" saves the right ones.",
+               runs_counted(arena, facts->runs_without_version),
+               facts->options.versions->is_shallow ? " (the clone is shallow)" : "");
+    }
+    if (facts->runs_without_commit > 0) {
+        ASSUME(replayed,
+               "Git lacks the commits of %s, so the default branch's workflows at the time stand "
+               "in for theirs.",
+               runs_counted(arena, facts->runs_without_commit));
+    }
+    if (facts->records_of_other_values > 0) {
+        ASSUME(replayed,
+               "%zu recorded job%s had matrix values that the files lack, and count%s for the legs "
+               "that those runs lack.",
+               facts->records_of_other_values, facts->records_of_other_values == 1 ? "" : "s",
+               facts->records_of_other_values == 1 ? "s" : "");
+    }
 }
 
 static void assume_jobs(const Replayed *replayed)
@@ -139,9 +204,8 @@ static void assume_jobs(const Replayed *replayed)
                               scenario_job->workflow)) {
             continue;
         }
-        if (scenario_job->unknown.count > 0 &&
-            (scenario_job->newly_unknown ||
-             !gate_was_seen(scenario->facts, scenario_job->job_id))) {
+        if (scenario_job->unknown.count > 0 && !scenario_job->newly_unknown &&
+            !gate_was_seen(scenario->facts, scenario_job->job_id)) {
             strings_add_once(arena, &both_ways, scenario_job->planned->path);
             EACH (path, scenario_job->unknown) {
                 strings_add_once(arena, &unknown, *path);
@@ -151,9 +215,7 @@ static void assume_jobs(const Replayed *replayed)
             scenario_job->planned->job->callee == NULL) {
             strings_add_once(arena, &out_of_reach, scenario_job->planned->path);
         }
-        if (scenario_job->resharded && scenario_job->planned->job->uses == NULL) {
-            assume_shards(replayed, scenario_job);
-        }
+        assume_split(replayed, scenario_job);
     }
     if (both_ways.count > 0) {
         ASSUME(replayed,
@@ -274,10 +336,12 @@ void assumptions_fill(const Replayed *replayed)
     if (!scenario->is_record) {
         assume_times(replayed);
         assume_jobs(replayed);
+        assume_guesses(replayed);
         assume_traffic(replayed);
         assume_delays(replayed);
         assume_pools(replayed);
     }
+    assume_versions(replayed);
     assume_prices(replayed);
     if (facts->history->unfinished_runs > 0) {
         ASSUME(replayed, "Left out as not finished: %s.",

@@ -28,15 +28,10 @@ struct FirstTrial {
     Index reached; /* such a commit with each recorded leg that it still runs, or with a failure */
 };
 
-static uint64_t commit_key(const RunRecord *run)
-{
-    return run->head_sha != NULL ? hash_text(0, run->head_sha) : hash_mix(0, (uint64_t)run->id);
-}
-
 static void note_reached(FirstTrial *first_trial, const ScenarioRun *info, const SimRun *run)
 {
     const Scenario *scenario = first_trial->replayed->ledger->scenario;
-    uint64_t commit = commit_key(info->run);
+    uint64_t commit = (uint64_t)info->commit;
     if (index_get(&first_trial->failed_commits, commit) == NONE) {
         return;
     }
@@ -48,13 +43,15 @@ static void note_reached(FirstTrial *first_trial, const ScenarioRun *info, const
         if (work->leg->is_call || work->result == RESULT_SKIPPED) {
             continue;
         }
-        const ScenarioLeg *scenario_leg = &scenario->legs.items[work->row];
-        index_put(first_trial->scratch, &first_trial->reached,
-                  hash_mix(commit, (uint64_t)scenario_leg->leg_id), 0);
-        for (size_t i = 0; scenario_leg->reshard != NULL && i < scenario_leg->reshard->legs.count;
-             i++) {
+        /* One whose steps changed catches a failure only if it still fails. */
+        const ScenarioLeg *leg = &scenario->legs.items[work->row];
+        const int *ids = leg->split != NULL ? leg->split->legs.items : &leg->leg_id;
+        size_t count = leg->split != NULL ? leg->split->legs.count
+                                          : leg->leg_id != NONE &&
+                                                (leg->rework == NULL || work->cause != CAUSE_NONE);
+        for (size_t i = 0; i < count; i++) {
             index_put(first_trial->scratch, &first_trial->reached,
-                      hash_mix(commit, (uint64_t)scenario_leg->reshard->legs.items[i]), 0);
+                      hash_mix(commit, (uint64_t)scenario->facts->legs.items[ids[i]].stable_id), 0);
         }
     }
 }
@@ -68,7 +65,8 @@ static void count_missed(const FirstTrial *first_trial, const Arrival *arrival)
     for (const Fact *fact = arrival->facts; fact < arrival->facts + arrival->fact_count; fact++) {
         if (fact_broke(fact) && fact->instance != NONE) {
             PUSH(first_trial->scratch, catchers, fact->record->name);
-            uint64_t key = hash_mix(commit_key(arrival->run), (uint64_t)fact->leg_id);
+            uint64_t key = hash_mix((uint64_t)arrival->commit,
+                                    (uint64_t)facts->legs.items[fact->leg_id].stable_id);
             caught = caught || index_get(&first_trial->reached, key) != NONE;
         }
     }
@@ -223,7 +221,7 @@ FirstTrial *first_trial_begin(Replayed *replayed)
     }
     EACH (arrival, scenario->facts->arrivals) {
         if (arrival->failed && arrival->first) {
-            index_put(scratch, &first_trial->failed_commits, commit_key(arrival->run), 0);
+            index_put(scratch, &first_trial->failed_commits, (uint64_t)arrival->commit, 0);
         }
     }
     return first_trial;

@@ -64,7 +64,10 @@ static void enter_runs(Ledger *ledger, Arena *arena, Arena *scratch)
         bool reported =
             reports_run(ledger->options, run->run) &&
             reports_workflow(ledger->options, scenario->facts, run->workflow_id, run->workflow);
-        ledger->runs[i] = (RunEntry){reported, NONE, INFINITY};
+        if (reported && run->first) {
+            PUSH(arena, ledger->run_times, run->at);
+        }
+        ledger->runs[i] = (RunEntry){reported, NONE, (int)ledger->run_times.count - 1, INFINITY};
         if (!run->first) {
             continue;
         }

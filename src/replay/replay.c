@@ -1,9 +1,11 @@
+/* Opens a history, and forecasts workflows from it. */
 #include "ciplan/base/clock.h"
 #include "ciplan/replay/record.h"
 #include "ciplan/replay/stages.h"
 
 #include <gsl/gsl_errno.h>
 #include <math.h>
+#include <string.h>
 
 enum { THIN_HISTORY_RUNS = 30 };
 
@@ -13,7 +15,8 @@ struct Replay {
     const Project *before;
     const Facts *facts;
     size_t reported_runs;
-    const int *usual_peaks; /* by runner, of the unedited workflows; found when first needed */
+    const Forecast *observed; /* made when first needed */
+    const int *usual_peaks;   /* by runner, of the unedited workflows; found when first needed */
 };
 
 /* As many as keep a forecast near a tenth of a second; even, for what is simulated both ways. */
@@ -30,15 +33,6 @@ static int default_trials(const Facts *facts)
     return trials < MOST ? (int)trials : MOST;
 }
 
-static size_t count_unmatched(const Facts *facts)
-{
-    size_t count = 0;
-    EACH (recorded_leg, facts->legs) {
-        count += recorded_leg->instance == NONE ? recorded_leg->executions : 0;
-    }
-    return count;
-}
-
 Replay *replay_open(Arena *arena, const Project *before, const History *history,
                     const ReplayOptions *options, Diagnostics *diags)
 {
@@ -48,12 +42,12 @@ Replay *replay_open(Arena *arena, const Project *before, const History *history,
                                .repository = options->repository,
                                .default_branch = options->default_branch,
                                .event = options->event,
-                               .resized_labels = options->resized_labels};
+                               .resized_labels = options->resized_labels,
+                               .versions = options->versions};
     const Facts *facts = facts_explain(arena, before, history, &explaining);
-    const Project *as_recorded = project_as_recorded(arena, facts, diags);
-    if (as_recorded != before) {
-        const Facts *again = facts_explain(arena, as_recorded, history, &explaining);
-        facts = count_unmatched(again) <= count_unmatched(facts) ? again : facts;
+    shard_counts_recorded(arena, facts, &explaining);
+    if (explaining.other_shapes.count > 0) {
+        facts = facts_explain(arena, before, history, &explaining);
     }
     Replay *replay = NEW(arena, Replay);
     *replay = (Replay){.arena = arena, .options = *options, .before = before, .facts = facts};
@@ -117,7 +111,7 @@ static int usual_peak(Replay *replay, size_t runner)
     if (replay->usual_peaks == NULL) {
         Arena *scratch = arena_create();
         const Scenario *unedited =
-            scenario_build(scratch, facts, replay->before, NULL, (ChangedFiles){0}, NULL);
+            scenario_build(scratch, facts, (ScenarioRequest){.project = replay->before}, NULL);
         replay->usual_peaks = arena_copy(replay->arena, play(scratch, replay, unedited, 0, 1).peaks,
                                          facts->runners.list.count, sizeof(int));
         arena_destroy(scratch);
@@ -144,32 +138,72 @@ static void warn_of_peaks(Replay *replay, const Replayed *replayed, Diagnostics 
     }
 }
 
+/* A variable that no run shows may well be unset. Every other trial with doubts is replaced by one
+ * in which it is. */
+static void doubt_variables(const Replay *replay, Replayed *replayed, ScenarioRequest request)
+{
+    Arena *scratch = arena_create();
+    Value *variables = value_object(scratch);
+    EACH (path, replayed->ledger->scenario->new_variables) {
+        value_set(scratch, variables, *path + strlen("vars."), value_string(scratch, ""));
+    }
+    Value *contexts = value_object(scratch);
+    value_set(scratch, contexts, "vars", variables);
+    request.supplied = value_overlay(scratch, replay->options.supplied, contexts);
+    const Scenario *unset = scenario_build(scratch, replay->facts, request, NULL);
+    Samples *own = replayed->samples;
+    const Samples *other =
+        unset != NULL ? play(scratch, replay, unset, 0, (int)own->doubt_trials).samples : NULL;
+    for (size_t trial = 0;
+         other != NULL && other->events.count == own->events.count && trial < own->doubt_trials;
+         trial += 2) {
+        memcpy(samples_of_trial(own, own->trials + trial),
+               samples_of_trial(other, trial % other->trials),
+               (METRIC_COUNT + 2 * own->events.count) * sizeof(double));
+    }
+    totals_fill(replayed);
+    arena_destroy(scratch);
+}
+
 const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *project,
                                 const Suppositions *suppose, Diagnostics *diags)
 {
     const Facts *facts = replay->facts;
-    const Scenario *scenario =
-        scenario_build(arena, facts, project, suppose, replay->options.changed_files, diags);
+    ScenarioRequest request = {project, suppose, replay->options.changed_files, NULL};
+    const Scenario *scenario = scenario_build(arena, facts, request, diags);
     if (scenario == NULL) {
         return NULL;
     }
     Replayed replayed =
         play(arena, replay, scenario, replay->reported_runs, replay->options.trials);
-    bool is_edit = project != replay->before || (suppose != NULL && suppose->jobs.count > 0);
+    if (scenario->new_variables.count > 0) {
+        doubt_variables(replay, &replayed, request);
+    }
+    bool is_edit = (project != NULL && project != replay->before) ||
+                   (suppose != NULL && suppose->jobs.count > 0);
     if (is_edit && diags != NULL && !facts->made_up) {
         warn_of_peaks(replay, &replayed, diags);
     }
     return replayed.forecast;
 }
 
-const Forecast *replay_observed(Arena *arena, Replay *replay)
+const Forecast *replay_observed(Replay *replay)
 {
     const Facts *facts = replay->facts;
-    size_t runs = 0;
-    EACH (arrival, facts->arrivals) {
-        runs += arrival->first && reports_arrival(&replay->options, facts, arrival);
+    if (replay->observed == NULL) {
+        size_t runs = 0;
+        EACH (arrival, facts->arrivals) {
+            runs += arrival->first && reports_arrival(&replay->options, facts, arrival);
+        }
+        replay->observed =
+            play(replay->arena, replay, scenario_of_record(replay->arena, facts), runs, 1).forecast;
     }
-    return play(arena, replay, scenario_of_record(arena, facts), runs, 1).forecast;
+    return replay->observed;
+}
+
+const ReplayOptions *replay_options(const Replay *replay)
+{
+    return &replay->options;
 }
 
 const Facts *replay_facts(const Replay *replay)

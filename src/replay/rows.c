@@ -1,3 +1,4 @@
+/* A forecast's rows: by leg, runner and cause, and what was left out. */
 #include "ciplan/base/clock.h"
 #include "ciplan/replay/stages.h"
 
@@ -13,44 +14,58 @@ static double mean_minutes(const Replayed *replayed, uint64_t seconds)
     return replayed_mean(replayed, seconds) / MINUTE_SECONDS;
 }
 
-static Place place_of(const ScenarioJob *scenario_job)
+static Basis basis_of(const Scenario *scenario, const ScenarioLeg *leg, const LegSums *sums)
 {
-    return scenario_job->planned->job->key->place;
-}
-
-static Basis basis_of(const Scenario *scenario, const ScenarioLeg *scenario_leg,
-                      const LegSums *sums)
-{
-    const RecordedLeg *recorded_leg =
-        scenario_leg->leg_id != NONE ? &scenario->facts->legs.items[scenario_leg->leg_id] : NULL;
-    bool was_seen = recorded_leg != NULL && recorded_leg->executions > 0;
-    if (!isnan(scenario_leg->fixed_seconds) || !isnan(scenario_leg->fails_after_seconds)) {
+    const RecordedLeg *recorded =
+        leg->leg_id != NONE ? &scenario->facts->legs.items[leg->leg_id] : NULL;
+    bool was_seen = recorded != NULL && recorded->executions > 0;
+    if (!isnan(leg->fixed_seconds) || !isnan(leg->fails_after_seconds)) {
         return BASIS_ESTIMATED;
     }
-    if (!was_seen && scenario_leg->estimate.origin == ORIGIN_DEFAULT && !scenario->is_record) {
+    if (!was_seen && leg->estimate.origin == ORIGIN_DEFAULT && !scenario->is_record) {
         return BASIS_DEFAULT;
     }
     bool only_guessed =
-        was_seen && recorded_leg->passes.count == 0 && 2 * sums->guesses > sums->usage.executions;
-    bool altered =
-        scenario_leg->adapted || scenario_leg->old_runner != NONE || !isnan(scenario_leg->speed);
+        was_seen && recorded->passes.count == 0 && 2 * sums->guesses > sums->usage.executions;
+    bool altered = leg->adapted || leg->old_runner != NONE || !isnan(leg->speed);
     return scenario->is_record || (was_seen && !only_guessed && !altered) ? BASIS_OBSERVED
                                                                           : BASIS_ESTIMATED;
 }
 
-static JobRow job_row(const Replayed *replayed, const ScenarioLeg *scenario_leg)
+/* Where each run has its own version, a job goes by its latest name. */
+static const PlanJob *planned_job(const Scenario *scenario, const ScenarioLeg *leg)
+{
+    const ScenarioJob *job = leg->job != NONE ? &scenario->jobs.items[leg->job] : NULL;
+    if (job == NULL || scenario->lineage != NULL) {
+        return job != NULL ? job->planned : NULL;
+    }
+    return scenario->facts->jobs.items[job->job_id].planned;
+}
+
+static void set_keys(const Scenario *scenario, const ScenarioLeg *leg, JobRow *row)
+{
+    int job_id = leg->job != NONE ? scenario->jobs.items[leg->job].job_id : NONE;
+    const RecordedLeg *recorded =
+        leg->leg_id != NONE ? &scenario->facts->legs.items[leg->leg_id] : NULL;
+    row->job_key = job_id != NONE ? (uint64_t)job_id
+                                  : hash_text(hash_text(0, row->workflow),
+                                              row->job != NULL ? row->job : row->name);
+    row->leg_key = recorded != NULL && recorded->job_id == job_id
+                       ? (uint64_t)recorded->stable_id
+                       : hash_text(row->job_key, row->name);
+}
+
+static JobRow job_row(const Replayed *replayed, const ScenarioLeg *leg, const LegSums *sums)
 {
     const Scenario *scenario = replayed->ledger->scenario;
-    const LegSums *sums = &replayed->sums.legs[scenario_leg - scenario->legs.items];
-    const ScenarioJob *scenario_job =
-        scenario_leg->job != NONE ? &scenario->jobs.items[scenario_leg->job] : NULL;
+    const PlanJob *job = planned_job(scenario, leg);
     JobRow row = {
-        .workflow = scenario_path_of(scenario, scenario_leg),
-        .job = scenario_job != NULL ? scenario_job->planned->path : NULL,
-        .name = scenario_leg->name,
-        .labels = scenario->runners.list.items[scenario_leg->runner].labels,
-        .place = scenario_job != NULL ? place_of(scenario_job) : NOWHERE,
-        .basis = basis_of(scenario, scenario_leg, sums),
+        .workflow = scenario_path_of(scenario, leg),
+        .job = job != NULL ? job->path : NULL,
+        .name = leg->name,
+        .labels = scenario->runners.list.items[leg->runner].labels,
+        .place = job != NULL ? job->job->key->place : NOWHERE,
+        .basis = basis_of(scenario, leg, sums),
         .executions = replayed_mean(replayed, sums->usage.executions),
         .failures = replayed_mean(replayed, sums->failures),
         .cancellations = replayed_mean(replayed, sums->cancellations),
@@ -64,20 +79,20 @@ static JobRow job_row(const Replayed *replayed, const ScenarioLeg *scenario_leg)
         .critical_seconds = replayed_mean(replayed, sums->critical_ms) / MILLISECONDS,
         .critical_share = (double)sums->critical / fmax((double)sums->awaited, 1),
     };
-    if (scenario_leg->leg_id != NONE) {
-        const RecordedLeg *recorded_leg = &scenario->facts->legs.items[scenario_leg->leg_id];
-        row.recorded_passes = recorded_leg->passes.count;
-        row.recorded_failures = recorded_leg->failures;
-        row.longest_pass_seconds =
-            recorded_leg->passes.count > 0
-                ? recorded_leg->passes.items[recorded_leg->passes.count - 1].seconds
-                : 0;
+    set_keys(scenario, leg, &row);
+    if (leg->leg_id != NONE) {
+        const RecordedLeg *recorded = &scenario->facts->legs.items[leg->leg_id];
+        row.recorded_passes = recorded->passes.count;
+        row.recorded_failures = recorded->failures;
+        row.longest_pass_seconds = recorded->passes.count > 0
+                                       ? recorded->passes.items[recorded->passes.count - 1].seconds
+                                       : 0;
     }
     return row;
 }
 
 typedef struct {
-    size_t file, scenario_job, scenario_leg;
+    size_t file, job, leg;
 } Rank;
 
 static int by_rank(const void *a, const void *b)
@@ -87,13 +102,12 @@ static int by_rank(const void *a, const void *b)
     if (x->file != y->file) {
         return ORDER(x->file, y->file);
     }
-    return x->scenario_job != y->scenario_job ? ORDER(x->scenario_job, y->scenario_job)
-                                              : ORDER(x->scenario_leg, y->scenario_leg);
+    return x->job != y->job ? ORDER(x->job, y->job) : ORDER(x->leg, y->leg);
 }
 
-static size_t file_index(const Scenario *scenario, const ScenarioLeg *scenario_leg)
+static size_t file_index(const Scenario *scenario, const ScenarioLeg *leg)
 {
-    const char *path = scenario_path_of(scenario, scenario_leg);
+    const char *path = scenario_path_of(scenario, leg);
     size_t index = 0;
     while (index < scenario->project->workflows.count &&
            !text_equal(scenario->project->workflows.items[index]->path, path)) {
@@ -102,12 +116,11 @@ static size_t file_index(const Scenario *scenario, const ScenarioLeg *scenario_l
     return index;
 }
 
-static void note_runner_change(const Replayed *replayed, const ScenarioLeg *scenario_leg,
-                               const JobRow *row)
+static void note_runner_change(const Replayed *replayed, const ScenarioLeg *leg, const JobRow *row)
 {
     const Scenario *scenario = replayed->ledger->scenario;
-    const LegSums *sums = &replayed->sums.legs[scenario_leg - scenario->legs.items];
-    const Runner *old = &scenario->runners.list.items[scenario_leg->old_runner];
+    const LegSums *sums = &replayed->sums.legs[leg - scenario->legs.items];
+    const Runner *old = &scenario->runners.list.items[leg->old_runner];
     Forecast *forecast = replayed->forecast;
     RunnerChange *change = NULL;
     EACH (known, forecast->runner_changes) {
@@ -122,44 +135,76 @@ static void note_runner_change(const Replayed *replayed, const ScenarioLeg *scen
              (RunnerChange){.workflow = row->workflow,
                             .job = row->job,
                             .from_labels = old->labels,
-                            .to_labels = row->labels});
+                            .to_labels = row->labels,
+                            .speed_seen = leg->speed_seen});
         change = &forecast->runner_changes.items[forecast->runner_changes.count - 1];
     }
     change->before_cost_usd += mean_usd(replayed, sums->cost_on_old_runner);
     change->cost_usd += row->cost_usd;
     change->cost_at_double_speed_usd += mean_usd(replayed, sums->cost_at_double_speed);
     bool priced = change->before_cost_usd > 0 && row->unpriced_minutes == 0;
-    change->break_even_speed = priced ? change->cost_usd / change->before_cost_usd : NAN;
+    change->break_even_speed =
+        priced ? change->cost_usd / change->before_cost_usd / leg->pace.likely : NAN;
+}
+
+/* Where each run has its own version, one leg is in the scenario once for each. The latest stands
+ * for them all, and takes their sums. */
+static bool *merge_versions(const Scenario *scenario, LegSums *sums, Arena *scratch)
+{
+    const Facts *facts = scenario->facts;
+    bool *is_merged = NEW_ARRAY(scratch, bool, scenario->legs.count);
+    Index latest = {0};
+    for (int round = 0; round < 2 && scenario->lineage == NULL; round++) {
+        for (int i = 0; i < (int)scenario->legs.count; i++) {
+            const ScenarioLeg *leg = &scenario->legs.items[i];
+            const RecordedLeg *recorded =
+                leg->leg_id != NONE ? &facts->legs.items[leg->leg_id] : NULL;
+            int other = recorded != NULL ? index_get(&latest, (uint64_t)recorded->stable_id) : NONE;
+            bool is_latest = recorded != NULL && recorded->job_id != NONE &&
+                             recorded->version == facts->jobs.items[recorded->job_id].version &&
+                             (scenario->is_record || scenario->jobs.items[leg->job].workflow ==
+                                                         recorded->version->workflow);
+            if (round == 0 && recorded != NULL && (other == NONE || is_latest)) {
+                index_put(scratch, &latest, (uint64_t)recorded->stable_id, i);
+            } else if (round == 1 && other != NONE && other != i) {
+                sums_add(
+                    &(Sums){(uint64_t *)&sums[other], .count = sizeof *sums / sizeof(uint64_t)},
+                    &(Sums){.all = (uint64_t *)&sums[i]});
+                is_merged[i] = true;
+            }
+        }
+    }
+    return is_merged;
 }
 
 static void fill_jobs(const Replayed *replayed, Arena *scratch)
 {
     const Scenario *scenario = replayed->ledger->scenario;
+    LegSums *sums = arena_copy(scratch, replayed->sums.legs, scenario->legs.count, sizeof *sums);
+    const bool *is_merged = merge_versions(scenario, sums, scratch);
     bool *has_named_leg = NEW_ARRAY(scratch, bool, scenario->jobs.count);
-    EACH (scenario_leg, scenario->legs) {
-        if (scenario_leg->job != NONE && !scenario_leg->is_pattern &&
-            !scenario_leg->planned->is_call) {
-            has_named_leg[scenario_leg->job] = true;
+    EACH (leg, scenario->legs) {
+        if (leg->job != NONE && !leg->is_pattern && !leg->planned->is_call) {
+            has_named_leg[leg->job] = true;
         }
     }
     VEC(Rank) ranks = {0};
     for (size_t i = 0; i < scenario->legs.count; i++) {
-        const ScenarioLeg *scenario_leg = &scenario->legs.items[i];
-        bool is_idle_pattern = scenario_leg->is_pattern && has_named_leg[scenario_leg->job] &&
-                               replayed->sums.legs[i].usage.executions == 0;
-        if ((scenario_leg->planned == NULL || !scenario_leg->planned->is_call) &&
-            !is_idle_pattern && ledger_reports_leg(replayed->ledger, scenario_leg)) {
-            PUSH(scratch, ranks,
-                 (Rank){file_index(scenario, scenario_leg), (size_t)scenario_leg->job, i});
+        const ScenarioLeg *leg = &scenario->legs.items[i];
+        bool is_idle_pattern =
+            leg->is_pattern && has_named_leg[leg->job] && sums[i].usage.executions == 0;
+        if ((leg->planned == NULL || !leg->planned->is_call) && !is_idle_pattern && !is_merged[i] &&
+            ledger_reports_leg(replayed->ledger, leg)) {
+            PUSH(scratch, ranks, (Rank){file_index(scenario, leg), (size_t)leg->job, i});
         }
     }
     SORT(ranks, by_rank);
     EACH (rank, ranks) {
-        const ScenarioLeg *scenario_leg = &scenario->legs.items[rank->scenario_leg];
-        JobRow row = job_row(replayed, scenario_leg);
+        const ScenarioLeg *leg = &scenario->legs.items[rank->leg];
+        JobRow row = job_row(replayed, leg, &sums[rank->leg]);
         PUSH(replayed->arena, replayed->forecast->jobs, row);
-        if (scenario_leg->old_runner != NONE && row.executions > 0) {
-            note_runner_change(replayed, scenario_leg, &row);
+        if (leg->old_runner != NONE && row.executions > 0) {
+            note_runner_change(replayed, leg, &row);
         }
     }
 }
@@ -211,18 +256,17 @@ static void fill_unmatched(const Replayed *replayed, Arena *scratch)
             seconds[arrival->facts[i].leg_id] += arrival->facts[i].record->seconds;
         }
     }
-    EACH (scenario_leg, replayed->ledger->scenario->legs) {
-        if (scenario_leg->leg_id != NONE && !replayed->ledger->scenario->is_record) {
-            seconds[scenario_leg->leg_id] = 0; /* the edit gave a job that name */
+    EACH (leg, replayed->ledger->scenario->legs) {
+        if (leg->leg_id != NONE && !replayed->ledger->scenario->is_record) {
+            seconds[leg->leg_id] = 0; /* the edit gave a job that name */
         }
     }
     for (size_t i = 0; i < facts->legs.count; i++) {
-        const RecordedLeg *recorded_leg = &facts->legs.items[i];
-        const Workflow *workflow = facts->workflows.items[recorded_leg->workflow_id].workflow;
+        const RecordedLeg *recorded = &facts->legs.items[i];
+        const Workflow *workflow = facts->workflows.items[recorded->workflow_id].workflow;
         if (seconds[i] > 0) {
             PUSH(replayed->arena, replayed->forecast->unmatched,
-                 (Unmatched){workflow != NULL ? workflow->path : NULL, recorded_leg->name,
-                             seconds[i]});
+                 (Unmatched){workflow != NULL ? workflow->path : NULL, recorded->name, seconds[i]});
         }
     }
 }
@@ -248,19 +292,34 @@ static void fill_left_out(const Replayed *replayed)
     Forecast *forecast = replayed->forecast;
     for (size_t i = 0; !scenario->facts->made_up && i < scenario->project->workflows.count; i++) {
         const Workflow *workflow = scenario->project->workflows.items[i];
-        int workflow_id = scenario->is_record ? (int)i : scenario->workflow_of_workflow[i];
+        int workflow_id = scenario->lineage == NULL ? (int)i : scenario->workflow_ids[i];
         if (!workflow->broken && workflow_can_start(workflow) && !has_runs(scenario, workflow_id) &&
             reports_workflow(ledger->options, scenario->facts, workflow_id, workflow)) {
             PUSH(replayed->arena, forecast->without_history, workflow->path);
         }
     }
-    EACH (scenario_job, scenario->jobs) {
-        if (scenario_job->not_modelled &&
-            reports_workflow(ledger->options, scenario->facts, scenario_job->workflow_id,
-                             scenario_job->workflow)) {
-            PUSH(replayed->arena, forecast->not_modelled,
-                 (NotModelled){scenario_job->workflow->path, scenario_job->planned->path,
-                               place_of(scenario_job)});
+}
+
+static void fill_guesses(const Replayed *replayed)
+{
+    const unsigned of_steps = 1U << GUESS_CHANGED_STEPS | 1U << GUESS_NEW_STEP |
+                              1U << GUESS_STEP_SHARES | 1U << GUESS_CACHE;
+    const Ledger *ledger = replayed->ledger;
+    Forecast *forecast = replayed->forecast;
+    EACH (job, ledger->scenario->jobs) {
+        if (!job->is_edited || !reports_workflow(ledger->options, ledger->scenario->facts,
+                                                 job->workflow_id, job->workflow)) {
+            continue;
+        }
+        GuessedJob guess = {job->workflow->path, job->planned->path, job->planned->job->key->place,
+                            GUESS_CHANGED_STEPS};
+        if ((job->guesses & of_steps) != 0) {
+            PUSH(replayed->arena, forecast->not_modelled, guess);
+        }
+        for (guess.kind = 0; guess.kind < GUESS_KIND_COUNT; guess.kind++) {
+            if ((job->guesses >> guess.kind & 1U) != 0) {
+                PUSH(replayed->arena, forecast->guesses, guess);
+            }
         }
     }
 }
@@ -280,5 +339,6 @@ void rows_fill(const Replayed *replayed)
     }
     fill_unmatched(replayed, scratch);
     fill_left_out(replayed);
+    fill_guesses(replayed);
     arena_destroy(scratch);
 }

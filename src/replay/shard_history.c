@@ -1,18 +1,12 @@
 /* Runs made with another number of shards do not fit the workflow as it is: each shard did another
- * part of the work. They are explained against the count that they show, and then re-split. */
-#include "ciplan/base/clock.h"
+ * part of the work. Where no commit shows that version, it is made from the base. */
 #include "ciplan/edit/edits.h"
 #include "ciplan/replay/stages.h"
+#include "ciplan/workflow/shards.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { MOST_SHARDS = 256 };
-
-typedef struct {
-    size_t runs[MOST_SHARDS + 1]; /* by the count that they show */
-    double last_other_at;         /* of a run with another count than today's */
-} Votes;
 
 /* What the names of all the job's legs start with. */
 static const char *common_start(Arena *arena, const Facts *facts, const RecordedJob *recorded_job)
@@ -47,64 +41,46 @@ static size_t count_shown(const Arrival *arrival, const char *start, size_t coun
     return is_whole && recorded * count / planned <= MOST_SHARDS ? recorded * count / planned : 0;
 }
 
-static size_t usual_count(Arena *arena, const Facts *facts, const RecordedJob *recorded_job,
-                          const ShardAxis *axis, Diagnostics *diags)
+/* Marks the counts other than today's that runs of the base show. */
+static void find_counts(Arena *arena, const Facts *facts, const RecordedJob *job, size_t today,
+                        bool *is_shown)
 {
-    size_t today = (size_t)axis->count;
-    const char *start = common_start(arena, facts, recorded_job);
-    Votes votes = {0};
+    const char *start = common_start(arena, facts, job);
     for (size_t i = 0; *start != '\0' && i < facts->arrivals.count; i++) {
         const Arrival *arrival = &facts->arrivals.items[i];
-        bool is_evidence =
-            arrival->workflow_id == recorded_job->workflow_id && arrival->cause == CAUSE_NONE;
-        size_t shown =
-            is_evidence && arrival->attempt == 1 ? count_shown(arrival, start, today) : 0;
-        votes.runs[shown]++;
-        votes.last_other_at = shown != 0 && shown != today ? arrival->at : votes.last_other_at;
+        if (arrival->version == job->version && arrival->cause == CAUSE_NONE &&
+            arrival->attempt == 1) {
+            is_shown[count_shown(arrival, start, today)] = true;
+        }
     }
-    size_t usual = today;
-    size_t total = 0;
-    for (size_t count = 1; count <= MOST_SHARDS; count++) {
-        usual = votes.runs[count] > votes.runs[usual] ? count : usual;
-        total += votes.runs[count];
-    }
-    enum { STRAY_PART = 20 };
-    if ((total - votes.runs[usual]) * STRAY_PART > total) {
-        diag_warn(
-            diags, recorded_job->planned->job->key->place, "shard-count-changed",
-            "%zu of %zu runs show \"%s\" with another number of shards than %zu, so their figures "
-            "are off; to keep only the runs with today's number, add --since %s",
-            total - votes.runs[usual], total, recorded_job->planned->path, usual,
-            moment_format(arena, votes.last_other_at + 1));
-    }
-    return usual;
+    is_shown[0] = is_shown[today] = false;
 }
 
-const Project *project_as_recorded(Arena *arena, const Facts *facts, Diagnostics *diags)
+void shard_counts_recorded(Arena *arena, const Facts *facts, FactsOptions *options)
 {
-    const Project *project = facts->project;
+    enum { MOST_SHAPES = 8 };
     const SettingPairs *named = &facts->options.settings->shards;
-    EACH (recorded_job, facts->jobs) {
-        /* An earlier turn may have rewritten the file. */
-        const Workflow *file = project_find(project, recorded_job->planned->file->path);
-        const Job *job =
-            file != NULL
-                ? &file->jobs
-                       .items[recorded_job->planned->job - recorded_job->planned->file->jobs.items]
-                : NULL;
+    EACH (job, facts->jobs) {
+        const PlanJob *planned = job->planned;
         ShardAxis axis;
-        if (job == NULL || recorded_job->legs.count < 2 || recorded_job->planned->elastic ||
-            !shard_axis_find(recorded_job->planned->job, setting_lookup(named, job->id), &axis) ||
+        if (job->version != facts->workflows.items[job->workflow_id].base || job->legs.count < 2 ||
+            planned->elastic || project_find(facts->project, planned->file->path) == NULL ||
+            !shard_axis_find(planned->job, setting_lookup(named, planned->job->id), &axis) ||
             axis.count > MOST_SHARDS) {
             continue;
         }
-        int count = (int)usual_count(arena, facts, recorded_job, &axis, diags);
-        if (count != axis.count && shard_axis_find(job, axis.name, &axis)) {
-            const Source *source = edit_shard_count(arena, file, job, &axis, count, NULL);
-            const Project *older =
-                source != NULL ? project_with_file(arena, project, source, NULL) : NULL;
-            project = older != NULL && !project_find(older, file->path)->broken ? older : project;
+        bool is_shown[MOST_SHARDS + 1] = {false};
+        find_counts(arena, facts, job, (size_t)axis.count, is_shown);
+        for (int count = 1; count <= MOST_SHARDS && options->other_shapes.count < MOST_SHAPES;
+             count++) {
+            const Source *source =
+                is_shown[count]
+                    ? edit_shard_count(arena, planned->file, planned->job, &axis, count, NULL)
+                    : NULL;
+            if (source != NULL) {
+                PUSH(arena, options->other_shapes,
+                     project_with_file(arena, facts->project, source, NULL));
+            }
         }
     }
-    return project;
 }

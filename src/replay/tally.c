@@ -1,3 +1,4 @@
+/* Adds up the runs of a trial. */
 #include "ciplan/explain/runners.h"
 #include "ciplan/replay/waits.h"
 
@@ -9,6 +10,7 @@ struct Tally {
     Waits waits;
 
     /* Of this trial: */
+    float *by_run[RUN_MEASURE_COUNT]; /* NULL unless its runs are kept */
     Usage usage;
     size_t runs, cancelled_runs, lost_results;
     bool guessed;
@@ -108,10 +110,13 @@ static void count_execution(Tally *tally, const Work *work, bool awaited)
     if (work->at_least && work->cause == CAUSE_NONE) {
         scenario_leg->lower_bound_seconds += usage.billed_seconds;
     }
-    int old_runner = ledger->scenario->legs.items[work->row].old_runner;
+    const ScenarioLeg *leg = &ledger->scenario->legs.items[work->row];
+    int old_runner = leg->old_runner;
     if (old_runner != NONE) {
-        scenario_leg->cost_on_old_runner += bill(ledger, old_runner, seconds).cost;
-        scenario_leg->cost_at_double_speed += bill(ledger, work->runner, seconds / 2).cost;
+        scenario_leg->cost_on_old_runner +=
+            bill(ledger, old_runner, seconds / leg->pace.likely).cost;
+        scenario_leg->cost_at_double_speed +=
+            bill(ledger, work->runner, seconds / leg->pace.likely / 2).cost;
     }
 }
 
@@ -133,6 +138,28 @@ static bool rests_on_a_guess(const SimRun *run)
     return false;
 }
 
+void tally_begin_trial(Tally *tally, Samples *samples, size_t trial)
+{
+    for (size_t i = 0; samples != NULL && i < RUN_MEASURE_COUNT; i++) {
+        tally->by_run[i] = samples->by_run[i] + trial * samples->run_times.count;
+    }
+}
+
+static void keep_run(Tally *tally, const SimRun *run, const Usage *before)
+{
+    const RunEntry *entry = &tally->ledger->runs[run->arrival];
+    if (tally->by_run[RUN_MINUTES] == NULL || entry->place == NONE) {
+        return;
+    }
+    tally->by_run[RUN_MINUTES][entry->place] +=
+        (float)(tally->usage.billed_seconds - before->billed_seconds) / MINUTE_SECONDS;
+    tally->by_run[RUN_COST][entry->place] +=
+        (float)((double)(tally->usage.cost - before->cost) / COST_UNITS_PER_USD);
+    if (entry->commit != NONE) {
+        tally->by_run[RUN_WAIT][entry->place] = (float)run_wait(tally->ledger, run);
+    }
+}
+
 void tally_run(Tally *tally, const SimRun *run)
 {
     const RunEntry *entry = &tally->ledger->runs[run->arrival];
@@ -144,6 +171,7 @@ void tally_run(Tally *tally, const SimRun *run)
     const Work *cancellation = run_cancellation(run);
     bool is_first = entry->commit != NONE;
     bool met[CAUSE_COUNT] = {false};
+    Usage before = tally->usage;
     for (const Work *work = run->works; work < run->works + run->work_count; work++) {
         met[work->cause] = true;
         if (work->started) {
@@ -157,6 +185,7 @@ void tally_run(Tally *tally, const SimRun *run)
     for (int cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         tally->sums.causes[cause].runs += met[cause];
     }
+    keep_run(tally, run, &before);
     if (is_first) {
         tally->runs++;
         tally->cancelled_runs += cancellation != NULL;

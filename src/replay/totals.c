@@ -9,21 +9,30 @@ typedef struct {
     size_t at;
 } Column;
 
-static double column_value(Column column, size_t trial)
+/* A side without doubts has the same figures in a trial with them. */
+static double column_value(Column column, size_t trial, bool doubts)
 {
-    return column.samples != NULL
-               ? samples_of_trial(column.samples, trial % column.samples->trials)[column.at]
-               : 0;
+    const Samples *samples = column.samples;
+    if (samples == NULL) {
+        return 0;
+    }
+    trial = doubts && samples->doubt_trials > 0 ? samples->trials + trial % samples->doubt_trials
+                                                : trial % samples->trials;
+    return samples_of_trial(samples, trial)[column.at];
 }
 
-static Range range_of_difference(Arena *scratch, Column after, Column before)
+static size_t count_trials(const Samples *samples, bool doubts)
 {
-    size_t trials = after.samples->trials;
-    trials =
-        before.samples != NULL && before.samples->trials > trials ? before.samples->trials : trials;
+    return samples == NULL ? 0 : doubts ? samples->doubt_trials : samples->trials;
+}
+
+static Range range_over_trials(Arena *scratch, Column after, Column before, bool doubts)
+{
     Numbers values = {0};
-    for (size_t trial = 0; trial < trials; trial++) {
-        double value = column_value(after, trial) - column_value(before, trial);
+    for (size_t trial = 0; trial < count_trials(after.samples, doubts) ||
+                           trial < count_trials(before.samples, doubts);
+         trial++) {
+        double value = column_value(after, trial, doubts) - column_value(before, trial, doubts);
         if (!isnan(value)) {
             PUSH(scratch, values, value);
         }
@@ -43,6 +52,15 @@ static Range range_of_difference(Arena *scratch, Column after, Column before)
     double tail = count > 1 ? fmax(0.05 * (count + 1) - 1, 0) / (count - 1) : 0;
     return (Range){mean, fmin(numbers_quantile(&values, tail), mean),
                    fmax(numbers_quantile(&values, 1 - tail), mean)};
+}
+
+static Range range_of_difference(Arena *scratch, Column after, Column before)
+{
+    Range likely = range_over_trials(scratch, after, before, false);
+    Range doubted = range_over_trials(scratch, after, before, true);
+    return isnan(likely.mean) ? likely
+                              : (Range){likely.mean, fmin(likely.low, doubted.low),
+                                        fmax(likely.high, doubted.high)};
 }
 
 static Column wait_column(const Samples *samples, const char *event, size_t quantile)

@@ -12,7 +12,8 @@ typedef struct {
     atomic_int *next_trial;
     Arena *arena;
     Simulator *simulator;
-    Tally *tally;
+    Tally *likely, *doubting;
+    Tally *tally;            /* one of those */
     FirstTrial *first_trial; /* during the first trial */
     pthread_t thread;
     bool has_thread;
@@ -26,7 +27,7 @@ static Worker worker_create(const Replayed *replayed, atomic_int *next_trial)
                     .next_trial = next_trial,
                     .arena = arena,
                     .simulator = simulator_create(arena, ledger->scenario, ledger->options->seed),
-                    .tally = tally_create(arena, ledger)};
+                    .likely = tally_create(arena, ledger)};
 }
 
 static void count(void *state, const SimRun *run)
@@ -38,18 +39,28 @@ static void count(void *state, const SimRun *run)
     }
 }
 
-static bool run_trial(Worker *worker, int trial)
+/* Those with doubts come last, and add nothing to the sums. */
+static bool run_trial(Worker *worker, int number)
 {
-    simulator_play(worker->simulator, trial, count, worker);
+    Samples *samples = worker->replayed->samples;
+    size_t trial = (size_t)number;
+    bool doubts = trial >= samples->trials;
+    if (doubts && worker->doubting == NULL) {
+        worker->doubting = tally_create(worker->arena, worker->replayed->ledger);
+    }
+    worker->tally = doubts ? worker->doubting : worker->likely;
+    tally_begin_trial(worker->tally, !doubts && trial < KEPT_TRIALS ? samples : NULL, trial);
+    simulator_play(worker->simulator, doubts ? -1 - (int)(trial - samples->trials) : number, count,
+                   worker);
     worker->first_trial = NULL;
-    return tally_end_trial(worker->tally,
-                           samples_of_trial(worker->replayed->samples, (size_t)trial));
+    return tally_end_trial(worker->tally, samples_of_trial(samples, trial));
 }
 
 static void *work(void *state)
 {
     Worker *worker = state;
-    int trials = (int)worker->replayed->samples->trials;
+    const Samples *samples = worker->replayed->samples;
+    int trials = (int)(samples->trials + samples->doubt_trials);
     for (int trial = (*worker->next_trial)++; trial < trials; trial = (*worker->next_trial)++) {
         run_trial(worker, trial);
     }
@@ -64,22 +75,36 @@ static int thread_count(int asked, int trials_left)
     return count > 1 ? (int)count : 1;
 }
 
+static Samples *samples_create(Arena *arena, const Ledger *ledger, size_t trials)
+{
+    enum { MOST_DOUBT_TRIALS = 60 };
+    Samples *samples = NEW(arena, Samples);
+    *samples =
+        (Samples){.events = ledger->events, .trials = trials, .run_times = ledger->run_times};
+    if (ledger->scenario->has_doubts) {
+        samples->doubt_trials = trials < MOST_DOUBT_TRIALS ? trials : MOST_DOUBT_TRIALS;
+    }
+    samples->figures =
+        NEW_ARRAY(arena, double,
+                  (trials + samples->doubt_trials) * (METRIC_COUNT + 2 * ledger->events.count));
+    for (size_t i = 0; i < RUN_MEASURE_COUNT; i++) {
+        samples->by_run[i] = NEW_ARRAY(arena, float, KEPT_TRIALS * ledger->run_times.count);
+    }
+    return samples;
+}
+
 void trials_run(Replayed *replayed, int trials, FirstTrial *first_trial)
 {
     const Ledger *ledger = replayed->ledger;
-    Samples *samples = replayed->samples = NEW(replayed->arena, Samples);
-    *samples =
-        (Samples){.events = ledger->events,
-                  .trials = (size_t)trials,
-                  .figures = NEW_ARRAY(replayed->arena, double,
-                                       (size_t)trials *(METRIC_COUNT + 2 * ledger->events.count))};
+    Samples *samples = replayed->samples = samples_create(replayed->arena, ledger, (size_t)trials);
     atomic_int next_trial = 1;
     Worker workers[MOST_THREADS] = {worker_create(replayed, &next_trial)};
     workers[0].first_trial = first_trial;
     if (!run_trial(&workers[0], 0)) {
         samples->trials = 1;
     }
-    int threads = thread_count(ledger->options->threads, (int)samples->trials - 1);
+    int threads =
+        thread_count(ledger->options->threads, (int)(samples->trials + samples->doubt_trials) - 1);
     for (int i = 1; i < threads; i++) {
         workers[i] = worker_create(replayed, &next_trial);
         /* If no thread can be had, the others do its share. */
@@ -91,7 +116,7 @@ void trials_run(Replayed *replayed, int trials, FirstTrial *first_trial)
         if (workers[i].has_thread) {
             pthread_join(workers[i].thread, NULL);
         }
-        sums_add(&replayed->sums, tally_sums(workers[i].tally));
+        sums_add(&replayed->sums, tally_sums(workers[i].likely));
         arena_destroy(workers[i].arena);
     }
 }

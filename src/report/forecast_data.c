@@ -274,3 +274,16 @@ cJSON *forecast_document(Arena *arena, const Forecast *forecast, const ReportVie
     document_assumptions(document, &forecast->assumptions);
     return document;
 }
+
+void document_next(cJSON *parent, const char *name, const Next *next)
+{
+    if (isnan(next->runs.mean)) {
+        document_string(parent, name, NULL);
+        return;
+    }
+    cJSON *object = document_object(parent, name);
+    document_range(object, "runs", next->runs);
+    document_range(object, "billed_minutes_per_run", next->billed_minutes_per_run);
+    document_range(object, "cost_usd_per_run", next->cost_usd_per_run);
+    document_range(object, "wait_p50_seconds", next->wait_p50_seconds);
+}

@@ -113,6 +113,7 @@ cJSON *review_document(Arena *arena, const Review *review, const ReportView *vie
     document_totals(document, "before", &before->totals);
     document_totals(document, "after", &after->totals);
     document_delta(document, "delta", &review->delta);
+    document_next(document, "next", &review->next);
     cJSON *at_least = document_object(document, "at_least");
     document_bool(at_least, "before", before->at_least);
     document_bool(at_least, "after", after->at_least);

@@ -1,6 +1,7 @@
 #include "ciplan/review/compare.h"
 
 #include "ciplan/base/map.h"
+#include "ciplan/replay/record.h"
 #include "ciplan/review/findings.h"
 
 #include <math.h>
@@ -48,36 +49,28 @@ static void compare_checks(Reviewer *reviewer)
     review->pull_request_jobs_after = checks_count_running(after, &options->workflows);
 }
 
-static const char *row_key(Arena *arena, const JobRow *row)
-{
-    return arena_printf(arena, "%s\n%s\n%s", row->workflow, row->job, row->name);
-}
-
 static void pair_jobs(Arena *arena, Review *review)
 {
-    Map unpaired = {0}; /* legs may share a name: each is a list of rows, in order */
-    typedef VEC(const JobRow *) Rows;
-    EACH (row, review->before->jobs) {
-        const char *key = row_key(arena, row);
-        Rows *rows = map_get(&unpaired, key);
-        rows = rows != NULL ? rows : NEW(arena, Rows);
-        PUSH(arena, *rows, row);
-        map_put(arena, &unpaired, key, rows);
+    const JobRow *olds = review->before->jobs.items;
+    /* Legs may share a key, and are then paired in their order. */
+    Index first = {0};
+    int *next = NEW_ARRAY(arena, int, review->before->jobs.count);
+    for (int i = (int)review->before->jobs.count - 1; i >= 0; i--) {
+        next[i] = index_get(&first, olds[i].leg_key);
+        index_put(arena, &first, olds[i].leg_key, i);
     }
     bool *is_paired = NEW_ARRAY(arena, bool, review->before->jobs.count);
     EACH (row, review->after->jobs) {
-        Rows *rows = map_get(&unpaired, row_key(arena, row));
-        const JobRow *old = NULL;
-        if (rows != NULL && rows->count > 0) {
-            old = *rows->items++;
-            rows->count--;
-            is_paired[old - review->before->jobs.items] = true;
+        int old = index_get(&first, row->leg_key);
+        if (old != NONE) {
+            index_put(arena, &first, row->leg_key, next[old]);
+            is_paired[old] = true;
         }
-        PUSH(arena, review->jobs, (JobChange){old, row});
+        PUSH(arena, review->jobs, (JobChange){old != NONE ? &olds[old] : NULL, row});
     }
     for (size_t i = 0; i < review->before->jobs.count; i++) {
         if (!is_paired[i]) {
-            PUSH(arena, review->jobs, (JobChange){&review->before->jobs.items[i], NULL});
+            PUSH(arena, review->jobs, (JobChange){&olds[i], NULL});
         }
     }
 }
@@ -85,15 +78,22 @@ static void pair_jobs(Arena *arena, Review *review)
 static double replay_error(const Reviewer *reviewer)
 {
     const Forecast *replayed = reviewer->review->before;
+    bool has_versions = false;
+    EACH (workflow, replay_facts(reviewer->replay)->workflows) {
+        has_versions |= workflow->versions.count > 1;
+    }
     EACH (run, reviewer->sides.history->runs) {
         if (!run->has_jobs) {
             return NAN;
         }
     }
     const Forecast *recorded =
-        replayed->recorded_runs > 0 ? replay_observed(reviewer->arena, reviewer->replay) : NULL;
+        replayed->recorded_runs > 0 ? replay_observed(reviewer->replay) : NULL;
     if (recorded == NULL) {
         return NAN;
+    }
+    if (has_versions) {
+        replayed = replay_forecast(reviewer->arena, reviewer->replay, NULL, NULL, NULL);
     }
     const Range *truth = recorded->totals.metrics;
     Metric metric = truth[METRIC_COST_USD].mean > 0 ? METRIC_COST_USD : METRIC_BILLED_MINUTES;
@@ -254,6 +254,8 @@ Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *
         return NULL;
     }
     review->replay_error = replay_error(&reviewer);
+    review->next =
+        replay_next(reviewer.replay, review->before, review->after, comparison->next_runs);
     pair_jobs(arena, review);
     list_guesses(arena, review);
     compare_files(&reviewer);

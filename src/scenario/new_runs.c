@@ -7,54 +7,74 @@
 typedef struct {
     Lister *lister;
     size_t index;
-    const Workflow *now, *then;
-    Index own_by_commit; /* this workflow's recorded arrivals */
-    Index seen;          /* the events that it has a run for, or was found not to start on */
+    const Workflow *now;
+    const RecordedWorkflow *recorded; /* NULL if the edit adds it */
+    bool has_past;                    /* its triggers are known for each moment */
+    Index own_by_commit;              /* this workflow's recorded arrivals */
+    Index seen; /* the events that it has a run for, or was found not to start on */
 } Adder;
 
-static uint64_t commit_key(const RunRecord *run)
+/* A workflow with no runs at all is not guessed for the time before it was added. */
+static bool has_past(const Adder *adder)
 {
-    enum { SAME_EVENT_SECONDS = 60 };
-    uint64_t branch = hash_text(0, run->head_branch);
-    return run->head_sha != NULL || isnan(run->created_at)
-               ? hash_text(branch, run->head_sha)
-               : hash_mix(branch, (uint64_t)(int64_t)(run->created_at / SAME_EVENT_SECONDS));
+    bool has = false;
+    for (size_t i = 0; adder->recorded != NULL && i < adder->recorded->on_default.count; i++) {
+        has |= adder->recorded->on_default.items[i] != NULL && adder->recorded->arrival_count > 0;
+    }
+    return has;
 }
 
-static uint64_t event_key(const RunRecord *run)
+/* The workflow as it stood at that moment; NULL if there was none. */
+static const Workflow *workflow_at(const Adder *adder, double moment)
 {
-    return hash_text(commit_key(run), run->event);
+    if (!adder->has_past) {
+        return adder->recorded != NULL ? adder->recorded->workflow : NULL;
+    }
+    int at = versions_index_at(adder->lister->scenario->facts->options.versions, moment);
+    const WorkflowVersion *version = adder->recorded->on_default.items[at != NONE ? at : 0];
+    return version != NULL ? version->workflow : NULL;
 }
 
-static void add(Adder *adder, const RunRecord *like, double at, bool is_tag)
+static const Trigger *trigger_at(const Adder *adder, double moment, const char *event)
+{
+    const Workflow *then = workflow_at(adder, moment);
+    return then != NULL ? triggers_find(&then->triggers, event) : NULL;
+}
+
+static bool is_same_trigger(const Trigger *old, const Trigger *trigger)
+{
+    return old == trigger || (old != NULL && node_equal(old->node, trigger->node));
+}
+
+static uint64_t event_key(const Arrival *arrival, const RunRecord *run)
+{
+    return hash_text((uint64_t)arrival->commit, run->event);
+}
+
+/* `cause` is the arrival whose event it shares, and `source` the one that it replays, if any. */
+static void add(Adder *adder, const RunRecord *like, double at, const Arrival *cause,
+                const Arrival *source)
 {
     Scenario *scenario = adder->lister->scenario;
-    RunRecord *run = NEW(scenario->arena, RunRecord);
-    *run = (RunRecord){.id = -(int64_t)++scenario->traffic.added,
-                       .path = adder->now->path,
-                       .event = like->event,
-                       .head_branch = like->head_branch,
-                       .head_sha = like->head_sha,
-                       .base_branch = like->base_branch,
-                       .head_repository = like->head_repository,
-                       .pull_request = like->pull_request,
-                       .created_at = at,
-                       .updated_at = NAN,
-                       .last_attempt_at = NAN,
-                       .attempts = 1};
-    /* The same commit does the same on another event. */
-    int twin = like->head_sha != NULL ? index_get(&adder->own_by_commit, commit_key(like)) : NONE;
-    uint64_t key = hash_mix(hash_text(event_key(like), adder->now->path), (uint64_t)(int64_t)at);
-    traffic_add(
-        adder->lister, adder->index,
-        (ScenarioRun){.run = run,
-                      .source = twin != NONE ? &scenario->facts->arrivals.items[twin] : NULL,
-                      .at = at,
-                      .created = at,
-                      .key = key,
-                      .attempt = 1,
-                      .first = true},
-        is_tag);
+    RunRecord *run = arena_copy(scenario->arena, like, 1, sizeof *like);
+    run->id = -(int64_t)++scenario->traffic.added;
+    run->path = adder->now->path;
+    run->created_at = at;
+    run->updated_at = run->last_attempt_at = NAN;
+    run->attempts = 1;
+    run->conclusion = CONCLUSION_UNKNOWN;
+    run->has_jobs = false;
+    run->job_count = 0;
+    uint64_t key = hash_text(hash_text(run_branch_key(like), like->event), adder->now->path);
+    traffic_add(adder->lister, adder->index,
+                (ScenarioRun){.run = run,
+                              .source = source,
+                              .at = at,
+                              .created = at,
+                              .key = hash_mix(key, (uint64_t)(int64_t)at),
+                              .attempt = 1,
+                              .first = true},
+                cause);
 }
 
 /* The event `name` that went with the recorded one, though nothing may have run on it. */
@@ -87,29 +107,32 @@ static void consider(Adder *adder, const Trigger *trigger, const Arrival *arriva
 {
     Lister *lister = adder->lister;
     Arena *arena = lister->scenario->arena;
-    if (index_get(&adder->seen, event_key(run)) != NONE) {
+    const Workflow *then = workflow_at(adder, arrival->at);
+    const Trigger *old = trigger_at(adder, arrival->at, trigger->event);
+    if (is_same_trigger(old, trigger) || index_get(&adder->seen, event_key(arrival, run)) != NONE) {
         return;
     }
-    index_put(arena, &adder->seen, event_key(run), 0);
+    index_put(arena, &adder->seen, event_key(arrival, run), 0);
     arena_reset(lister->scratch);
-    const Trigger *old =
-        adder->then != NULL ? triggers_find(&adder->then->triggers, trigger->event) : NULL;
     bool by_paths = traffic_paths_differ(old, trigger);
     Truth fires = traffic_fires(lister, adder->now, arrival, run,
                                 by_paths || trigger->paths.patterns.count > 0);
-    Truth fired =
-        old != NULL ? traffic_fires(lister, adder->then, arrival, run, by_paths) : TRUTH_FALSE;
+    Truth fired = old != NULL ? traffic_fires(lister, then, arrival, run, by_paths) : TRUTH_FALSE;
     /* It did not run, so where only a path filter can have stopped it, that did. */
     bool stopped_by_paths =
         fired == TRUTH_UNKNOWN && by_paths && old != NULL && old->paths.patterns.count > 0;
-    bool unfiltered = trigger->paths.patterns.count == 0;
-    bool open = fires == TRUTH_UNKNOWN && !unfiltered;
+    bool open = fires == TRUTH_UNKNOWN && trigger->paths.patterns.count > 0;
     if (fires == TRUTH_FALSE || (fired != TRUTH_FALSE && !stopped_by_paths)) {
         return;
     }
     lister->scenario->traffic.unjudged += open;
-    if (fired == TRUTH_FALSE || !open) {
-        add(adder, run, arrival->at, arrival->is_tag);
+    if (!open || (fired == TRUTH_FALSE && (then != NULL || !adder->has_past))) {
+        /* The same commit does the same on another event. */
+        int twin = run->head_sha != NULL
+                       ? index_get(&adder->own_by_commit, (uint64_t)arrival->commit)
+                       : NONE;
+        add(adder, run, arrival->at, arrival,
+            twin != NONE ? &lister->scenario->facts->arrivals.items[twin] : NULL);
     }
 }
 
@@ -133,28 +156,79 @@ static void add_from_events(Adder *adder, const Trigger *trigger)
     }
 }
 
-static void add_from_cron(Adder *adder, const Trigger *trigger)
+static Moments firings(Arena *arena, const Trigger *trigger, double from, double until)
 {
-    const Facts *facts = adder->lister->scenario->facts;
     Moments moments = {0};
-    EACH (cron, trigger->crons) {
-        if (facts->history->until > facts->history->from) {
-            cron_moments(adder->lister->scenario->arena, *cron, facts->history->from,
-                         facts->history->until, &moments);
+    for (size_t i = 0; trigger != NULL && i < trigger->crons.count; i++) {
+        cron_moments(arena, trigger->crons.items[i], from, until, &moments);
+    }
+    numbers_sort(&(Numbers){moments.items, moments.count, 0});
+    return moments;
+}
+
+/* GitHub drops some scheduled runs, and a history may lack others. So that like is compared with
+ * like, the new cron gets the same share of its runs as the old one did, and replays those. */
+static void add_from_cron_between(Adder *adder, const Trigger *trigger, double from, double until)
+{
+    Scenario *scenario = adder->lister->scenario;
+    const Facts *facts = scenario->facts;
+    const Trigger *old = trigger_at(adder, from, "schedule");
+    VEC(const Arrival *) recorded = {0};
+    EACH (arrival, facts->arrivals) {
+        if (arrival->workflow_id == scenario->workflow_ids[adder->index] && arrival->first &&
+            text_equal(arrival->run->event, "schedule") && arrival->at >= from &&
+            arrival->at <= until) {
+            PUSH(scenario->arena, recorded, arrival);
         }
     }
-    EACH (at, moments) {
+    double due = (double)firings(scenario->arena, old, from, until).count;
+    Moments moments = firings(scenario->arena, trigger, from, until);
+    size_t wanted = moments.count;
+    if (due > 0 && recorded.count > 0) {
+        /* Whole periods of the old cron, since the span may hold one run more than it has periods.
+         */
+        double whole = from + (until - from) * fmax((double)recorded.count / due, 1);
+        moments = firings(scenario->arena, trigger, from, whole);
+        due = (double)firings(scenario->arena, old, from, whole).count;
+        wanted = (size_t)round((double)moments.count * fmin((double)recorded.count / due, 1));
+    }
+    for (size_t i = 0; i < wanted; i++) {
         arena_reset(adder->lister->scratch);
-        RunRecord like = {
-            .event = "schedule", .head_branch = facts->options.default_branch, .created_at = *at};
-        add(adder, &like, *at, false);
+        const Arrival *source =
+            recorded.count > 0 ? recorded.items[i * recorded.count / wanted] : NULL;
+        RunRecord like = {.event = "schedule", .head_branch = facts->options.default_branch};
+        add(adder, &like, moments.items[i * moments.count / wanted], NULL,
+            source != NULL && source->kind == ARRIVAL_RECORDED ? source : NULL);
     }
 }
 
-static void add_after_workflows(Adder *adder, const Trigger *trigger, const Trigger *old)
+static void add_from_cron(Adder *adder, const Trigger *trigger)
+{
+    const Facts *facts = adder->lister->scenario->facts;
+    size_t edits = adder->has_past ? facts->options.versions->on_default.count : 0;
+    double from = facts->history->from;
+    for (size_t i = 0; i <= edits && from < facts->history->until; i++) {
+        double until = i < edits ? fmin(facts->options.versions->on_default.items[i].since,
+                                        facts->history->until)
+                                 : facts->history->until;
+        const Trigger *old = trigger_at(adder, from, "schedule");
+        const Trigger *next = trigger_at(adder, until, "schedule");
+        bool goes_on = until < facts->history->until &&
+                       (next != NULL ? is_same_trigger(old, next) : old == NULL);
+        if (until > from && !goes_on) {
+            if (!is_same_trigger(old, trigger)) {
+                add_from_cron_between(adder, trigger, from, until);
+            }
+            from = until;
+        }
+    }
+}
+
+static void add_after_workflows(Adder *adder, const Trigger *trigger)
 {
     const Facts *facts = adder->lister->scenario->facts;
     EACH (arrival, facts->arrivals) {
+        const Trigger *old = trigger_at(adder, arrival->at, trigger->event);
         const Workflow *workflow = facts->workflows.items[arrival->workflow_id].workflow;
         if (workflow == NULL || !strings_contain(&trigger->workflows, workflow->name) ||
             (old != NULL && strings_contain(&old->workflows, workflow->name))) {
@@ -169,18 +243,27 @@ static void add_after_workflows(Adder *adder, const Trigger *trigger, const Trig
         arena_reset(adder->lister->scratch);
         if (traffic_fires(adder->lister, adder->now, arrival, &like, false) != TRUTH_FALSE) {
             like.head_branch = facts->options.default_branch;
-            add(adder, &like, end, false);
+            add(adder, &like, end, NULL, NULL);
         }
     }
+}
+
+static bool was_always_so(const Adder *adder, const Trigger *trigger)
+{
+    const Versions *versions = adder->lister->scenario->facts->options.versions;
+    bool same = is_same_trigger(trigger_at(adder, -INFINITY, trigger->event), trigger);
+    for (size_t i = 1; same && adder->has_past && i < versions->on_default.count; i++) {
+        same = is_same_trigger(
+            trigger_at(adder, versions->on_default.items[i].since, trigger->event), trigger);
+    }
+    return same;
 }
 
 static void add_for_trigger(Adder *adder, const Trigger *trigger)
 {
     static const char *const ON_REQUEST[] = {"workflow_call", "workflow_dispatch",
                                              "repository_dispatch"};
-    const Trigger *old =
-        adder->then != NULL ? triggers_find(&adder->then->triggers, trigger->event) : NULL;
-    bool nothing_new = old != NULL && node_equal(old->node, trigger->node);
+    bool nothing_new = was_always_so(adder, trigger);
     for (size_t i = 0; i < COUNT_OF(ON_REQUEST); i++) {
         nothing_new = nothing_new || text_equal(trigger->event, ON_REQUEST[i]);
     }
@@ -190,7 +273,7 @@ static void add_for_trigger(Adder *adder, const Trigger *trigger)
     if (text_equal(trigger->event, "schedule")) {
         add_from_cron(adder, trigger);
     } else if (text_equal(trigger->event, "workflow_run")) {
-        add_after_workflows(adder, trigger, old);
+        add_after_workflows(adder, trigger);
     } else {
         add_from_events(adder, trigger);
     }
@@ -200,24 +283,30 @@ void traffic_add_new(Lister *lister, size_t workflow)
 {
     Scenario *scenario = lister->scenario;
     const Facts *facts = scenario->facts;
+    size_t id = (size_t)scenario->workflow_ids[workflow];
     Adder adder = {.lister = lister,
                    .index = workflow,
                    .now = scenario->project->workflows.items[workflow],
-                   .then = traffic_former(scenario, workflow)};
-    if (facts->made_up && adder.then == NULL) {
+                   .recorded = id < facts->workflows.count ? &facts->workflows.items[id] : NULL};
+    adder.has_past = has_past(&adder);
+    if (facts->made_up && adder.recorded == NULL) {
         double at = 0;
         const RunRecord *run = run_make_up(scenario->arena, facts, adder.now, 0, &at);
         if (run != NULL) {
-            add(&adder, run, at, false);
+            add(&adder, run, at, NULL, NULL);
         }
         return;
     }
-    for (int i = 0; i < (int)facts->arrivals.count; i++) {
+    bool is_new = false;
+    EACH (trigger, adder.now->triggers) {
+        is_new |= !was_always_so(&adder, trigger);
+    }
+    for (int i = 0; is_new && i < (int)facts->arrivals.count; i++) {
         const Arrival *arrival = &facts->arrivals.items[i];
-        if (arrival->workflow_id == scenario->workflow_of_workflow[workflow]) {
-            index_put(scenario->arena, &adder.seen, event_key(arrival->run), 0);
+        if (arrival->workflow_id == (int)id) {
+            index_put(scenario->arena, &adder.seen, event_key(arrival, arrival->run), 0);
             if (arrival->first && arrival->kind == ARRIVAL_RECORDED) {
-                index_put(scenario->arena, &adder.own_by_commit, commit_key(arrival->run), i);
+                index_put(scenario->arena, &adder.own_by_commit, (uint64_t)arrival->commit, i);
             }
         }
     }

@@ -1,7 +1,10 @@
+/* Builds a scenario, stage by stage. */
 #include "ciplan/scenario/scenario.h"
 
 #include "ciplan/explain/claims.h"
 #include "ciplan/explain/runners.h"
+#include "ciplan/lineage/lineage.h"
+#include "ciplan/scenario/legs.h"
 
 #include <math.h>
 
@@ -36,35 +39,6 @@ static const Claim *claims_of(Scenario *scenario, Arena *scratch, Index *groups,
     return claims;
 }
 
-static bool pool_runners(Scenario *scenario, const Suppositions *suppose, Diagnostics *diags)
-{
-    Arena *arena = scenario->arena;
-    RunnerSettings capacities = {0};
-    bool all_fit = true;
-    EACH (setting, suppose->capacities) {
-        Strings labels = {0};
-        bool fits = false;
-        EACH (runner, scenario->runners.list) {
-            if (runner->labels != NULL) {
-                fits = fits || labels_fit(setting->label, runner->labels);
-                PUSH(arena, labels, runner->labels);
-            }
-        }
-        if (!fits) {
-            all_fit = diag_error(diags, NOWHERE, "unknown-label",
-                                 "no job runs on \"%s\"; the labels are: %s", setting->label,
-                                 strings_join(arena, &labels, "; "));
-        }
-        PUSH(arena, capacities, *setting);
-    }
-    EACH (setting, scenario->facts->capacities) {
-        PUSH(arena, capacities, *setting);
-    }
-    runners_pool(arena, &scenario->runners, &capacities, scenario->facts->options.settings->plan,
-                 &scenario->world);
-    return all_fit;
-}
-
 static void list_arrivals(Scenario *scenario, Arena *scratch)
 {
     Index groups = {0};
@@ -77,36 +51,42 @@ static void list_arrivals(Scenario *scenario, Arena *scratch)
     scenario->world.group_count = (int)groups.count;
 }
 
-Scenario *scenario_build(Arena *arena, const Facts *facts, const Project *project,
-                         const Suppositions *suppose, ChangedFiles changed_files,
+Scenario *scenario_build(Arena *arena, const Facts *facts, ScenarioRequest request,
                          Diagnostics *diags)
 {
     static const Suppositions NOTHING = {0};
-    suppose = suppose != NULL ? suppose : &NOTHING;
+    const Suppositions *suppose = request.suppose != NULL ? request.suppose : &NOTHING;
     Scenario *scenario = NEW(arena, Scenario);
     *scenario = (Scenario){.arena = arena,
                            .facts = facts,
-                           .project = project,
-                           .planner = {.arena = arena,
-                                       .supplied = facts->options.supplied,
-                                       .earlier = &facts->planner},
+                           .project = request.project != NULL ? request.project : facts->project,
+                           .planner = {.arena = arena, .supplied = request.supplied},
                            .runners = runners_copy(arena, &facts->runners)};
+    if (request.supplied == NULL) {
+        scenario->planner.supplied = facts->options.supplied;
+        scenario->planner.earlier = &facts->planner;
+    }
     Arena *scratch = arena_create();
-    traffic_list(scenario, scratch, changed_files);
+    if (request.project != NULL) {
+        scenario->lineage = lineage_of_projects(arena, facts->project, request.project);
+        traffic_list(scenario, scratch, request.changed_files);
+    } else {
+        traffic_as_recorded(scenario);
+    }
     links_make(scenario);
-    lineage_trace(scenario);
     legs_assign(scenario);
+    links_finish(scenario);
     list_arrivals(scenario, scratch);
     arena_destroy(scratch);
     bool jobs_fit = suppositions_apply(scenario, suppose, diags);
     return pool_runners(scenario, suppose, diags) && jobs_fit ? scenario : NULL;
 }
 
-const char *scenario_path_of(const Scenario *scenario, const ScenarioLeg *scenario_leg)
+const char *scenario_path_of(const Scenario *scenario, const ScenarioLeg *leg)
 {
-    return scenario_leg->job != NONE
-               ? scenario->jobs.items[scenario_leg->job].workflow->path
-               : scenario->facts->workflows.items[scenario_leg->workflow_id].path;
+    return leg->job != NONE && scenario->lineage != NULL
+               ? scenario->jobs.items[leg->job].workflow->path
+               : scenario->facts->workflows.items[leg->workflow_id].path;
 }
 
 static bool has_times(const Arrival *arrival)
@@ -127,44 +107,29 @@ Scenario *scenario_of_record(Arena *arena, const Facts *facts)
                            .project = facts->project,
                            .runners = facts->runners,
                            .is_record = true};
-    EACH (recorded_job, facts->jobs) {
+    EACH (job, facts->jobs) {
         PUSH(arena, scenario->jobs,
-             (ScenarioJob){.workflow_id = recorded_job->workflow_id,
-                           .workflow = facts->workflows.items[recorded_job->workflow_id].workflow,
-                           .planned = recorded_job->planned,
-                           .job_id = (int)(recorded_job - facts->jobs.items)});
+             (ScenarioJob){.workflow_id = job->workflow_id,
+                           .workflow = job->version->workflow,
+                           .planned = job->planned,
+                           .job_id = (int)(job - facts->jobs.items)});
     }
-    EACH (recorded_leg, facts->legs) {
-        bool is_planned =
-            recorded_leg->planned != NULL && recorded_leg->name == recorded_leg->planned->name;
-        size_t runners = recorded_leg->runners.count;
-        PUSH(arena, scenario->legs,
-             (ScenarioLeg){
-                 .job = recorded_leg->job_id,
-                 .workflow_id = recorded_leg->workflow_id,
-                 .planned = recorded_leg->planned,
-                 .name = is_planned ? recorded_leg->planned->shown_name : recorded_leg->name,
-                 .leg_id = (int)(recorded_leg - facts->legs.items),
-                 .runner = runners > 0 ? recorded_leg->runners.items[runners - 1]
-                                       : recorded_leg->planned_runner,
-                 .old_runner = NONE,
-                 .is_pattern = is_planned && facts->instances.items[recorded_leg->instance].elastic,
-                 .speed = NAN,
-                 .fixed_seconds = NAN,
-                 .fails_after_seconds = NAN});
+    EACH (recorded, facts->legs) {
+        bool is_planned = recorded->planned != NULL && recorded->name == recorded->planned->name;
+        ScenarioLeg leg = scenario_leg_blank(recorded->job_id, recorded->workflow_id);
+        leg.planned = recorded->planned;
+        leg.name = is_planned ? recorded->planned->shown_name : recorded->name;
+        leg.leg_id = (int)(recorded - facts->legs.items);
+        leg.runner =
+            recorded->runners.count > 0 ? recorded_runner(recorded) : recorded->planned_runner;
+        leg.is_pattern = is_planned && recorded->plan->jobs.items[recorded->planned->job].elastic;
+        PUSH(arena, scenario->legs, leg);
     }
     for (size_t i = 0; !facts->made_up && i < facts->arrivals.count; i++) {
-        const Arrival *arrival = &facts->arrivals.items[i];
-        PUSH(arena, scenario->runs,
-             (ScenarioRun){.run = arrival->run,
-                           .workflow = facts->workflows.items[arrival->workflow_id].workflow,
-                           .own = arrival,
-                           .source = arrival,
-                           .at = arrival->at,
-                           .created = has_times(arrival) ? arrival->created : NAN,
-                           .workflow_id = arrival->workflow_id,
-                           .attempt = arrival->attempt,
-                           .first = arrival->first});
+        ScenarioRun run = scenario_run_of(&facts->arrivals.items[i]);
+        run.source = run.own;
+        run.created = has_times(run.own) ? run.created : NAN;
+        PUSH(arena, scenario->runs, run);
     }
     return scenario;
 }

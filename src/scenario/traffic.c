@@ -1,56 +1,27 @@
 /* A recorded run arrives again unless the triggers provably would not fire. */
 #include "ciplan/scenario/traffic.h"
 
-static bool is_taken(const Scenario *scenario, int workflow_id)
-{
-    for (size_t i = 0; i < scenario->project->workflows.count; i++) {
-        if (scenario->workflow_of_workflow[i] == workflow_id) {
-            return true;
-        }
-    }
-    return false;
-}
+#include "ciplan/lineage/lineage.h"
 
-static bool is_renamed(const Workflow *then, const Workflow *now)
-{
-    size_t shared = 0;
-    EACH (job, now->jobs) {
-        shared += node_get(node_get(then->root, "jobs"), job->id) != NULL;
-    }
-    return text_equal(then->name, now->name) ||
-           (shared * 2 > now->jobs.count && shared * 2 > then->jobs.count);
-}
-
-static void find_workflows(Scenario *scenario)
+/* The edit may bring back a file that the base has lost. */
+static void find_workflow_ids(Scenario *scenario)
 {
     const Facts *facts = scenario->facts;
     size_t count = scenario->project->workflows.count;
-    int *workflows = scenario->workflow_of_workflow = NEW_ARRAY(scenario->arena, int, count);
-    for (size_t i = 0; i < count; i++) {
-        workflows[i] = (int)(facts->workflows.count + i);
-    }
-    for (int by_path = 1; by_path >= 0; by_path--) {
-        for (size_t i = 0; i < count; i++) {
-            const Workflow *now = scenario->project->workflows.items[i];
-            for (int workflow_id = 0; traffic_former(scenario, i) == NULL &&
-                                      workflow_id < (int)facts->project->workflows.count;
-                 workflow_id++) {
-                const Workflow *then = facts->workflows.items[workflow_id].workflow;
-                if (by_path ? text_equal(then->path, now->path)
-                            : !is_taken(scenario, workflow_id) && is_renamed(then, now)) {
-                    workflows[i] = workflow_id;
-                }
-            }
+    scenario->workflow_ids = NEW_ARRAY(scenario->arena, int, count);
+    Map by_path = {0};
+    EACH (recorded, facts->workflows) {
+        if (recorded->workflow != NULL || recorded->versions.count > 0) {
+            map_put(scenario->arena, &by_path, recorded->path, recorded);
         }
     }
-}
-
-const Workflow *traffic_former(const Scenario *scenario, size_t workflow)
-{
-    size_t workflow_id = (size_t)scenario->workflow_of_workflow[workflow];
-    return workflow_id < scenario->facts->workflows.count
-               ? scenario->facts->workflows.items[workflow_id].workflow
-               : NULL;
+    for (size_t i = 0; i < count; i++) {
+        const WorkflowLineage *pair = &scenario->lineage->workflows.items[i];
+        const RecordedWorkflow *recorded =
+            map_get(&by_path, (pair->before != NULL ? pair->before : pair->after)->path);
+        scenario->workflow_ids[i] = recorded != NULL ? (int)(recorded - facts->workflows.items)
+                                                     : (int)(facts->workflows.count + i);
+    }
 }
 
 static const char **find_previous_pushes(Arena *arena, const Facts *facts)
@@ -82,55 +53,102 @@ bool traffic_paths_differ(const Trigger *a, const Trigger *b)
            !node_equal(node_get(then, "paths-ignore"), node_get(now, "paths-ignore"));
 }
 
+bool traffic_changed_files(Lister *lister, const Arrival *arrival, const RunRecord *run,
+                           Strings *files)
+{
+    const Facts *facts = lister->scenario->facts;
+    if (lister->changed_files.read == NULL) {
+        return false;
+    }
+    if (lister->previous_sha == NULL) {
+        lister->previous_sha = find_previous_pushes(lister->scenario->arena, facts);
+    }
+    return lister->changed_files.read(lister->changed_files.state, lister->scratch, run,
+                                      lister->previous_sha[arrival - facts->arrivals.items], files);
+}
+
 Truth traffic_fires(Lister *lister, const Workflow *workflow, const Arrival *arrival,
                     const RunRecord *run, bool by_paths)
 {
-    const Facts *facts = lister->scenario->facts;
-    Event event = facts_event(facts, run, 1, arrival->is_tag);
+    Event event = facts_event(lister->scenario->facts, run, 1, arrival->is_tag);
     Strings files = {0};
-    if (by_paths && lister->changed_files.read != NULL) {
-        if (lister->previous_sha == NULL) {
-            lister->previous_sha = find_previous_pushes(lister->scenario->arena, facts);
-        }
-        const char *previous = lister->previous_sha[arrival - facts->arrivals.items];
-        bool known = lister->changed_files.read(lister->changed_files.state, lister->scratch, run,
-                                                previous, &files);
-        event.changed_files = known ? &files : NULL;
-    }
+    event.changed_files =
+        by_paths && traffic_changed_files(lister, arrival, run, &files) ? &files : NULL;
     return triggers_fire(lister->scratch, &workflow->triggers, &event).fires;
 }
 
-void traffic_add(Lister *lister, size_t workflow, ScenarioRun run, bool is_tag)
+static int kind_of(Lister *lister, const Workflow *workflow, const Event *event, const Value *known)
 {
     Scenario *scenario = lister->scenario;
+    unsigned traits = (text_equal(event->branch, event->default_branch) ? 1U : 0U) |
+                      (event->tag != NULL ? 2U : 0U) |
+                      (text_equal_nocase(event->head_repository, event->repository) ? 4U : 0U);
+    uint64_t key = hash_text(hash_mix((uintptr_t)workflow, (uintptr_t)known), event->name);
+    int kind = index_number(scenario->arena, &lister->kinds, hash_mix(key, traits));
+    if ((size_t)kind == scenario->kinds.count) {
+        PUSH(scenario->arena, scenario->kinds, (RunKind){workflow, *event, known});
+    }
+    return kind;
+}
+
+static void add_run(Scenario *scenario, ScenarioRun run)
+{
     const Facts *facts = scenario->facts;
-    Event event = facts_event(facts, run.run, run.attempt, is_tag);
-    run.workflow = scenario->project->workflows.items[workflow];
-    run.workflow_id = scenario->workflow_of_workflow[workflow];
-    run.planned = planner_get(&scenario->planner, lister->scratch, run.workflow, &event);
     run.peers = facts_peers(facts, run.workflow_id, run.run, !run.first);
     /* A re-run that was listed without jobs, with no other to go by, is a whole run again. */
     run.peers = run.peers != NULL ? run.peers : facts_peers(facts, run.workflow_id, run.run, false);
     PUSH(scenario->arena, scenario->runs, run);
 }
 
+void traffic_add(Lister *lister, size_t workflow, ScenarioRun run, const Arrival *cause)
+{
+    Scenario *scenario = lister->scenario;
+    Event event =
+        facts_event(scenario->facts, run.run, run.attempt, cause != NULL && cause->is_tag);
+    run.workflow = scenario->project->workflows.items[workflow];
+    run.workflow_id = scenario->workflow_ids[workflow];
+    run.commit = cause != NULL ? cause->commit : NONE;
+    const Workflow *then = run.own != NULL ? run.own->version->workflow : NULL;
+    const Value *known =
+        cause != NULL ? evidence_of_run(lister, then, run.workflow, cause, run.run) : NULL;
+    run.planned = planner_get(&scenario->planner, lister->scratch, run.workflow, &event, known);
+    run.kind = kind_of(lister, run.workflow, &event, known);
+    add_run(scenario, run);
+}
+
 static bool still_fires(Lister *lister, size_t workflow, const Arrival *arrival)
 {
     Scenario *scenario = lister->scenario;
     const Workflow *now = scenario->project->workflows.items[workflow];
-    const Workflow *then = traffic_former(scenario, workflow);
+    const Workflow *then = arrival->version->workflow;
     const char *event = arrival->run->event;
     const Trigger *old_trigger = event != NULL ? triggers_find(&then->triggers, event) : NULL;
     const Trigger *trigger = event != NULL ? triggers_find(&now->triggers, event) : NULL;
     bool changed = now != then && old_trigger != NULL && trigger != NULL &&
                    !node_equal(old_trigger->node, trigger->node);
     if (changed && text_equal(event, "schedule")) {
-        return scenario->facts->made_up; /* else its runs come from the new cron */
+        return scenario->facts->made_up || !arrival->first; /* else it comes from the new cron */
     }
     Truth fires = traffic_fires(lister, now, arrival, arrival->run,
                                 changed && traffic_paths_differ(old_trigger, trigger));
     scenario->traffic.unjudged += changed && fires == TRUTH_UNKNOWN && arrival->first;
     return fires != TRUTH_FALSE;
+}
+
+ScenarioRun scenario_run_of(const Arrival *arrival)
+{
+    return (ScenarioRun){.run = arrival->run,
+                         .workflow = arrival->version != NULL ? arrival->version->workflow : NULL,
+                         .planned = arrival->planned,
+                         .own = arrival,
+                         .source = arrival->kind == ARRIVAL_RECORDED ? arrival : NULL,
+                         .at = arrival->at,
+                         .created = arrival->created,
+                         .key = arrival->key,
+                         .workflow_id = arrival->workflow_id,
+                         .attempt = arrival->attempt,
+                         .commit = arrival->commit,
+                         .first = arrival->first};
 }
 
 static void add_recorded(Lister *lister, size_t workflow, const Arrival *arrival)
@@ -142,16 +160,7 @@ static void add_recorded(Lister *lister, size_t workflow, const Arrival *arrival
     } else if (arrival->kind == ARRIVAL_VOID) {
         PUSH(scenario->arena, scenario->void_runs, arrival);
     } else {
-        traffic_add(lister, workflow,
-                    (ScenarioRun){.run = arrival->run,
-                                  .own = arrival,
-                                  .source = arrival->kind == ARRIVAL_RECORDED ? arrival : NULL,
-                                  .at = arrival->at,
-                                  .created = arrival->created,
-                                  .key = arrival->key,
-                                  .attempt = arrival->attempt,
-                                  .first = arrival->first},
-                    arrival->is_tag);
+        traffic_add(lister, workflow, scenario_run_of(arrival), arrival);
     }
 }
 
@@ -171,21 +180,33 @@ static int by_time(const void *a, const void *b)
 void traffic_list(Scenario *scenario, Arena *scratch, ChangedFiles changed_files)
 {
     const Facts *facts = scenario->facts;
-    Lister lister = {scenario, scratch, changed_files, NULL};
-    find_workflows(scenario);
-    for (size_t i = 0; i < scenario->project->workflows.count; i++) {
-        const Workflow *now = scenario->project->workflows.items[i];
-        const Workflow *then = traffic_former(scenario, i);
-        if (now->broken || (then != NULL && then->broken)) {
-            continue;
-        }
-        EACH (arrival, facts->arrivals) {
-            if (arrival->workflow_id == scenario->workflow_of_workflow[i]) {
-                add_recorded(&lister, i, arrival);
-            }
-        }
-        if (then == NULL || !node_equal(node_get(then->root, "on"), node_get(now->root, "on"))) {
+    Lister lister = {.scenario = scenario, .scratch = scratch, .changed_files = changed_files};
+    find_workflow_ids(scenario);
+    size_t count = scenario->project->workflows.count;
+    size_t *places =
+        NEW_ARRAY(scenario->arena, size_t, facts->workflows.count + count); /* from 1 */
+    for (size_t i = 0; i < count; i++) {
+        const WorkflowLineage *pair = &scenario->lineage->workflows.items[i];
+        if (!pair->after->broken && (pair->before == NULL || !pair->before->broken)) {
+            places[scenario->workflow_ids[i]] = i + 1;
             traffic_add_new(&lister, i);
+        }
+    }
+    EACH (arrival, facts->arrivals) {
+        if (places[arrival->workflow_id] > 0 && arrival->version != NULL) {
+            add_recorded(&lister, places[arrival->workflow_id] - 1, arrival);
+        }
+    }
+    SORT(scenario->runs, by_time);
+}
+
+void traffic_as_recorded(Scenario *scenario)
+{
+    EACH (arrival, scenario->facts->arrivals) {
+        if (arrival->planned != NULL && arrival->kind == ARRIVAL_VOID) {
+            PUSH(scenario->arena, scenario->void_runs, arrival);
+        } else if (arrival->planned != NULL) {
+            add_run(scenario, scenario_run_of(arrival));
         }
     }
     SORT(scenario->runs, by_time);

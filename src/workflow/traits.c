@@ -56,6 +56,28 @@ static bool sums_up_needs(const Job *job, const Steps *steps)
                                     reads_results(node_get(job->node, "with")));
 }
 
+bool value_is_catch_all(const char *value)
+{
+    static const char *const NAMES[] = {"misc", "other", "others", "rest", "remaining"};
+    bool is_one = false;
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        is_one |= text_equal_nocase(value, NAMES[i]);
+    }
+    return is_one;
+}
+
+static const char *find_catch_all(const Node *matrix)
+{
+    for (size_t i = 0; matrix != NULL && matrix->kind == NODE_MAP && i < matrix->count; i++) {
+        for (size_t k = 0; k < matrix->items[i]->count; k++) {
+            if (value_is_catch_all(matrix->items[i]->items[k]->text)) {
+                return matrix->keys[i]->text;
+            }
+        }
+    }
+    return NULL;
+}
+
 const JobTraits *job_traits(const Job *job)
 {
     TraitCache *cache = job->cache;
@@ -67,11 +89,14 @@ const JobTraits *job_traits(const Job *job)
     const Node *env = node_get(job->node, "env");
     const Node *with = node_get(job->node, "with");
     const Node *name = node_get(job->node, "name");
+    const Node *condition = node_get(job->node, "if");
     JobTraits *traits = NEW(arena, JobTraits);
     *traits = (JobTraits){.steps = steps_read(arena, steps),
                           .env = assignments_read(arena, node_get(cache->file->root, "env")),
                           .inputs = assignments_read(arena, with),
+                          .outputs = assignments_read(arena, node_get(job->node, "outputs")),
                           .name = name != NULL ? name->text : NULL,
+                          .condition = condition != NULL ? condition->text : NULL,
                           .is_roll_up =
                               job->needs.count > 0 &&
                               (reads_results(steps) || reads_results(env) || reads_results(with))};
@@ -83,6 +108,12 @@ const JobTraits *job_traits(const Job *job)
     if (shard_axis_guess(job, NULL, &axis)) {
         traits->shard_axis = arena_copy(arena, &axis, 1, sizeof axis);
     }
+    const Node *matrix = node_get(node_get(job->node, "strategy"), "matrix");
+    const Node *runs_on = node_get(job->node, "runs-on");
+    traits->catch_all_axis = find_catch_all(matrix);
+    bool divides = traits->shard_axis != NULL || traits->catch_all_axis != NULL;
+    traits->layout_key =
+        hash_mix(runs_on != NULL ? node_hash(runs_on) : 0, divides ? node_hash(matrix) : 0);
     return cache->traits = traits;
 }
 
@@ -131,6 +162,7 @@ uint64_t job_work_key(const Job *job)
             const Step *outer = leg_step_outermost(step)->written;
             key = hash_text(hash_mix(key, step->work), leg_step_condition(scratch, step));
             key = hash_mix(key, outer->in_background || outer->parallel_group > 0);
+            key = hash_text(key, step->written->continue_on_error);
         }
         cache->work_key = key | 1U;
         arena_destroy(scratch);

@@ -111,7 +111,7 @@ static void schedules_keep_the_rules(void **state)
         const Facts *facts = facts_explain(arena, ci.project, &ci.history,
                                            &(FactsOptions){.settings = &ci.settings});
         const Scenario *scenario =
-            scenario_build(arena, facts, ci.project, NULL, (ChangedFiles){0}, NULL);
+            scenario_build(arena, facts, (ScenarioRequest){.project = ci.project}, NULL);
         const World *world = &scenario->world;
         Watch watch = {arena,
                        scenario,
@@ -119,7 +119,7 @@ static void schedules_keep_the_rules(void **state)
                        NEW_ARRAY(arena, Intervals, world->pool_sizes.count),
                        NEW_ARRAY(arena, Intervals, (size_t)world->group_count),
                        causes};
-        player_play(player_create(arena, scenario, seed), 0, check_run, &watch);
+        simulator_play(simulator_create(arena, scenario, seed), 0, check_run, &watch);
         for (size_t i = 0; i < ci.history.runs.count; i++) {
             assert_int_equal(watch.endings[i], 1);
         }

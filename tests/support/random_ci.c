@@ -111,7 +111,8 @@ static RunRecord make_run(Arena *arena, Random *random, const Workflow *workflow
                      .attempts = 1,
                      .has_id = true,
                      .has_jobs = true};
-    const Plan *plan = planner_get(&(Planner){.arena = arena}, arena, workflow, &(Event){0})->plan;
+    const Plan *plan =
+        planner_get(&(Planner){.arena = arena}, arena, workflow, &(Event){0}, NULL)->plan;
     JobRecord *jobs = NEW_ARRAY(arena, JobRecord, plan->legs.count);
     EACH (leg, plan->legs) {
         float seconds = (float)(20 + random_below(random, 600));

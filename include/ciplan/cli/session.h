@@ -29,6 +29,7 @@ typedef struct {
     EditScope edit_scope;
     const Project *edited; /* `project` after the edit options; the same pointer without any */
     Suppositions suppose;
+    int next_runs;  /* --next; 0 for a month's */
     bool has_edits; /* an edit option or a supposition was given */
 } Session;
 
@@ -48,5 +49,7 @@ bool session_load_workflows(Session *session, Sources files);
 const char *session_git_root(const Session *session);
 /* Settles the default branch, going by the filters of `base` where nothing else tells. */
 void session_find_branch(Session *session, const Project *base);
+/* Finds the versions that the runs ran, sharing with `base` the files that are the same. */
+void session_find_versions(Session *session, const Project *base);
 
 #endif

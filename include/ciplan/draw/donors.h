@@ -17,7 +17,9 @@ typedef enum {
     PURPOSE_SHARE,
     PURPOSE_ERROR,
     PURPOSE_SETUP,
-    PURPOSE_POINT
+    PURPOSE_POINT,
+    PURPOSE_GUESS,
+    PURPOSE_STEP
 } Purpose;
 
 static inline Random random_for(uint64_t key, uint64_t subject, Purpose purpose)
@@ -53,9 +55,19 @@ typedef struct {
     const Fact *whole; /* the record that gave the time; NULL if it was worked out */
 } Time;
 
-/* How long a leg would take if left alone. `siblings` are the source's facts of `job`. */
-Time time_draw(RunDraws *draws, FactSpan siblings, int job, int recorded_leg,
+/* How long a leg would take if left alone. `siblings` are the source's facts of `instance`. */
+Time time_draw(RunDraws *draws, FactSpan siblings, int instance, int leg_id,
                const Estimate *estimate, uint64_t key);
-Time time_of_shard(RunDraws *draws, FactSpan siblings, const ScenarioLeg *scenario_leg);
+/* splits.c */
+Time time_of_split(RunDraws *draws, const ScenarioLeg *leg);
+/* rework.c: from the time of the recorded steps to that of the leg's own. */
+Time time_reworked(RunDraws *draws, const ScenarioLeg *leg, Time time);
+/* delays.c: `fact` is the record whose delay it takes, or NULL. */
+void draw_delay(RunDraws *draws, const ScenarioLeg *scenario_leg, const Fact *fact, Work *work);
+
+/* guesses.c: both hold for the whole trial. */
+double guess_draw(const TrialDraws *trial, Guess guess);
+/* Whether the trial takes the other of two readings. */
+bool guess_turns(const TrialDraws *trial, uint64_t key);
 
 #endif

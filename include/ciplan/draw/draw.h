@@ -21,12 +21,13 @@ typedef struct {
     const Scenario *scenario;
     uint64_t seed, key;
     int trial;
+    bool doubts;        /* it takes other readings than the likely ones, to widen the range */
     Weights *weights;   /* three for each Peers */
     TrialValue *shares; /* by job */
 } TrialDraws;
 
 TrialDraws trial_draws_create(Arena *arena, const Scenario *scenario, uint64_t seed);
-/* `number` counts from 0. */
+/* `number` counts from 0. One below that, -1 - N, is trial N again with doubts. */
 void trial_draws_begin(TrialDraws *trial, int number);
 void draw_run(TrialDraws *trial, SimRun *run);
 

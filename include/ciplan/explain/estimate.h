@@ -9,8 +9,8 @@ enum { DEFAULT_JOB_SECONDS = 300 };
 /* The effect of each axis value on a job's times, as factors. */
 typedef struct AxisEffects AxisEffects;
 
-/* NULL if no leg of the job was seen to pass. */
-const AxisEffects *effects_fit(Arena *arena, const Facts *facts, int recorded_job);
+/* NULL if none of these legs of one job was seen to pass. */
+const AxisEffects *effects_fit(Arena *arena, const Facts *facts, const Indexes *legs);
 
 /* From the metrics exports, else from the siblings (`effects` may be NULL), else the default. */
 Estimate estimate_leg(const Facts *facts, const AxisEffects *effects, const char *workflow,

@@ -3,15 +3,7 @@
 #define CIPLAN_EXPLAIN_EXPLAIN_H
 
 #include "ciplan/explain/facts.h"
-
-/* A plan's legs and jobs, numbered as the facts number them. */
-typedef struct {
-    const Plan *plan;
-    int workflow_id;
-    int *legs, *runners; /* by leg */
-    int *instances;      /* by job */
-    struct LegNames *names;
-} PlanNumbers;
+#include "ciplan/lineage/lineage.h"
 
 /* The time from which a run, call or job wanted a concurrency group, until it ended. */
 typedef struct {
@@ -32,8 +24,12 @@ typedef struct {
     Facts *facts;
     Arena *arena;   /* for as long as the explaining lasts */
     Arena *scratch; /* for one arrival */
-    VEC(PlanNumbers *) numberings;
-    Index numberings_by_plan;
+    VEC(struct LegNames *) names;
+    VEC(const Lineage *) lineages;
+    Index names_by_plan, lineage_numbers, version_numbers;
+    VEC(struct LastLegs) last_legs; /* by instance */
+    Index aliases;                  /* a leg's values, to its place in `alias_keys` */
+    VEC(uint64_t) alias_keys;
     VEC(Hold) holds;
     Numbers cancel_lags;
     Index pull_request_heads; /* the names that are surely branches */
@@ -45,10 +41,22 @@ int *workflows_join(Explainer *explainer);
 /* arrivals.c */
 void arrivals_list(Explainer *explainer, const int *workflow_of_run);
 
-/* roster.c */
-PlanNumbers *plan_numbers(Explainer *explainer, int workflow_id, const Plan *plan);
+/* versions.c */
+void versions_list(Explainer *explainer);
+/* NULL if no version of the workflow can be read. */
+WorkflowVersion *version_choose(Explainer *explainer, int workflow_id, const RunRecord *run);
+/* NULL if it is not to be had. */
+const Version *commit_of_run(const Facts *facts, const RunRecord *run);
+const Lineage *lineage_to_base(Explainer *explainer, const Project *project);
+
+/* numbering.c */
+const PlanNumbers *plan_numbers(Explainer *explainer, int workflow_id, WorkflowVersion *version,
+                                const Plan *plan);
+/* For the bases that no run ran. */
+void bases_number(Explainer *explainer);
+struct LegNames *plan_names(Explainer *explainer, const Plan *plan);
 int leg_of_name(Facts *facts, int workflow_id, const char *name);
-int leg_of_pattern(Facts *facts, int pattern_leg, const char *name);
+int leg_of_pattern(Facts *facts, const PlanNumbers *numbers, int pattern, const char *name);
 
 /* join.c: turns an arrival's records into facts, and its skipped records into shut gates. */
 void join_records(Explainer *explainer, Arrival *arrival);

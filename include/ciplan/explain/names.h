@@ -14,5 +14,8 @@ typedef struct {
 
 LegNames *names_create(Arena *arena, const Plan *plan);
 const NameFit *names_fit(LegNames *names, const char *recorded);
+/* The same, were the matrices to have had other values. Shards are left out: under another count
+ * each did other work. */
+const NameFit *names_fit_other_values(LegNames *names, const char *recorded);
 
 #endif

@@ -33,6 +33,7 @@ struct Value {
     double number;
     /* A string; or what is known of an unknown string, with UNKNOWN_PART for the rest, or NULL. */
     const char *string;
+    const char *never_holds;  /* what an unknown string is known not to hold, or NULL */
     VEC(const Value *) items; /* an array's items or an object's values */
     Strings keys;             /* an object's keys, in order */
     /* For an open object, its context path: a key that it lacks is unknown, not null. */
@@ -66,6 +67,8 @@ void value_append(Arena *arena, Value *object, const char *key, const Value *ite
 const Value *value_get(const Value *object, const char *key);
 
 Truth value_truth(const Value *value);
+/* Whether it is an unknown string that is known not to hold `part`. */
+bool value_cannot_hold(const Value *value, const Value *part);
 /* The expression language's ==. */
 Truth value_equal(const Value *a, const Value *b);
 /* As GitHub turns a value into a string. An unknown gives its partial text, or one UNKNOWN_PART. */

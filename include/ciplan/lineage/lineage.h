@@ -42,9 +42,9 @@ typedef struct {
     bool is_same;                   /* in its path and text, and in that of all that it uses */
 } WorkflowLineage;
 
-typedef struct {
-    VEC(WorkflowLineage) workflows;
-    VEC(JobLineage) jobs; /* of the workflows that can start and are not the same */
+typedef struct Lineage {
+    VEC(WorkflowLineage) workflows; /* in the order of the later project, then the removed */
+    VEC(JobLineage) jobs;           /* of the workflows that can start and are not the same */
     Map by_before, by_after;
     Arena *arena;
 } Lineage;

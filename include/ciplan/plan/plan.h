@@ -6,7 +6,7 @@
 #define CIPLAN_PLAN_PLAN_H
 
 #include "ciplan/workflow/axes.h"
-#include "ciplan/workflow/expand.h"
+#include "ciplan/workflow/leg_steps.h"
 
 typedef VEC(int) Indexes;
 
@@ -59,5 +59,10 @@ typedef VEC(Concurrency) Concurrencies;
 
 /* The plan refers to the expansion's strings and lives no longer than it. */
 Plan *plan_compile(Arena *arena, const Expansion *expansion, Concurrencies *claims);
+
+/* None for the leg of a call out of reach. */
+LegSteps plan_leg_steps(Arena *arena, const Plan *plan, const PlanLeg *leg);
+/* By leg. Two with one key do the same work on the same runner, whatever they are called. */
+const uint64_t *plan_work_keys(Arena *arena, const Plan *plan);
 
 #endif

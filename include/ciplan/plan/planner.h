@@ -18,9 +18,13 @@ typedef struct Planner {
     Index by_key;
 } Planner;
 
-/* The event's commit and run id are ignored: they enter the plan as stand-ins. */
+/* The event's commit and run id are ignored: they enter the plan as stand-ins. `known` (may be
+ * NULL) holds contexts that are known of this run alone, and must live as long as the planner. */
 const Planned *planner_get(Planner *planner, Arena *scratch, const Workflow *workflow,
-                           const Event *event);
+                           const Event *event, const Value *known);
+/* Events share a plan where its jobs are the same. This one is the event's own, for its steps. */
+const Plan *planner_compile(const Planner *planner, Arena *arena, const Workflow *workflow,
+                            const Event *event, const Value *known);
 
 bool planner_has_stand_in(const char *text);
 const char *planner_fill_in(Arena *arena, const char *text, const char *sha, int64_t run_id);

@@ -5,6 +5,7 @@
 #include "ciplan/config/prices.h"
 #include "ciplan/expr/condition.h"
 #include "ciplan/history/history.h"
+#include "ciplan/scenario/guess.h"
 #include "ciplan/sim/cause.h"
 
 /* A mean with its 90% range. All three are NAN where there is nothing to measure. */
@@ -50,6 +51,9 @@ typedef struct {
     const char *name;
     const char *labels; /* joined by commas; NULL if unknown */
     Place place;        /* of the job's key, in the file that holds it */
+    /* The same for one job, and for one leg, in every forecast of a Replay, whatever their names.
+     */
+    uint64_t job_key, leg_key;
     Basis basis;
     double executions, failures, cancellations;
     double timeouts;         /* executions that the timeout ended */
@@ -93,19 +97,21 @@ typedef struct {
 
 typedef VEC(TraceRow) Trace;
 
-/* A changed label keeps the job's times; this says what other speeds would mean. */
+/* A changed label keeps the job's times, unless the history shows the speed of the new one. */
 typedef struct {
     const char *workflow, *job, *from_labels, *to_labels;
     double before_cost_usd, cost_usd, cost_at_double_speed_usd;
     double
         break_even_speed; /* how many times as fast it must be to cost the same; NAN if unpriced */
+    double speed_seen;    /* NAN unless the history has like steps on both */
 } RunnerChange;
 
-/* A job whose steps changed in a way that the replay does not follow. */
+/* Something about an edited job that neither the files nor the history settle. */
 typedef struct {
     const char *workflow, *job;
     Place place;
-} NotModelled;
+    GuessKind kind;
+} GuessedJob;
 
 typedef struct {
     Totals totals;
@@ -123,7 +129,8 @@ typedef struct {
     VEC(Unmatched) unmatched;
     Strings without_history; /* paths of workflows that are left out */
     VEC(RunnerChange) runner_changes;
-    VEC(NotModelled) not_modelled;
+    VEC(GuessedJob) guesses;
+    VEC(GuessedJob) not_modelled; /* those of them, once a job, whose steps' times are not known */
     /* Recorded runs that failed, and those of them in which no job that failed would now run. */
     size_t failed_runs;
     VEC(const RunRecord *) missed_runs;

@@ -8,6 +8,7 @@
 typedef struct {
     bool reported;
     int commit;           /* NONE for a re-run, and for a run that is not reported */
+    int place;            /* of the last reported first attempt up to it, among those; or NONE */
     double superseded_at; /* by the next run of its workflow and branch; INFINITY if never */
 } RunEntry;
 
@@ -22,9 +23,10 @@ typedef struct {
     const ReplayOptions *options;
     RunEntry *runs; /* as the scenario's */
     VEC(Commit) commits;
-    Strings events;  /* sorted */
-    bool *required;  /* by leg */
-    uint64_t *rates; /* by runner: the cost of a billed second, in COST_UNITS_PER_USD */
+    Numbers run_times; /* of the reported first attempts */
+    Strings events;    /* sorted */
+    bool *required;    /* by leg */
+    uint64_t *rates;   /* by runner: the cost of a billed second, in COST_UNITS_PER_USD */
     size_t void_runs;
 } Ledger;
 

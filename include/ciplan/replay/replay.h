@@ -1,5 +1,5 @@
-/* Replays recorded runs through workflows. A Replay explains the history once, against the
- * workflows as they were before any edit; every forecast from it shares its facts and its draws. */
+/* Replays recorded runs through workflows. A Replay explains the history once, each run under the
+ * version that it ran; every forecast from it shares its facts and its draws. */
 #ifndef CIPLAN_REPLAY_REPLAY_H
 #define CIPLAN_REPLAY_REPLAY_H
 
@@ -18,6 +18,7 @@ typedef struct {
     const char *event; /* report only such runs; may be NULL */
     Strings required_checks;
     ChangedFiles changed_files;
+    const struct Versions *versions; /* NULL: the base stands for all */
     /* Labels that a forecast will give a capacity. Where the settings give none, the recorded peak
      * is taken as the present one, so that queueing is not charged twice. */
     Strings resized_labels;
@@ -35,13 +36,16 @@ typedef struct Replay Replay;
 Replay *replay_open(Arena *arena, const Project *before, const History *history,
                     const ReplayOptions *options, Diagnostics *diags);
 
-/* Simulates `project`: `before` itself or an edit of it. `suppose` may be NULL. The forecast lives
- * in `arena`. NULL after errors, such as a supposition that fits no job. */
+/* Simulates `project`: `before` itself, an edit of it, or NULL for each run under its own version.
+ * `suppose` may be NULL. The forecast lives in `arena`. NULL after errors, such as a supposition
+ * that fits no job. */
 const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *project,
                                 const Suppositions *suppose, Diagnostics *diags);
 
 /* What was recorded, in the same terms: no model, so runs listed without jobs add nothing. Work
  * that fits no job is in the totals and, with a NULL `job`, in the rows. */
-const Forecast *replay_observed(Arena *arena, Replay *replay);
+const Forecast *replay_observed(Replay *replay);
+
+const ReplayOptions *replay_options(const Replay *replay);
 
 #endif

@@ -7,10 +7,11 @@
 
 typedef void (*RunEnded)(void *state, const SimRun *run);
 
-/* shard_history.c: the facts' project, with the numbers of shards that most of its runs had. */
-const Project *project_as_recorded(Arena *arena, const Facts *facts, Diagnostics *diags);
+/* shard_history.c: adds a version to `other_shapes` for each other number of shards that runs show.
+ */
+void shard_counts_recorded(Arena *arena, const Facts *facts, FactsOptions *options);
 
-/* player.c: plays trials of a scenario, or its record. It belongs to one thread. */
+/* simulator.c: plays trials of a scenario, or its record. It belongs to one thread. */
 typedef struct Simulator Simulator;
 
 Simulator *simulator_create(Arena *arena, const Scenario *scenario, uint64_t seed);
@@ -28,7 +29,7 @@ typedef struct {
     Forecast *forecast;
 } Replayed;
 
-/* closeup.c: watches the first trial. Finishing needs the totals, and frees it. */
+/* first_trial.c: watches the first trial. Finishing needs the totals, and frees it. */
 typedef struct FirstTrial FirstTrial;
 
 FirstTrial *first_trial_begin(Replayed *replayed);

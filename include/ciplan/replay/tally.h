@@ -47,11 +47,20 @@ typedef struct {
 Sums sums_create(Arena *arena, const Ledger *ledger);
 void sums_add(Sums *into, const Sums *from);
 
+typedef enum { RUN_MINUTES, RUN_COST, RUN_WAIT, RUN_MEASURE_COUNT } RunMeasure;
+
+enum { KEPT_TRIALS = 4 };
+
 /* Each trial's figures: the metrics, then the median and p90 wait of each event. */
 typedef struct Samples {
     Strings events;
-    size_t trials; /* 1 if nothing was guessed, since all would be alike */
+    size_t trials;       /* 1 if nothing was drawn, since all would be alike */
+    size_t doubt_trials; /* they follow the others, and only widen the ranges */
     double *figures;
+    /* For the first KEPT_TRIALS, each reported run's own. A re-run counts with the run before it.
+     */
+    float *by_run[RUN_MEASURE_COUNT];
+    Numbers run_times;
 } Samples;
 
 static inline double *samples_of_trial(const Samples *samples, size_t trial)
@@ -63,6 +72,8 @@ static inline double *samples_of_trial(const Samples *samples, size_t trial)
 typedef struct Tally Tally;
 
 Tally *tally_create(Arena *arena, const Ledger *ledger);
+/* `samples` may be NULL, for a trial whose runs are not kept. */
+void tally_begin_trial(Tally *tally, Samples *samples, size_t trial);
 void tally_run(Tally *tally, const SimRun *run);
 /* Writes the trial's figures, and makes ready for the next. True if a guess mattered. */
 bool tally_end_trial(Tally *tally, double *figures);

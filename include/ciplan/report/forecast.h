@@ -3,6 +3,7 @@
 #define CIPLAN_REPORT_FORECAST_H
 
 #include "ciplan/base/json.h"
+#include "ciplan/replay/next.h"
 #include "ciplan/report/wording.h"
 
 /* The whole result of `simulate`, in the page's format. */
@@ -41,5 +42,6 @@ void document_edit_notes(cJSON *parent, const Forecast *forecast);
 void document_trace(cJSON *parent, const Trace *trace);
 /* What one leg costs, and how sure that is. */
 void document_job_figures(cJSON *row, const JobRow *job);
+void document_next(cJSON *parent, const char *name, const Next *next);
 
 #endif

@@ -28,6 +28,7 @@ typedef struct {
     const char *supposed; /* the options behind `suppose`; NULL if there are none */
     VEC(ShardVariant) shard_variants;
     int present_shards;
+    int next_runs; /* 0: a month's */
     const History *history;
     const ReplayOptions *options;
     Strings asked_checks; /* required checks that must be some workflow's */

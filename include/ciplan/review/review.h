@@ -3,6 +3,7 @@
 #ifndef CIPLAN_REVIEW_REVIEW_H
 #define CIPLAN_REVIEW_REVIEW_H
 
+#include "ciplan/replay/next.h"
 #include "ciplan/review/budgets.h"
 
 typedef enum {
@@ -52,6 +53,7 @@ typedef struct {
     /* With `before->recorded_runs == 0` their money and times are made up: show jobs and checks. */
     const Forecast *before, *after;
     Totals delta;
+    Next next;              /* after the edit */
     const char *lead_event; /* whose wait to speak of: the headline, unless only another moves */
     bool unchanged;         /* the two sides differ in comments and layout at most */
     /* The unedited replay's cost (billed minutes if nothing has a price) over the recorded one,

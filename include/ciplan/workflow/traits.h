@@ -18,11 +18,18 @@ typedef struct {
     Steps steps;
     Assignments env;    /* the file's, then the job's */
     Assignments inputs; /* of a call */
-    const char *name;   /* as written, or NULL */
+    Assignments outputs;
+    const char *name, *condition; /* as written, or NULL */
     /* It sums up other jobs: it looks at how its needs ended. */
     bool is_roll_up;
     const ShardAxis *shard_axis; /* as guessed; NULL if it has none */
+    /* The axis with a value such as "misc", which takes whatever the others leave; or NULL. */
+    const char *catch_all_axis;
+    /* Of its runner as written, and of its matrix if that divides its work. */
+    uint64_t layout_key;
 } JobTraits;
+
+bool value_is_catch_all(const char *value);
 
 const JobTraits *job_traits(const Job *job);
 

@@ -1,0 +1,34 @@
+/* What neither the files nor the history settle. The mean of a forecast takes the likely reading of
+ * each guess; further trials take the others, and only widen its range. */
+#ifndef CIPLAN_SCENARIO_GUESS_H
+#define CIPLAN_SCENARIO_GUESS_H
+
+#include <stdint.h>
+
+typedef enum {
+    GUESS_CHANGED_STEPS, /* they keep their old time */
+    GUESS_NEW_STEP,
+    GUESS_STEP_SHARES, /* steps moved or went, and no record shows their times */
+    GUESS_NEW_JOB,
+    GUESS_AXIS, /* whether it divides the work or repeats it */
+    GUESS_CACHE,
+    GUESS_RUNNER,
+    GUESS_CONDITION,
+    GUESS_VARIABLE,
+    GUESS_KIND_COUNT
+} GuessKind;
+
+/* Guesses with one key are off together. */
+typedef struct {
+    float low, likely, high;
+    uint64_t key;
+} Guess;
+
+#define NO_GUESS ((Guess){1, 1, 1, 0})
+
+static inline Guess guess_times(Guess a, Guess b)
+{
+    return (Guess){a.low * b.low, a.likely * b.likely, a.high * b.high, a.key + b.key};
+}
+
+#endif
