@@ -1,10 +1,21 @@
 /* Collects errors and warnings, each once. */
 #include "ciplan/base/diag.h"
 
-#include "ciplan/base/text.h"
+#include "ciplan/base/utf8.h"
 
 /* Nobody reads more, and the search for repeats stays cheap on a file that is all errors. */
 enum { MOST_OF_A_SEVERITY = 1000 };
+
+Place place_moved(Place place, const char *from, const char *to)
+{
+    while (from < to) {
+        int32_t character = character_next(&from);
+        bool ends_line = character == '\n' || (character == '\r' && *from != '\n');
+        place.line += ends_line;
+        place.column = ends_line ? 1 : place.column + 1;
+    }
+    return place;
+}
 
 static void add(Diagnostics *diags, Diagnostic diagnostic)
 {

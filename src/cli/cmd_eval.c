@@ -1,3 +1,4 @@
+/* `ciplan eval`: the value of one expression. */
 #include "ciplan/cli/contexts.h"
 #include "ciplan/expr/expr.h"
 #include "ciplan/report/eval.h"

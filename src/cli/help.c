@@ -1,3 +1,4 @@
+/* `--help`, from the tables of commands and options. */
 #include "ciplan/cli/cli.h"
 
 #include <string.h>

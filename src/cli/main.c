@@ -1,3 +1,4 @@
+/* Parses the command line, runs one command, and writes its page and its diagnostics. */
 #include "ciplan/base/file.h"
 #include "ciplan/base/json.h"
 #include "ciplan/cli/cli.h"

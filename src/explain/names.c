@@ -1,6 +1,8 @@
 /* Matches recorded names to the legs of a plan: exactly, in another case, or by pattern. */
 #include "ciplan/explain/names.h"
 
+#include "ciplan/base/utf8.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -12,7 +14,7 @@ typedef struct {
 struct LegNames {
     Arena *arena;
     Map exact; /* name to NameFit */
-    Map lower; /* the same in lower case, for names that were typed or saved otherwise */
+    Map loose; /* the same by utf8_loose, for names that were typed or saved otherwise */
     VEC(const NameFit *) seen;
     Index seen_at; /* by the address of a recorded name, since the history holds each once */
     VEC(Pattern) patterns;
@@ -43,7 +45,7 @@ static void add_name(LegNames *names, Pattern pattern)
         fit = NEW(names->arena, NameFit);
         fit->exact = true;
         map_put(names->arena, &names->exact, pattern.text, fit);
-        map_put(names->arena, &names->lower, text_lower(names->arena, pattern.text), fit);
+        map_put(names->arena, &names->loose, utf8_loose(names->arena, pattern.text), fit);
     }
     add_to_fit(names->arena, fit, &pattern);
 }
@@ -166,7 +168,7 @@ const NameFit *names_fit(LegNames *names, const char *recorded)
             NameFit *both = arena_copy(names->arena, fit_patterns(names, name), 1, sizeof *fit);
             both->jobs = fit != NULL ? fit->jobs : both->jobs;
             both->exact = fit != NULL;
-            const NameFit *other_case = map_get(&names->lower, text_lower(names->arena, name));
+            const NameFit *other_case = map_get(&names->loose, utf8_loose(names->arena, name));
             fit =
                 both->legs.count + both->jobs.count == 0 && other_case != NULL ? other_case : both;
         }

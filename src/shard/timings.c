@@ -99,13 +99,8 @@ bool reader_add_file_time(const Reader *reader, Timing file, FileTests tests, do
 
 Place reader_place(const Reader *reader, const char *at)
 {
-    Place place = {reader->source->path, 1, 1, reader->source->text};
-    for (const char *byte = place.text; byte < at; byte++) {
-        bool ends_line = *byte == '\n' || (*byte == '\r' && byte[1] != '\n');
-        place.line += ends_line;
-        place.column = ends_line ? 1 : place.column + ((*byte & 0xC0) != 0x80);
-    }
-    return place;
+    const Source *source = reader->source;
+    return place_moved((Place){source->path, 1, 1, source->text}, source->text, at);
 }
 
 const char *reader_join(const Reader *reader, const char *first, const char *second)

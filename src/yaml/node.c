@@ -1,3 +1,4 @@
+/* Looks into a tree of nodes, and compares trees. */
 #include "ciplan/yaml/internal.h"
 
 #include "ciplan/base/hash.h"

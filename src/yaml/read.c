@@ -111,12 +111,8 @@ static void skip_properties(Node *node, const char *text, int count)
             at += strcspn(at, "\r\n");
         }
     }
-    for (; text + node->start < at; node->start++) {
-        const char *here = text + node->start;
-        bool line_ends = here[0] == '\n' || (here[0] == '\r' && here[1] != '\n');
-        node->place.line += line_ends;
-        node->place.column = line_ends ? 1 : node->place.column + ((*here & 0xC0) != 0x80);
-    }
+    node->place = place_moved(node->place, text + node->start, at);
+    node->start = (size_t)(at - text);
 }
 
 static size_t trim_end(const char *text, size_t end)

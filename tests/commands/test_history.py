@@ -175,6 +175,12 @@ class Readers(HistoryTest):
         for name in ("a run beside its jobs", "runs, then jobs", "jobs, then runs", "webhooks"):
             self.assertEqual(self.report(FORMATS[name])["totals"], self.report(lines(RUN))["totals"])
 
+    def test_a_job_s_name_fits_in_another_case_and_with_its_accents_apart(self):
+        self.write(".github/workflows/ci.yml", WORKFLOW)
+        table = self.write("jobs.csv", 'job,seconds\nBUILD,60\n"CAFE\u0301, ""B""",120\n')
+        rows = self.json("report", "--history", table)["rows"]
+        self.assertEqual({row["job"]: row["billed_minutes"] for row in rows}, {"build": 1, "tests": 2})
+
     def test_two_workflows_may_share_a_run_number(self):
         table = "workflow,run number,job,seconds\nCI,1,build,61\nDocs,1,site,5\nDocs,1,links,5\n"
         self.assertEqual(self.sums(table), (2, 71, 4))

@@ -12,6 +12,9 @@ typedef struct {
 
 #define NOWHERE ((Place){0})
 
+/* The place of `to`, given that of `from`, which comes before it in one text. */
+Place place_moved(Place place, const char *from, const char *to);
+
 typedef enum { SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 
 typedef struct {
