@@ -163,41 +163,26 @@ static void add_stages(const Session *session, Comparison *sides)
     }
 }
 
-static int by_count(const void *a, const void *b)
-{
-    return ORDER(*(const int *)a, *(const int *)b);
-}
-
 static bool add_shard_variants(const Session *session, Comparison *sides)
 {
     Cli *cli = session->cli;
     const EditOptions *options = &session->edit_options;
-    sides->present_shards =
-        edit_present_shards(cli->arena, sides->saved, &session->edit_scope, options->shard_job);
-    VEC(int) counts = {0};
-    EACH (count, options->shard_counts) {
-        PUSH(cli->arena, counts, *count);
-    }
-    PUSH(cli->arena, counts, sides->present_shards);
-    SORT(counts, by_count);
+    sides->present_count =
+        edit_present_shards(cli->arena, sides->saved, &session->edit_scope, options->counted.name);
+    Indexes counts = counts_with_present(cli->arena, &options->counted, sides->present_count);
     Edits edits = {.count = options->edits.count};
     edits.items = arena_copy(cli->arena, options->edits.items, edits.count, sizeof *edits.items);
-    int previous = 0;
     EACH (count, counts) {
-        if (*count == previous) {
-            continue;
-        }
-        previous = *count;
-        edits.items[options->shard_edit].argument =
-            arena_printf(cli->arena, "%s=%d", options->shard_job, *count);
+        edits.items[options->counted.place].argument =
+            arena_printf(cli->arena, "%s=%d", options->counted.name, *count);
         const Project *project =
-            *count == options->shard_counts.items[0]
+            *count == options->counted.counts.items[0]
                 ? sides->after
                 : edits_apply(cli->arena, sides->saved, &session->edit_scope, &edits, &cli->diags);
         if (project == NULL) {
             return false;
         }
-        PUSH(cli->arena, sides->shard_variants, (ShardVariant){*count, project});
+        PUSH(cli->arena, sides->variants, (CountVariant){*count, project, sides->suppose});
     }
     return true;
 }
@@ -269,6 +254,7 @@ Review *session_review(Session *session, const Budgets *given)
         .before = load_before(session, &base),
         .suppose = &session->suppose,
         .supposed = supposed->count > 0 ? strings_join(cli->arena, supposed, " ") : NULL,
+        .counted = session->edit_options.counted,
         .history = &session->history,
         .next_runs = session->next_runs,
         .options = &session->replay,
@@ -285,7 +271,7 @@ Review *session_review(Session *session, const Budgets *given)
     session_find_versions(session, sides.before);
     sides.after = sides.saved = without_broken(session, sides.before, &sides.broken);
     add_stages(session, &sides);
-    if (session->edit_options.shard_job != NULL && !add_shard_variants(session, &sides)) {
+    if (sides.counted.what == COUNTING_SHARDS && !add_shard_variants(session, &sides)) {
         return NULL;
     }
     warn_of_new_traps(session, &sides);
@@ -294,7 +280,6 @@ Review *session_review(Session *session, const Budgets *given)
         review->after_label = after_label(session, &base);
         review->before_label = base.label;
         review->base_commit = base.commit;
-        review->shard_job = session->edit_options.shard_job;
     }
     return review;
 }

@@ -1,3 +1,4 @@
+/* Reads the options that edit a workflow or suppose something of it. */
 #include "ciplan/cli/edit_options.h"
 
 #include "ciplan/base/clock.h"
@@ -31,48 +32,57 @@ static int take_count(const char **text, int most)
     return count >= 1 && count <= most ? (int)count : 0;
 }
 
-static void read_shards(Cli *cli, GivenOption given, EditOptions *options)
+/* NAME=N[,N...], with no counts after an error. Several become the options' one CountOption. */
+static CountOption read_counts(Cli *cli, GivenOption given, CountOption option,
+                               EditOptions *options)
 {
-    Arena *arena = cli->arena;
+    bool is_shards = option.what == COUNTING_SHARDS;
     const char *rest = NULL;
-    const char *job = split_name(arena, given.value, '=', &rest);
+    option.name = split_name(cli->arena, given.value, '=', &rest);
     bool has_several = strchr(rest, ',') != NULL;
-    if (has_several && (cli->command != &COMMANDS[COMMAND_DIFF] || options->shard_job != NULL ||
-                        cli->page.format == FORMAT_PATCH)) {
+    if (has_several &&
+        (cli->command != &COMMANDS[COMMAND_DIFF] || options->counted.what != COUNTING_NOTHING ||
+         cli->page.format == FORMAT_PATCH)) {
         refuse(cli, given,
-               "with one count here: only diff compares several, for one job and not as a patch");
-        return;
+               "with one count here: only diff compares several, for one job or label and not as a "
+               "patch");
+        return option;
     }
-    int first = 0;
     do {
-        int count = take_count(&rest, MOST_SHARDS);
-        if (count == 0 || (*rest != ',' && *rest != '\0') ||
-            options->shard_counts.count > MOST_COUNTS) {
-            refuse(cli, given, "with up to 32 counts from 1 to 256, as in e2e=4,8");
-            return;
+        int count = take_count(&rest, is_shards ? MOST_SHARDS : LARGEST_POOL);
+        if (count == 0 || (*rest != ',' && *rest != '\0') || option.counts.count == MOST_COUNTS) {
+            refuse(cli, given,
+                   is_shards ? "with up to 32 counts from 1 to 256, as in e2e=4,8"
+                             : "with up to 32 counts of 1 or more runners, as in big-box=4,8");
+            return (CountOption){0};
         }
-        first = first > 0 ? first : count;
-        if (has_several) {
-            PUSH(arena, options->shard_counts, count);
-        }
+        PUSH(cli->arena, option.counts, count);
     } while (*rest++ == ',');
-    if (has_several) {
-        options->shard_job = job;
-        options->shard_edit = options->edits.count;
-    }
-    PUSH(arena, options->edits, (Edit){EDIT_SHARDS, arena_printf(arena, "%s=%d", job, first)});
+    options->counted = has_several ? option : options->counted;
+    return option;
 }
 
-static void read_capacity(Cli *cli, GivenOption given, Suppositions *suppose)
+static void read_shards(Cli *cli, GivenOption given, EditOptions *options)
 {
-    const char *rest = NULL;
-    const char *label = split_name(cli->arena, given.value, '=', &rest);
-    int capacity = take_count(&rest, LARGEST_POOL);
-    if (capacity == 0 || *rest != '\0') {
-        refuse(cli, given, "with 1 or more runners, as in big-box=8");
+    CountOption read = read_counts(
+        cli, given, (CountOption){.what = COUNTING_SHARDS, .place = options->edits.count}, options);
+    if (read.counts.count > 0) {
+        PUSH(cli->arena, options->edits,
+             (Edit){EDIT_SHARDS,
+                    arena_printf(cli->arena, "%s=%d", read.name, read.counts.items[0])});
     }
-    PUSH(cli->arena, suppose->capacities,
-         (RunnerSetting){.label = label, .usd_per_minute = NAN, .capacity = capacity});
+}
+
+static void read_capacity(Cli *cli, GivenOption given, EditOptions *options)
+{
+    RunnerSettings *capacities = &options->suppose.capacities;
+    CountOption read = read_counts(
+        cli, given, (CountOption){.what = COUNTING_MACHINES, .place = capacities->count}, options);
+    if (read.counts.count > 0) {
+        PUSH(cli->arena, *capacities,
+             (RunnerSetting){
+                 .label = read.name, .usd_per_minute = NAN, .capacity = read.counts.items[0]});
+    }
 }
 
 static bool factor_parse(const char *text, double *factor)
@@ -101,11 +111,12 @@ static void read_supposition(Cli *cli, GivenOption given, SuppositionKind kind,
 }
 
 /* False if the option is none of them. */
-static bool read_supposed(Cli *cli, GivenOption given, Suppositions *suppose)
+static bool read_supposed(Cli *cli, GivenOption given, EditOptions *options)
 {
+    Suppositions *suppose = &options->suppose;
     switch (given.id) {
     case OPTION_CAPACITY:
-        read_capacity(cli, given, suppose);
+        read_capacity(cli, given, options);
         return true;
     case OPTION_SPEEDUP:
         read_supposition(cli, given, SUPPOSE_SPEEDUP, suppose);
@@ -132,7 +143,7 @@ EditOptions edit_options_read(Cli *cli)
     EACH (given, cli->options) {
         if (given->id == OPTION_SHARDS) {
             read_shards(cli, *given, &options);
-        } else if (read_supposed(cli, *given, &options.suppose)) {
+        } else if (read_supposed(cli, *given, &options)) {
             PUSH(cli->arena, options.supposed,
                  arena_printf(cli->arena, "%s %s", OPTIONS[given->id].name, given->value));
         } else {

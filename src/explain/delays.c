@@ -1,4 +1,5 @@
-/* A wait that a pool explains is not the job's own: the replay will charge it again. */
+/* Each job's own delay, and the usual ones. A wait that a cap explains is not the job's own: the
+ * replay will charge it again. */
 #include "ciplan/explain/explain.h"
 #include "ciplan/explain/runners.h"
 
@@ -73,12 +74,13 @@ static int peak_of_label(Explainer *explainer, const char *pattern)
     const Runners *runners = &explainer->facts->runners;
     bool *fits = NEW_ARRAY(explainer->scratch, bool, runners->list.count);
     for (size_t i = 1; i < runners->list.count; i++) {
-        fits[i] = labels_fit(pattern, runners->list.items[i].labels);
+        fits[i] = runner_is_named(explainer->scratch, &runners->list.items[i], pattern) &&
+                  explainer->facts->pools.of_runner.items[i] == NONE;
     }
     return usage_of(explainer->scratch, explainer->facts, fits).peak;
 }
 
-static void settle_capacities(Explainer *explainer)
+static void list_given_capacities(Explainer *explainer)
 {
     Facts *facts = explainer->facts;
     EACH (setting, facts->options.settings->runners) {
@@ -87,11 +89,17 @@ static void settle_capacities(Explainer *explainer)
         }
     }
     facts->given_capacities = facts->capacities.count;
+}
+
+static void add_peaks_as_capacities(Explainer *explainer)
+{
+    Facts *facts = explainer->facts;
     EACH (label, facts->options.resized_labels) {
         bool given = false;
         EACH (setting, facts->capacities) {
             given = given || labels_fit(setting->label, *label);
         }
+        given = given || pools_count_carrying(&facts->pools, *label) > 0;
         int peak = given ? 0 : peak_of_label(explainer, *label);
         if (peak > 0) {
             PUSH(facts->arena, facts->capacities,
@@ -121,10 +129,20 @@ static void learn_usual(Explainer *explainer)
 {
     Facts *facts = explainer->facts;
     Numbers hosted = {0};
+    /* Runners that are alike share their delays, which gather at the first of them. */
+    Index first_of_kind = {0};
+    Runner **gatherers = NEW_ARRAY(explainer->arena, Runner *, facts->runners.list.count);
+    for (size_t i = 0; i < facts->runners.list.count; i++) {
+        uint64_t kind = facts->runners.list.items[i].kind_key;
+        if (index_get(&first_of_kind, kind) == NONE) {
+            index_put(explainer->arena, &first_of_kind, kind, (int)i);
+        }
+        gatherers[i] = &facts->runners.list.items[index_get(&first_of_kind, kind)];
+    }
     EACH (arrival, facts->arrivals) {
         for (const Fact *fact = arrival->facts; fact < arrival->facts + arrival->fact_count;
              fact++) {
-            Runner *runner = &facts->runners.list.items[fact->runner];
+            Runner *runner = gatherers[fact->runner];
             /* A detached job's delay holds the jobs before it. */
             bool own = fact->instance != NONE && !facts->instances.items[fact->instance].detached;
             if (own && fact->record->ran && !isnan(fact->delay)) {
@@ -139,6 +157,9 @@ static void learn_usual(Explainer *explainer)
         }
         facts->start_learned = facts->start_learned || runner->delays.count > 0;
     }
+    for (size_t i = 0; i < facts->runners.list.count; i++) {
+        facts->runners.list.items[i].delays = gatherers[i]->delays;
+    }
     double usual = hosted.count > 0 ? numbers_select(&hosted, 0.5) : DEFAULT_START_SECONDS;
     double given = facts->options.settings->start_seconds;
     facts->start_seconds = (float)(isnan(given) ? usual : given);
@@ -148,10 +169,15 @@ void delays_learn(Explainer *explainer)
 {
     Facts *facts = explainer->facts;
     learn_peaks(explainer);
-    settle_capacities(explainer);
+    const GithubPlan *plan = facts->options.settings->plan;
+    list_given_capacities(explainer);
+    World given = {0};
+    runners_cap(explainer->arena, &facts->runners, NULL, &facts->capacities, plan, &given);
+    machines_learn(explainer, &given);
+    add_peaks_as_capacities(explainer);
     World world = {0};
-    runners_pool(explainer->arena, &facts->runners, &facts->capacities,
-                 facts->options.settings->plan, &world);
+    runners_cap(explainer->arena, &facts->runners, &facts->pools.of_runner, &facts->capacities,
+                plan, &world);
     for (size_t pool = 0; pool < world.pool_sizes.count; pool++) {
         discount_pool(explainer, &world, (int)pool);
     }

@@ -54,6 +54,9 @@ int runners_add(Arena *arena, Runners *runners, const Settings *settings, const 
         runner.key = labels_key(runner.labels);
         runner.price = price_of(arena, settings, runner.labels);
         runner.kind_key = runner.price.hosted_kind != 0 ? runner.price.hosted_kind : runner.key;
+        EACH (other, runners->list) {
+            runner.delays = runners_alike(other, &runner) ? other->delays : runner.delays;
+        }
     }
     if (!text_equal(runner.labels, labels)) {
         index = runners_add(arena, runners, settings, runner.labels);
@@ -90,8 +93,31 @@ static float cap_seconds(const Price *price)
     return hosted ? HOSTED_CAP_HOURS * HOUR_SECONDS : OWN_CAP_DAYS * DAY_SECONDS;
 }
 
-void runners_pool(Arena *arena, const Runners *runners, const RunnerSettings *capacities,
-                  const GithubPlan *plan, World *world)
+bool runner_is_named(Arena *arena, const Runner *runner, const char *pattern)
+{
+    uint64_t kind = runner->price.hosted_kind;
+    return runner->labels != NULL &&
+           (labels_fit(pattern, runner->labels) ||
+            (kind != 0 && kind == price_of(arena, NULL, pattern).hosted_kind));
+}
+
+int runner_capacity(Arena *arena, const Runner *runner, const RunnerSettings *capacities)
+{
+    int alike = NONE;
+    for (int i = 0; i < (int)capacities->count; i++) {
+        const char *label = capacities->items[i].label;
+        if (runner_is_named(arena, runner, label)) {
+            if (labels_fit(label, runner->labels)) {
+                return i;
+            }
+            alike = alike == NONE ? i : alike;
+        }
+    }
+    return alike;
+}
+
+void runners_cap(Arena *arena, const Runners *runners, const Indexes *pools,
+                 const RunnerSettings *capacities, const GithubPlan *plan, World *world)
 {
     EACH (setting, *capacities) {
         PUSH(arena, world->pool_sizes, setting->capacity);
@@ -104,11 +130,10 @@ void runners_pool(Arena *arena, const Runners *runners, const RunnerSettings *ca
     EACH (runner, runners->list) {
         SimRunner pooled = {.cap_seconds = cap_seconds(&runner->price),
                             .default_timeout = DEFAULT_TIMEOUT_MINUTES * MINUTE_SECONDS};
-        for (int i = 0; runner->labels != NULL && pooled.pool_count == 0 && i < account; i++) {
-            const RunnerSetting *setting = &capacities->items[i];
-            if (setting->capacity > 0 && labels_fit(setting->label, runner->labels)) {
-                pooled.pools[pooled.pool_count++] = i;
-            }
+        bool has_machines = pools != NULL && pools->items[runner - runners->list.items] != NONE;
+        int capacity = has_machines ? NONE : runner_capacity(arena, runner, capacities);
+        if (capacity != NONE) {
+            pooled.pools[pooled.pool_count++] = capacity;
         }
         RunnerClass runner_class = runner->price.runner_class;
         if (plan != NULL && runner_class == RUNNER_STANDARD) {

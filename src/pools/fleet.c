@@ -4,10 +4,14 @@
 /* More would stand idle anyway, so they are only counted. */
 enum { MOST_ADDED = 4096 };
 
+static bool is_kept(const FleetMachine *one)
+{
+    return !one->is_removed && machine_is_current(&one->machine);
+}
+
 static bool is_carrier(const FleetMachine *one, const char *label)
 {
-    return !one->is_removed && machine_is_current(&one->machine) &&
-           machine_carries(&one->machine, label);
+    return is_kept(one) && machine_carries(&one->machine, label);
 }
 
 static bool is_plainer(const Machine *a, const Machine *b)
@@ -26,6 +30,35 @@ static FleetMachine *plainest(const Fleet *fleet, const char *label)
         }
     }
     return best;
+}
+
+static bool serves(const FleetMachine *one, const FleetUse *use)
+{
+    return one->machine.pool == use->pool && machine_fits(&one->machine, use->labels);
+}
+
+/* The plainest carrier that is not the last machine for some jobs, else the plainest. `serving` is
+ * room for a count by runner. */
+static FleetMachine *least_missed(const Fleet *fleet, const char *label, int *serving)
+{
+    enum { ENOUGH = 2 };
+    for (size_t i = 0; i < fleet->uses.count; i++) {
+        serving[i] = 0;
+        for (size_t at = 0; at < fleet->machines.count && serving[i] < ENOUGH; at++) {
+            const FleetMachine *one = &fleet->machines.items[at];
+            serving[i] += is_kept(one) && serves(one, &fleet->uses.items[i]);
+        }
+    }
+    FleetMachine *best = NULL;
+    EACH (one, fleet->machines) {
+        bool is_better =
+            is_carrier(one, label) && (best == NULL || is_plainer(&one->machine, &best->machine));
+        for (size_t i = 0; is_better && i < fleet->uses.count; i++) {
+            is_better = serving[i] != 1 || !serves(one, &fleet->uses.items[i]);
+        }
+        best = is_better ? one : best;
+    }
+    return best != NULL ? best : plainest(fleet, label);
 }
 
 /* Where all that carried the label have left, the last of them comes back. */
@@ -55,15 +88,18 @@ static void resize(Arena *arena, Fleet *fleet, const RunnerSetting *capacity)
         lacking -= is_carrier(one, capacity->label) ? one->copies : 0;
     }
     fleet->is_resized = fleet->is_resized || lacking != 0;
-    FleetMachine copy = {
-        {model->machine.labels, model->machine.pool, .joined = -INFINITY, .left = INFINITY}, 1};
+    FleetMachine copy = {.machine = {.labels = model->machine.labels,
+                                     .pool = model->machine.pool,
+                                     .joined = -INFINITY,
+                                     .left = INFINITY}};
     for (int added = 1; lacking > 0; added++) {
         copy.copies = added < MOST_ADDED ? 1 : lacking;
         lacking -= copy.copies;
         PUSH(arena, fleet->machines, copy);
     }
+    int *serving = NEW_ARRAY(arena, int, fleet->uses.count);
     while (lacking < 0) {
-        FleetMachine *one = plainest(fleet, capacity->label);
+        FleetMachine *one = least_missed(fleet, capacity->label, serving);
         int fewer = one->copies < -lacking ? one->copies : -lacking;
         one->is_removed = fewer == one->copies;
         one->copies -= one->is_removed ? 0 : fewer;
@@ -97,11 +133,6 @@ static void label_slots(Arena *arena, Fleet *fleet, const Pool *pool, int number
     for (int i = 0; i < pool->machine_count; i++) {
         fleet->machines.items[pool->first_machine + i].machine.labels = slot.labels;
     }
-}
-
-static bool serves(const FleetMachine *one, const FleetUse *use)
-{
-    return one->machine.pool == use->pool && machine_fits(&one->machine, use->labels);
 }
 
 /* Old runs are replayed with today's jobs, and late ones may outlast the record. So the first

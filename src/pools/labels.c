@@ -1,8 +1,10 @@
-/* Which jobs a machine fits. */
+/* Which jobs a machine fits, and what a pool is called. */
 #include "ciplan/pools/pools.h"
 
+#include "ciplan/base/hash.h"
 #include "ciplan/config/prices.h"
 
+#include <assert.h>
 #include <string.h>
 #include <strings.h>
 
@@ -74,6 +76,15 @@ int pools_find(const Pools *pools, const char *labels)
     return NONE;
 }
 
+int pool_current_machines(const Pools *pools, const Pool *pool)
+{
+    int count = 0;
+    for (int i = 0; i < pool->machine_count; i++) {
+        count += machine_is_current(&pools->machines.items[pool->first_machine + i]);
+    }
+    return count;
+}
+
 int pools_count_carrying(const Pools *pools, const char *pattern)
 {
     int count = 0;
@@ -81,4 +92,46 @@ int pools_count_carrying(const Pools *pools, const char *pattern)
         count += machine_is_current(machine) && machine_carries(machine, pattern);
     }
     return count;
+}
+
+typedef struct {
+    const char *label;
+    int machines;
+} LabelCount;
+
+static int by_machines(const void *a, const void *b)
+{
+    const LabelCount *x = a;
+    const LabelCount *y = b;
+    return x->machines != y->machines ? ORDER(y->machines, x->machines)
+                                      : strcmp(x->label, y->label);
+}
+
+void pool_name(Arena *arena, const Pools *pools, Pool *pool)
+{
+    enum { MOST_IN_NAME = 3 };
+    VEC(LabelCount) counts = {0};
+    Index places = {0};
+    for (int i = 0; i < pool->machine_count; i++) {
+        EACH (label, pools->machines.items[pool->first_machine + i].labels) {
+            size_t place = (size_t)index_number(arena, &places, hash_text(0, *label));
+            if (place == counts.count) {
+                PUSH(arena, counts, (LabelCount){*label, 0});
+            }
+            assert(counts.items != NULL);
+            counts.items[place].machines++;
+        }
+    }
+    SORT(counts, by_machines);
+    Strings telling = {0};
+    EACH (count, counts) {
+        PUSH(arena, pool->labels, count->label);
+        if (counts.count == 1 || !text_equal(count->label, SELF_HOSTED)) {
+            PUSH(arena, telling, count->label);
+        }
+    }
+    bool is_cut = telling.count > MOST_IN_NAME;
+    telling.count = is_cut ? MOST_IN_NAME : telling.count;
+    pool->name =
+        arena_printf(arena, "%s%s", strings_join(arena, &telling, ", "), is_cut ? ", ..." : "");
 }

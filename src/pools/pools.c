@@ -15,7 +15,6 @@ static const double MOST_OVERLAP_SHARE = 0.1, LEAST_LASTING_SHARE = 0.8;
 
 /* A runner's name, which may be a machine's. */
 typedef struct {
-    uint32_t hash;
     JobList ran;
     size_t overlaps; /* jobs that began while another ran under this name */
     double last_end;
@@ -55,14 +54,15 @@ static void list_names(Learner *learner)
 {
     Index places = {0};
     EACH (job, *learner->jobs) {
+        learner->pools.has_names[job->runner] |= job->name != 0;
         if (job->name == 0 || !may_have_machines(&learner->runners->items[job->runner])) {
             continue;
         }
         size_t place = (size_t)index_number(learner->scratch, &places, job->name);
         if (place == learner->names.count) {
-            PUSH(learner->scratch, learner->names,
-                 (Name){.hash = job->name, .last_end = -INFINITY});
+            PUSH(learner->scratch, learner->names, (Name){.last_end = -INFINITY});
         }
+        assert(learner->names.items != NULL);
         Name *name = &learner->names.items[place];
         name->overlaps += job->start < name->last_end - TELLING_SECONDS;
         name->last_end = fmax(name->last_end, job->end);
@@ -163,6 +163,7 @@ static void add_pool(Learner *learner, Pool pool, const Machine *machines, const
     EACH (runner, pool.runners) {
         pools->of_runner.items[*runner] = number;
     }
+    pool_name(learner->arena, pools, &pool);
     PUSH(learner->arena, pools->list, pool);
 }
 
@@ -220,7 +221,7 @@ static void learn_machines(Learner *learner, int root)
 
 static bool may_have_ceiling(const Learner *learner, size_t runner)
 {
-    return learner->runners->items[runner].labels != NULL &&
+    return learner->runners->items[runner].labels != NULL && learner->pools.has_names[runner] &&
            !learner->runners->items[runner].is_capped &&
            learner->pools.of_runner.items[runner] == NONE;
 }
@@ -275,6 +276,7 @@ Pools pools_learn(Arena *arena, const PoolRunners *runners, PoolJobs *jobs)
         learner.uses[i].joined_to = i;
         PUSH(arena, learner.pools.of_runner, NONE);
     }
+    learner.pools.has_names = NEW_ARRAY(arena, bool, runners->count);
     SORT(*jobs, by_start);
     list_names(&learner);
     count_lasting(&learner);

@@ -1,5 +1,6 @@
 /* Opens a history, and forecasts workflows from it. */
 #include "ciplan/base/clock.h"
+#include "ciplan/replay/fleet.h"
 #include "ciplan/replay/record.h"
 #include "ciplan/replay/stages.h"
 
@@ -17,6 +18,7 @@ struct Replay {
     size_t reported_runs;
     const Forecast *observed; /* made when first needed */
     const int *usual_peaks;   /* by runner, of the unedited workflows; found when first needed */
+    const QueueModel *queues; /* made when first needed */
 };
 
 /* As many as keep a forecast near a tenth of a second; even, for what is simulated both ways. */
@@ -96,12 +98,33 @@ static Replayed play(Arena *arena, const Replay *replay, const Scenario *scenari
         .arena = arena, .ledger = ledger, .forecast = forecast_create(arena, replay, runs)};
     FirstTrial *first_trial = first_trial_begin(&replayed);
     trials_run(&replayed, trials, first_trial);
+    machines_charge(&replayed);
     replayed.forecast->samples = replayed.samples;
     totals_fill(&replayed);
     first_trial_finish(first_trial);
     rows_fill(&replayed);
     assumptions_fill(&replayed);
+    pools_assume(&replayed);
     return replayed;
+}
+
+const QueueModel *replay_queue_model(Replay *replay)
+{
+    if (replay->queues == NULL) {
+        replay->queues = queue_model_create(replay->arena, replay->facts, replay->options.seed);
+    }
+    return replay->queues;
+}
+
+/* NULL after errors. */
+static const Scenario *build(Arena *arena, Replay *replay, ScenarioRequest request,
+                             Diagnostics *diags)
+{
+    Scenario *scenario = scenario_build(arena, replay->facts, request, diags);
+    if (scenario != NULL && queues_may_change(scenario, request.suppose)) {
+        queue_model_attach(arena, replay_queue_model(replay), scenario);
+    }
+    return scenario;
 }
 
 /* Even without an edit a replay can pass the recorded peak, as where runs are drawn. */
@@ -125,6 +148,7 @@ static void warn_of_peaks(Replay *replay, const Replayed *replayed, Diagnostics 
     for (size_t i = 1; i < scenario->runners.list.count; i++) {
         const Runner *runner = &scenario->runners.list.items[i];
         bool unlimited = runner->price.runner_class == RUNNER_OWN &&
+                         scenario->fleet->uses.items[i].pool == NONE &&
                          scenario->world.runners.items[i].pool_count == 0;
         int peak = replayed->peaks[i];
         if (unlimited && peak > 1 && peak > runner->recorded_peak && peak > usual_peak(replay, i)) {
@@ -140,7 +164,7 @@ static void warn_of_peaks(Replay *replay, const Replayed *replayed, Diagnostics 
 
 /* A variable that no run shows may well be unset. Every other trial with doubts is replaced by one
  * in which it is. */
-static void doubt_variables(const Replay *replay, Replayed *replayed, ScenarioRequest request)
+static void doubt_variables(Replay *replay, Replayed *replayed, ScenarioRequest request)
 {
     Arena *scratch = arena_create();
     Value *variables = value_object(scratch);
@@ -150,7 +174,7 @@ static void doubt_variables(const Replay *replay, Replayed *replayed, ScenarioRe
     Value *contexts = value_object(scratch);
     value_set(scratch, contexts, "vars", variables);
     request.supplied = value_overlay(scratch, replay->options.supplied, contexts);
-    const Scenario *unset = scenario_build(scratch, replay->facts, request, NULL);
+    const Scenario *unset = build(scratch, replay, request, NULL);
     Samples *own = replayed->samples;
     const Samples *other =
         unset != NULL ? play(scratch, replay, unset, 0, (int)own->doubt_trials).samples : NULL;
@@ -170,7 +194,7 @@ const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *pro
 {
     const Facts *facts = replay->facts;
     ScenarioRequest request = {project, suppose, replay->options.changed_files, NULL};
-    const Scenario *scenario = scenario_build(arena, facts, request, diags);
+    const Scenario *scenario = build(arena, replay, request, diags);
     if (scenario == NULL) {
         return NULL;
     }
@@ -184,6 +208,7 @@ const Forecast *replay_forecast(Arena *arena, Replay *replay, const Project *pro
     if (is_edit && diags != NULL && !facts->made_up) {
         warn_of_peaks(replay, &replayed, diags);
     }
+    pools_warn(&replayed, diags);
     return replayed.forecast;
 }
 
@@ -209,6 +234,16 @@ const ReplayOptions *replay_options(const Replay *replay)
 const Facts *replay_facts(const Replay *replay)
 {
     return replay->facts;
+}
+
+int replay_machines_carrying(const Replay *replay, const char *label)
+{
+    EACH (setting, replay->facts->capacities) {
+        if (labels_fit(setting->label, label)) {
+            return setting->capacity;
+        }
+    }
+    return pools_count_carrying(&replay->facts->pools, label);
 }
 
 bool replay_reports(const Replay *replay, const Arrival *arrival)

@@ -1,9 +1,12 @@
+/* Plays one trial: draws, the queues that an edit changes, and the event loop. */
+#include "ciplan/replay/queues.h"
 #include "ciplan/replay/stages.h"
 
 struct Simulator {
     const Scenario *scenario;
     TrialDraws trial;
     Sim *sim;
+    Queues *queues; /* NULL where they stay as recorded */
     RunEnded ended;
     void *state;
 };
@@ -14,12 +17,19 @@ Simulator *simulator_create(Arena *arena, const Scenario *scenario, uint64_t see
     *simulator = (Simulator){.scenario = scenario,
                              .trial = trial_draws_create(arena, scenario, seed),
                              .sim = sim_create(arena, &scenario->world)};
+    if (scenario->queue_edit != NULL) {
+        simulator->queues = queues_create(arena, scenario, seed);
+    }
     return simulator;
 }
 
-static void draw(void *simulator, SimRun *run)
+static void draw(void *state, SimRun *run)
 {
-    draw_run(&((Simulator *)simulator)->trial, run);
+    Simulator *simulator = state;
+    draw_run(&simulator->trial, run);
+    if (simulator->queues != NULL) {
+        queues_apply(simulator->queues, run);
+    }
 }
 
 static void hand_over(void *state, const SimRun *run)
@@ -37,5 +47,8 @@ void simulator_play(Simulator *simulator, int trial, RunEnded ended, void *state
     simulator->ended = ended;
     simulator->state = state;
     trial_draws_begin(&simulator->trial, trial);
+    if (simulator->queues != NULL) {
+        queues_model_trial(simulator->queues, trial);
+    }
     sim_trial(simulator->sim, &(SimHooks){draw, hand_over, simulator});
 }

@@ -1,6 +1,7 @@
 /* The table of `diff`: before, after and the change. Rows that say nothing are left out. */
 #include "ciplan/report/review.h"
 
+#include "ciplan/report/counts.h"
 #include "ciplan/report/figures.h"
 
 #include <math.h>
@@ -85,7 +86,7 @@ static void add_money(Sheet *rows, const Review *review, Span span)
     }
 }
 
-static const char *wait_title(Arena *arena, const char *event, const char *which)
+const char *wait_title(Arena *arena, const char *event, const char *which)
 {
     if (text_equal(event, "unknown")) {
         return arena_printf(arena, "wait%s", which);
@@ -212,63 +213,11 @@ static void page_comparison(Page *page, const Review *review)
     page_table(page, table);
 }
 
-static void add_shard_row(Table *table, Arena *arena, const ShardChoice *choice, const char *event,
-                          Span span)
-{
-    const Totals *totals = &choice->forecast->totals;
-    const EventWait *wait = event != NULL ? totals_find_event(totals, event) : NULL;
-    const EventWait *change = event != NULL ? totals_find_event(&choice->delta, event) : NULL;
-    double cost_change = choice->delta.metrics[METRIC_COST_USD].mean * span.factor;
-    bool priced = totals->metrics[METRIC_COST_USD].mean > 0;
-    table_row(table);
-    table_cell(table, "%d%s", choice->count, choice->is_current ? " (now)" : "");
-    table_cell(table, "%s", side_cost(arena, choice->forecast, span));
-    table_cell(table, "%s",
-               choice->is_current || !priced ? "" : figure_usd_change(arena, cost_change));
-    table_cell(table, "%s",
-               figure_count(arena, totals->metrics[METRIC_BILLED_MINUTES].mean * span.factor));
-    if (wait != NULL && change != NULL) {
-        table_cell(table, "%s", figure_duration(arena, wait->wait_p50_seconds.mean));
-        table_cell(
-            table, "%s",
-            choice->is_current ? "" : figure_duration_change(arena, change->wait_p50_seconds.mean));
-        table_cell(table, "%s", figure_duration(arena, wait->wait_p90_seconds.mean));
-    }
-}
-
-static void page_shard_choices(Page *page, const Review *review)
-{
-    Arena *arena = page->out.arena;
-    Span span = say_span(arena, review->before);
-    const char *event = review->lead_event;
-    Table *table = table_create(arena);
-    table_column(table, "shards", COLUMN_LEFT);
-    table_column(table, span.monthly ? "cost a month" : "cost", COLUMN_RIGHT);
-    table_column(table, "change", COLUMN_RIGHT);
-    table_column(table, "minutes", COLUMN_RIGHT | COLUMN_OPTIONAL);
-    table_column(table, wait_title(arena, event != NULL ? event : "unknown", ""), COLUMN_RIGHT);
-    table_column(table, "change", COLUMN_RIGHT);
-    table_column(table, "p90", COLUMN_RIGHT);
-    EACH (choice, review->shard_choices) {
-        add_shard_row(table, arena, choice, event, span);
-        if (choice == review->best_shards) {
-            table_row_tone(table, TONE_STRONG);
-        }
-    }
-    page_table(page, table);
-    page_gap(page);
-    EACH (choice, review->shard_choices) {
-        EACH (finding, choice->findings) {
-            page_finding(page, finding, arena_printf(arena, "With %d: ", choice->count));
-        }
-    }
-}
-
 void page_review_figures(Page *page, const Review *review)
 {
     page_gap(page);
-    if (review->best_shards != NULL) {
-        page_shard_choices(page, review);
+    if (review->best_count != NULL) {
+        page_counts(page, review);
     } else {
         page_comparison(page, review);
     }

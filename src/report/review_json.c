@@ -59,15 +59,17 @@ static void add_effects(cJSON *document, const Review *review)
     }
 }
 
-static void add_shard_choices(cJSON *document, const Review *review)
+static void add_count_choices(cJSON *document, const Review *review)
 {
-    cJSON *rows = document_array(document, "shard_counts");
-    EACH (choice, review->shard_choices) {
-        cJSON *row = document_object(rows, NULL);
-        document_string(row, "job", review->shard_job);
+    bool is_shards = review->counted.what == COUNTING_SHARDS;
+    cJSON *shards = document_array(document, "shard_counts");
+    cJSON *machines = document_array(document, "machine_counts");
+    EACH (choice, review->count_choices) {
+        cJSON *row = document_object(is_shards ? shards : machines, NULL);
+        document_string(row, is_shards ? "job" : "label", review->counted.name);
         document_number(row, "count", choice->count);
         document_bool(row, "current", choice->is_current);
-        document_bool(row, "recommended", choice == review->best_shards);
+        document_bool(row, "recommended", choice == review->best_count);
         add_findings(row, &choice->findings);
         document_totals(row, "after", &choice->forecast->totals);
         document_delta(row, "delta", &choice->delta);
@@ -139,7 +141,7 @@ cJSON *review_document(Arena *arena, const Review *review, const ReportView *vie
     document_strings(document, "guessed_jobs", &review->guessed_jobs);
     document_strings(document, "not_compared", &review->broken);
     document_edit_notes(document, after);
-    add_shard_choices(document, review);
+    add_count_choices(document, review);
     if (view->trace) {
         document_trace(document, &after->trace);
     }

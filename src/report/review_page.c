@@ -180,7 +180,7 @@ Strings review_assumptions(Arena *arena, const Review *review)
 /* A terminal gets what fits a glance; a comment and a web page can fold the rest away. */
 static void page_details(Page *page, const Review *review, const ReportView *view, Span span)
 {
-    bool has_one_after = review->best_shards == NULL;
+    bool has_one_after = review->best_count == NULL;
     if (page->format == FORMAT_HTML && has_one_after) {
         html_costs(page, review->before, review->after, span);
         html_waits(page, review->before, review->after);
@@ -206,7 +206,7 @@ static void page_change(Page *page, const Review *review, const ReportView *view
     if (has_figures) {
         page_review_figures(page, review);
     }
-    if (review->best_shards == NULL) {
+    if (review->best_count == NULL) {
         if (has_figures) {
             page_review_effects(page, review, span, limit(view, MOST_EFFECTS));
         }
@@ -252,7 +252,7 @@ void page_review(Page *page, const Review *review, const ReportView *view, const
     page_answer(page, is_bad ? TONE_BAD : TONE_STRONG, review_verdict(arena, review));
     page_findings(page, review, limit(view, MOST_FINDINGS));
     page_review_budgets(page, review);
-    if (!review->unchanged || review->best_shards != NULL) {
+    if (!review->unchanged || review->best_count != NULL) {
         page_change(page, review, view);
     } else if (!review->is_check && review->broken.count == 0) {
         page_paragraph(page, TONE_PLAIN,

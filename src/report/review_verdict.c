@@ -1,6 +1,7 @@
 /* The first line of `diff` and `check`. It claims a change only where the whole range shows one. */
 #include "ciplan/report/review.h"
 
+#include "ciplan/report/counts.h"
 #include "ciplan/report/figures.h"
 
 #include <math.h>
@@ -207,20 +208,6 @@ static void say_jobs_alone(Buffer *line, const Review *review)
                        : "Cost and wait are not known without history.");
 }
 
-static void say_best_shards(Buffer *line, const Review *review)
-{
-    Arena *arena = line->arena;
-    const ShardChoice *best = review->best_shards;
-    bool is_most = best == &review->shard_choices.items[review->shard_choices.count - 1];
-    say_next(line, arena_printf(arena, "Of these, \"%s\" does best with %s%s%s.", review->shard_job,
-                                figure_counted(arena, best->count, "shard"),
-                                best->is_current ? ", as now" : "",
-                                is_most ? "" : ": more gain little or nothing"));
-    if (!best->is_current) {
-        say_figures(line, review);
-    }
-}
-
 static void say_findings(Buffer *line, const Review *review)
 {
     size_t counts[FINDING_RISK + 1] = {0};
@@ -277,8 +264,8 @@ const char *review_verdict(Arena *arena, const Review *review)
     if (leads_with_findings) {
         say_findings(&line, review);
     }
-    if (review->best_shards != NULL && review_has_figures(review)) {
-        say_best_shards(&line, review);
+    if (review->best_count != NULL && review_has_figures(review)) {
+        say_next(&line, say_best_count(line.arena, review));
     } else if (review->unchanged) {
         say_next(&line, review->broken.count == 0 ? "No change to the workflows." : NULL);
     } else if (review_has_figures(review)) {

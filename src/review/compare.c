@@ -123,7 +123,7 @@ static bool forecast_sides(Reviewer *reviewer, Diagnostics *diags)
     }
     review->delta = forecast_delta(arena, review->before, review->after);
     review->lead_event = lead_event(review, &review->delta);
-    return sides->shard_variants.count == 0 || compare_shard_counts(reviewer, diags);
+    return sides->counted.what == COUNTING_NOTHING || compare_counts(reviewer, diags);
 }
 
 static Strings workflows_only_in(const Reviewer *reviewer, const Project *project,

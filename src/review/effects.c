@@ -140,7 +140,7 @@ static int largest_first(const void *a, const void *b)
 void find_effects(Reviewer *reviewer)
 {
     Review *review = reviewer->review;
-    if (review->before == review->after || review->best_shards != NULL) {
+    if (review->before == review->after || review->best_count != NULL) {
         return;
     }
     Stages steps = {0};

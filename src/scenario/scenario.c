@@ -106,7 +106,9 @@ Scenario *scenario_of_record(Arena *arena, const Facts *facts)
                            .facts = facts,
                            .project = facts->project,
                            .runners = facts->runners,
+                           .capacities = facts->capacities,
                            .is_record = true};
+    scenario->fleet = scenario_fleet(scenario);
     EACH (job, facts->jobs) {
         PUSH(arena, scenario->jobs,
              (ScenarioJob){.workflow_id = job->workflow_id,

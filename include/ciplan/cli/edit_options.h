@@ -4,16 +4,14 @@
 
 #include "ciplan/cli/cli.h"
 #include "ciplan/edit/edits.h"
+#include "ciplan/review/counts.h"
 #include "ciplan/scenario/suppose.h"
 
 typedef struct {
     Edits edits; /* in the order given */
     Suppositions suppose;
-    Strings supposed; /* the options behind `suppose`, as typed */
-    /* Where --shards has several counts, which only `diff` takes: `edits` holds the first. */
-    const char *shard_job;
-    size_t shard_edit; /* an index into `edits` */
-    VEC(int) shard_counts;
+    Strings supposed;    /* the options behind `suppose`, as typed */
+    CountOption counted; /* only `diff` takes several counts */
 } EditOptions;
 
 /* A bad value is an error in the Cli's `diags`. */

@@ -4,6 +4,7 @@
 
 #include "ciplan/explain/facts.h"
 #include "ciplan/lineage/lineage.h"
+#include "ciplan/sim/sim.h"
 
 /* The time from which a run, call or job wanted a concurrency group, until it ended. */
 typedef struct {
@@ -68,6 +69,9 @@ void timeline_explain(Explainer *explainer, int index, size_t *next_hold);
 
 /* holds.c: who superseded whom, and the usual cancel delay. */
 void holds_settle(Explainer *explainer);
+
+/* machines.c: the pools, and each fact's queue and machine. `caps` has those of the settings. */
+void machines_learn(Explainer *explainer, const World *caps);
 
 /* delays.c: which delays a pool explains, and the usual ones. */
 void delays_learn(Explainer *explainer);

@@ -5,6 +5,7 @@
 
 #include "ciplan/config/prices.h"
 #include "ciplan/plan/planner.h"
+#include "ciplan/pools/pools.h"
 #include "ciplan/repo/commits.h"
 #include "ciplan/repo/versions.h"
 #include "ciplan/sim/cause.h"
@@ -142,8 +143,10 @@ typedef enum {
 typedef struct {
     const JobRecord *record;
     int instance, leg_id, runner;
+    int machine; /* among the pools', or NONE */
     float seconds;
     float delay;          /* its own; NAN if a rule held it or there are no times */
+    float queue;          /* the part of its wait in which it lacked only a runner, or NAN */
     float cancel_seconds; /* NAN unless it was recorded */
     float ready;          /* after its arrival */
     uint8_t state, cause;
@@ -220,6 +223,7 @@ typedef struct {
     VEC(JobInstance) instances;
     VEC(RecordedJob) jobs;
     Runners runners;
+    Pools pools;
     RunnerSettings capacities; /* the settings', and recorded peaks for resized labels */
     size_t given_capacities;   /* how many of them are the settings' */
     VEC(Peers) peers;

@@ -18,9 +18,14 @@ static inline bool runners_alike(const Runner *a, const Runner *b)
     return a->kind_key == b->kind_key;
 }
 
-/* Fills the world's runners and pools. Labels that fit one capacity share it; the first that fits
- * counts. */
-void runners_pool(Arena *arena, const Runners *runners, const RunnerSettings *capacities,
-                  const GithubPlan *plan, World *world);
+/* Whether a label of the settings or of --capacity means this runner, or one alike. */
+bool runner_is_named(Arena *arena, const Runner *runner, const char *pattern);
+/* The index of the first that names it, else of the first for a label alike; or NONE. */
+int runner_capacity(Arena *arena, const Runner *runner, const RunnerSettings *capacities);
+
+/* Fills the world's runners and their caps. Labels that fit one capacity share it, and the first
+ * that fits counts; but not for a runner with one of the learned `pools`, which may be NULL. */
+void runners_cap(Arena *arena, const Runners *runners, const Indexes *pools,
+                 const RunnerSettings *capacities, const GithubPlan *plan, World *world);
 
 #endif

@@ -23,6 +23,8 @@ typedef struct {
 
 typedef struct {
     Indexes runners;
+    Strings labels;   /* those of the most machines first */
+    const char *name; /* the first few of them */
     /* Its runners come and go, but no more than so many ran at once: each machine is such a slot.
      */
     bool is_ceiling;
@@ -38,6 +40,7 @@ typedef struct {
     VEC(Machine) machines;
     Index machines_by_name;
     Indexes of_runner; /* NONE: its jobs keep their recorded delays */
+    bool *has_names;   /* by runner: some record says which runner took the job */
 } Pools;
 
 typedef struct {
@@ -83,6 +86,10 @@ static inline bool machine_is_current(const Machine *machine)
     return isinf(machine->left);
 }
 
+/* Sets the labels and the name of a pool whose machines are in place. */
+void pool_name(Arena *arena, const Pools *pools, Pool *pool);
+
+int pool_current_machines(const Pools *pools, const Pool *pool);
 /* How many machines carry the label at the history's end. */
 int pools_count_carrying(const Pools *pools, const char *pattern);
 

@@ -123,6 +123,9 @@ typedef struct {
     double lower_bound_minutes; /* billed for such jobs, however few */
     size_t unjudged_runs;       /* that a changed trigger may or may not start */
     bool is_public;
+    /* Machines that the settings price by the month. That is in the cost, but in no row. */
+    int paid_machines;
+    double machines_usd_per_month, machines_usd;
     VEC(JobRow) jobs;       /* in the order of the files; those that never ran too */
     VEC(RunnerRow) runners; /* dearest first */
     Cancellations cancelled[CAUSE_COUNT];

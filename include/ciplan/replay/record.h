@@ -19,6 +19,9 @@ typedef struct CommitWait {
 } CommitWait;
 
 const Facts *replay_facts(const Replay *replay);
+/* How many machines carry the label now: as the settings say, else as the history shows. 0 if
+ * neither does. */
+int replay_machines_carrying(const Replay *replay, const char *label);
 /* Whether the options choose this attempt. */
 bool replay_reports(const Replay *replay, const Arrival *arrival);
 /* As in the totals; NAN for a re-run, a cancelled run and one without times. */

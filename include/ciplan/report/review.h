@@ -29,7 +29,9 @@ void page_finding(Page *page, const Finding *finding, const char *prefix);
 void page_review_budgets(Page *page, const Review *review);
 /* Whether its money and times rest on anything. */
 bool review_has_figures(const Review *review);
-/* Before, after and the change; with several shard counts, a row for each. */
+/* "pull request wait", and then `which`. */
+const char *wait_title(Arena *arena, const char *event, const char *which);
+/* Before, after and the change; with several counts, a row for each. */
 void page_review_figures(Page *page, const Review *review);
 void page_review_effects(Page *page, const Review *review, Span span, size_t most);
 void page_review_jobs(Page *page, const Review *review, bool legs, Span span);

@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     int count;
     const Project *project;
-} ShardVariant;
+    const Suppositions *suppose;
+} CountVariant;
 
 typedef struct {
     const Project *before;
@@ -26,8 +27,9 @@ typedef struct {
     const Project *after; /* the last stage, else `saved` */
     const Suppositions *suppose;
     const char *supposed; /* the options behind `suppose`; NULL if there are none */
-    VEC(ShardVariant) shard_variants;
-    int present_shards;
+    CountOption counted;
+    VEC(CountVariant) variants;
+    int present_count;
     int next_runs; /* 0: a month's */
     const History *history;
     const ReplayOptions *options;
@@ -37,7 +39,7 @@ typedef struct {
     Strings broken;        /* see Review */
 } Comparison;
 
-/* Fills in all but the labels, the shard job's name and the outcome of `check`. NULL after errors.
+/* Fills in all but the labels and the outcome of `check`. NULL after errors.
  */
 Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *diags);
 
@@ -75,7 +77,7 @@ const char *quote_names(Arena *arena, const Strings *names);
 /* NULL if no event has a wait. */
 const char *lead_event(const Review *review, const Totals *delta);
 void compare_files(Reviewer *reviewer);
-bool compare_shard_counts(Reviewer *reviewer, Diagnostics *diags);
+bool compare_counts(Reviewer *reviewer, Diagnostics *diags);
 void find_risks_of_other_counts(Reviewer *reviewer);
 void find_effects(Reviewer *reviewer);
 void find_replayed_risks(Reviewer *reviewer);

@@ -5,6 +5,7 @@
 
 #include "ciplan/replay/next.h"
 #include "ciplan/review/budgets.h"
+#include "ciplan/review/counts.h"
 
 typedef enum {
     FINDING_BLOCKS,   /* merges would be blocked; fails `check` */
@@ -44,7 +45,7 @@ typedef struct {
     const Forecast *forecast;
     Totals delta;      /* from `before` */
     Findings findings; /* beyond those of the recommended count */
-} ShardChoice;
+} CountChoice;
 
 typedef struct {
     /* Phrases for "AFTER against BEFORE": "Working tree", "HEAD (1f3c9ab)". */
@@ -78,10 +79,11 @@ typedef struct {
     const char *default_branch;           /* may be NULL */
     Strings broken; /* paths of workflows with errors, which count as they were before */
 
-    /* With several counts for --shards: all of the above is then about `best_shards`. */
-    const char *shard_job;
-    VEC(ShardChoice) shard_choices; /* by count, the present one too */
-    const ShardChoice *best_shards; /* the fewest that come near the shortest wait; else NULL */
+    /* With several counts for --shards or --capacity: all of the above is then about `best_count`.
+     */
+    CountOption counted;
+    VEC(CountChoice) count_choices; /* by count, the present one too */
+    const CountChoice *best_count;  /* the fewest that come near the shortest wait; else NULL */
 
     bool is_check;
     bool warn_only;

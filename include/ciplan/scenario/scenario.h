@@ -4,6 +4,7 @@
 #define CIPLAN_SCENARIO_SCENARIO_H
 
 #include "ciplan/explain/steps.h"
+#include "ciplan/pools/fleet.h"
 #include "ciplan/scenario/guess.h"
 #include "ciplan/scenario/suppose.h"
 #include "ciplan/sim/sim.h"
@@ -144,6 +145,9 @@ typedef struct Scenario {
     VEC(PlanLinks *) links;
     int *leg_of_recorded; /* for the legs of elastic jobs; NONE elsewhere */
     Runners runners;
+    RunnerSettings capacities; /* the supposed ones, then the facts' */
+    const Fleet *fleet;
+    const struct QueueEdit *queue_edit; /* NULL where queues stay as recorded */
     World world;
     Strings new_variables; /* that a label or a matrix rests on, and no run shows */
     bool has_unknown_group;
@@ -176,6 +180,8 @@ void legs_assign(Scenario *scenario);
 void links_finish(Scenario *scenario);
 bool suppositions_apply(Scenario *scenario, const Suppositions *suppose, Diagnostics *diags);
 bool pool_runners(Scenario *scenario, const Suppositions *suppose, Diagnostics *diags);
+/* The learned machines, with the scenario's runners and capacities. */
+const Fleet *scenario_fleet(const Scenario *scenario);
 
 /* The run as it was. */
 ScenarioRun scenario_run_of(const Arrival *arrival);

@@ -1,0 +1,54 @@
+/* An edit adds to the recorded queue what it changes in the modelled one. So on a history with
+ * pools, a trial of an edit is played three times with the same draws: the runs as they were, on
+ * the learned machines; the edit, on the machines that it has; and the edit with the queues that
+ * follow. */
+#ifndef CIPLAN_REPLAY_QUEUES_H
+#define CIPLAN_REPLAY_QUEUES_H
+
+#include "ciplan/draw/draw.h"
+
+/* How well the machines alone explain a pool's queue. */
+typedef struct {
+    double modelled_queue_seconds; /* the mean */
+    double unexplained_share;      /* of the recorded queue; 0 if the model has as much or more */
+    bool is_often_away;
+    double doubt; /* a change may be this many times as large or small; 1 if the fit is good */
+} PoolFit;
+
+/* Found once for a Replay, and shared by all threads. */
+typedef struct {
+    const Scenario *as_run; /* each run under the workflows that it ran */
+    const Fleet *learned;
+    Index runs_by_key; /* of `as_run` */
+    PoolFit *fits;     /* by pool */
+} QueueModel;
+
+const QueueModel *queue_model_create(Arena *arena, const Facts *facts, uint64_t seed);
+
+/* What the first trial did to a pool's queue. */
+typedef struct {
+    bool changed;
+    size_t jobs, expired_jobs; /* the second: newly queued for longer than GitHub allows */
+} PoolChange;
+
+/* A scenario's link to the model. */
+typedef struct QueueEdit {
+    const QueueModel *model;
+    PoolChange *changes; /* by pool */
+} QueueEdit;
+
+/* False where there is no pool, or every run is plainly as it was. `suppose` may be NULL. */
+bool queues_may_change(const Scenario *scenario, const Suppositions *suppose);
+/* Gives the scenario its QueueEdit, and doubts where a fit is poor. */
+void queue_model_attach(Arena *arena, const QueueModel *model, Scenario *edited);
+
+/* Belongs to one thread. */
+typedef struct Queues Queues;
+
+Queues *queues_create(Arena *arena, const Scenario *edited, uint64_t seed);
+/* Plays both sides on their machines, with the draws of the trial of that number. */
+void queues_model_trial(Queues *queues, int trial);
+/* Gives the jobs of a run that was just drawn their queues. */
+void queues_apply(const Queues *queues, SimRun *run);
+
+#endif
