@@ -3,6 +3,7 @@
 #include "ciplan/base/file.h"
 #include "ciplan/cli/contexts.h"
 #include "ciplan/cli/edit_options.h"
+#include "ciplan/cli/no_clone.h"
 #include "ciplan/config/repository.h"
 #include "ciplan/git/git.h"
 #include "ciplan/report/expand.h"
@@ -163,6 +164,9 @@ static void expand_repository(Expand *expand, const Request *request, Diagnostic
 
 int cmd_expand(Cli *cli)
 {
+    if (!cli_use_cached_copy(cli)) {
+        return STATUS_BAD_INPUT;
+    }
     Requests requests = requests_of(cli);
     EditOptions options = edit_options_read(cli);
     Expand expand = {.supplied = cli_supplied(cli),

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+const char DEFAULT_TOKEN[] = "a token that no `permissions` limit";
+
 const char *secret_read_by(Arena *arena, const Node *node)
 {
     const char *secret = NULL;
@@ -91,9 +93,7 @@ static const char *reach_of(Search *search, const Workflow *file, const Job *job
     if (permissions != NULL) {
         return write_permission(arena, permissions);
     }
-    return job->uses != NULL || names_token(job->node) || names_token(env)
-               ? "a token that no `permissions` limit"
-               : NULL;
+    return job->uses != NULL || names_token(job->node) || names_token(env) ? DEFAULT_TOKEN : NULL;
 }
 
 const char *job_reach(Arena *arena, const Workflow *file, const Job *job)

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { RESULT_COUNT = 4, STATUS_COUNT = 3, TABLE_INPUTS = 3, TABLE_SIZE = 64 };
+enum { STATUS_COUNT = 3, TABLE_INPUTS = 3, TABLE_SIZE = 64 };
 
 typedef enum {
     STEP_CONSTANT,
@@ -26,6 +26,8 @@ typedef struct ConditionStep {
     size_t input_count, inputs[TABLE_INPUTS];
     size_t byte_count;
     const uint8_t *bytes; /* a table's truths, or a mask for each need */
+    const Expr *atom;     /* with `contexts`, the question that an unknown truth stands for */
+    const Value *contexts;
 } Instruction;
 
 typedef struct {
@@ -97,6 +99,93 @@ static Truth step_holds(const Instruction *step, const JobStatus *status)
 Truth condition_holds(const Condition *condition, const JobStatus *status)
 {
     return condition->is_default ? truth_of(status->success) : step_holds(condition->steps, status);
+}
+
+typedef struct {
+    Logic *logic;
+    const OpenStatus *status;
+} Opener;
+
+static When truth_when(const Opener *opener, const Instruction *step, Truth truth)
+{
+    return truth == TRUTH_UNKNOWN ? when_true(opener->logic, step->atom, step->contexts)
+                                  : (When)(truth == TRUTH_TRUE);
+}
+
+static When input_when(const Opener *opener, size_t input, size_t value)
+{
+    const OpenStatus *status = opener->status;
+    if (input >= STATUS_COUNT) {
+        return status->needs[input - STATUS_COUNT]->by_result[value];
+    }
+    const When answers[] = {status->success, status->failure, WHEN_NEVER};
+    return value > 1    ? WHEN_NEVER
+           : value == 1 ? answers[input]
+                        : when_not(opener->logic, answers[input]);
+}
+
+static When table_when(const Opener *opener, const Instruction *step)
+{
+    Logic *logic = opener->logic;
+    When holds = WHEN_NEVER;
+    for (size_t row = 0; row < step->byte_count; row++) {
+        When applies = step->bytes[row] != TRUTH_FALSE;
+        for (size_t i = 0; i < step->input_count && applies != WHEN_NEVER; i++) {
+            applies =
+                when_and(logic, applies,
+                         input_when(opener, step->inputs[i], (row >> (2 * i)) % RESULT_COUNT));
+        }
+        if (applies != WHEN_NEVER) {
+            holds = when_choose(logic, applies, truth_when(opener, step, step->bytes[row]), holds);
+        }
+    }
+    return holds;
+}
+
+static When flip_when(const Opener *opener, const Instruction *step)
+{
+    When flips = WHEN_NEVER;
+    for (size_t need = 0; need < step->byte_count; need++) {
+        for (size_t result = 0; result < RESULT_COUNT; result++) {
+            if ((step->bytes[need] & 1U << result) != 0) {
+                flips =
+                    when_or(opener->logic, flips, input_when(opener, STATUS_COUNT + need, result));
+            }
+        }
+    }
+    return when_choose(opener->logic, flips, truth_when(opener, step, step->flipped),
+                       truth_when(opener, step, step->truth));
+}
+
+static When step_when(const Opener *opener, const Instruction *step)
+{
+    switch (step->kind) {
+    case STEP_CONSTANT:
+        return truth_when(opener, step, step->truth);
+    case STEP_NOT:
+        return when_not(opener->logic, step_when(opener, step + 1));
+    case STEP_STATUS:
+        return input_when(opener, step->inputs[0], 1);
+    case STEP_TABLE:
+        return table_when(opener, step);
+    case STEP_FLIP:
+        return flip_when(opener, step);
+    default:
+        break;
+    }
+    When holds = step->kind == STEP_ALL;
+    for (const Instruction *operand = step + 1; operand < step + step->size;
+         operand += operand->size) {
+        holds = (step->kind == STEP_ALL ? when_and : when_or)(opener->logic, holds,
+                                                              step_when(opener, operand));
+    }
+    return holds;
+}
+
+When condition_when(const Condition *condition, Logic *logic, const OpenStatus *status)
+{
+    return condition->is_default ? status->success
+                                 : step_when(&(Opener){logic, status}, condition->steps);
 }
 
 static void set_input(Compiler *compiler, size_t input, size_t value)
@@ -314,12 +403,14 @@ static void compile(Compiler *compiler, const Expr *expr)
     size_t start = compiler->steps.count;
     Instruction step =
         expr->kind == EXPR_NOT ? (Instruction){.kind = STEP_NOT} : compile_atom(compiler, expr);
+    step.atom = expr;
+    step.contexts = compiler->scope.contexts;
     PUSH(compiler->arena, compiler->steps, step);
     if (expr->kind == EXPR_NOT) {
         compile(compiler, expr->operands.items[0]);
         Instruction *head = &compiler->steps.items[start];
         head->size = compiler->steps.count - start;
-        if (head[1].kind == STEP_CONSTANT) {
+        if (head[1].kind == STEP_CONSTANT && head[1].truth != TRUTH_UNKNOWN) {
             *head = constant_step(truth_not(head[1].truth));
             compiler->steps.count--;
         }

@@ -130,7 +130,7 @@ bool expr_template_has_text(const char *text)
     while (text_starts_with(text, "${{") && find_closing(text) != NULL) {
         text = find_closing(text) + 2;
     }
-    return *text != '\0';
+    return text[strspn(text, "\n")] != '\0';
 }
 
 const char *expr_literal_text(const Expr *expr)
@@ -147,6 +147,16 @@ static bool calls_status_function(const Expr *expr)
     return calls;
 }
 
+/* GitHub trims them from an `if`, so that `if: |` around one ${{ }} is that expression. */
+static const char *without_last_newlines(Arena *arena, const char *text)
+{
+    size_t length = strlen(text);
+    while (length > 0 && text[length - 1] == '\n') {
+        length--;
+    }
+    return text[length] == '\0' ? text : arena_strndup(arena, text, length);
+}
+
 const Expr *expr_parse_condition(Arena *arena, const char *text, Place place,
                                  const ExprRules *rules, Diagnostics *diags)
 {
@@ -154,7 +164,7 @@ const Expr *expr_parse_condition(Arena *arena, const char *text, Place place,
     success->function = FUNCTION_SUCCESS;
     const Expr *expr = NULL;
     if (strstr(text, "${{") != NULL) {
-        expr = expr_parse_template(arena, text, place, rules, diags);
+        expr = expr_parse_template(arena, without_last_newlines(arena, text), place, rules, diags);
         text = expr_literal_text(expr);
     }
     if (text != NULL) {

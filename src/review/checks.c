@@ -1,4 +1,7 @@
+/* Lists the checks that an event reports. */
 #include "ciplan/review/checks.h"
+
+#include "ciplan/workflow/fates.h"
 
 #include <string.h>
 
@@ -10,41 +13,6 @@ typedef struct {
     Checks checks;
     Check run; /* what all the checks of the present run share */
 } Lister;
-
-typedef struct {
-    bool is_judged, runs;
-    bool all_ran;         /* it and all its ancestors */
-    const char *hangs_on; /* an unknown that could skip it */
-} Fate;
-
-static void judge(Arena *arena, const ExpandedJobs *jobs, size_t index, Fate *fates)
-{
-    const ExpandedJob *job = &jobs->items[index];
-    Fate *fate = &fates[index];
-    if (fate->is_judged) {
-        return;
-    }
-    fate->is_judged = true;
-    uint8_t *results = NEW_ARRAY(arena, uint8_t, job->needs.count + 1);
-    JobStatus status = {.success = true, .need_results = results};
-    const char *inherited = NULL;
-    for (size_t i = 0; i < job->needs.count; i++) {
-        judge(arena, jobs, job->needs.items[i], fates);
-        const Fate *need = &fates[job->needs.items[i]];
-        results[i] = need->runs ? RESULT_SUCCESS : RESULT_SKIPPED;
-        status.success &= need->all_ran;
-        inherited = inherited != NULL ? inherited : need->hangs_on;
-    }
-    Truth holds = condition_holds(&job->condition, &status);
-    fate->runs = holds != TRUTH_FALSE;
-    fate->all_ran = status.success && fate->runs;
-    status.success = false;
-    if (holds == TRUTH_UNKNOWN && job->condition.unknown.count > 0) {
-        fate->hangs_on = job->condition.unknown.items[0];
-    } else if (condition_holds(&job->condition, &status) == TRUTH_FALSE) {
-        fate->hangs_on = inherited;
-    }
-}
 
 static void add_jobs(Lister *lister, const ExpandedJobs *jobs, const char *hangs_on, bool is_open);
 
@@ -68,9 +36,8 @@ static void add_legs(Lister *lister, const ExpandedJob *job, Check check)
 
 static void add_jobs(Lister *lister, const ExpandedJobs *jobs, const char *hangs_on, bool is_open)
 {
-    Fate *fates = NEW_ARRAY(lister->arena, Fate, jobs->count);
+    const Fate *fates = fates_of(lister->arena, jobs);
     for (size_t i = 0; i < jobs->count; i++) {
-        judge(lister->arena, jobs, i, fates);
         const ExpandedJob *job = &jobs->items[i];
         if (strchr(job->path, '/') == NULL) {
             lister->run.outermost = job;
@@ -79,7 +46,7 @@ static void add_jobs(Lister *lister, const ExpandedJobs *jobs, const char *hangs
         check.job = job->path;
         check.place = job->job->key->place;
         check.hangs_on = hangs_on;
-        if (!fates[i].runs) {
+        if (fates[i].runs == TRUTH_FALSE) {
             check.name = check.pattern = job->skipped_name;
             check.labels = "";
             check.skipped = true;
@@ -87,7 +54,7 @@ static void add_jobs(Lister *lister, const ExpandedJobs *jobs, const char *hangs
             continue;
         }
         if (hangs_on == NULL && (job->has_matrix || job->job->uses != NULL)) {
-            check.hangs_on = fates[i].hangs_on;
+            check.hangs_on = fates[i].rests_on;
         }
         check.is_open =
             is_open || job->matrix_unknown || (job->job->uses != NULL && job->job->callee == NULL);

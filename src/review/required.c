@@ -1,5 +1,5 @@
 /* Required checks that a pull request or the merge queue would wait for in vain. */
-#include "ciplan/review/compare.h"
+#include "ciplan/review/findings.h"
 
 #include <string.h>
 
@@ -58,6 +58,16 @@ static Place blame_trigger(const Reviewer *reviewer, const Check *check)
     return place.file != NULL ? place : blame(reviewer, check);
 }
 
+static bool is_job_of(const Check *check, JobId id)
+{
+    return text_equal(check->workflow, id.workflow) && text_equal(check->job, id.path);
+}
+
+static JobId successor_of(const Reviewer *reviewer, const Check *old)
+{
+    return lineage_job_after(reviewer->review->coverage->lineage, (JobId){old->workflow, old->job});
+}
+
 /* A second sentence that says what became of a check, or "". */
 static const char *say_fate(const Reviewer *reviewer, const Check *old)
 {
@@ -65,24 +75,25 @@ static const char *say_fate(const Reviewer *reviewer, const Check *old)
     Strings new_names = {0};
     Strings own_names = {0};
     bool workflow_runs = false;
+    JobId id = successor_of(reviewer, old);
+    id = id.path != NULL ? id : (JobId){old->workflow, ""};
     EACH (check, reviewer->checks_after) {
-        if (!text_equal(check->workflow, old->workflow) ||
+        if (!text_equal(check->workflow, id.workflow) ||
             (check_is_from_push(check) && !check_is_from_push(old))) {
             continue;
         }
         workflow_runs = true;
-        bool is_caller = text_starts_with(old->job, arena_printf(arena, "%s/", check->job));
-        if (check->skipped && (is_caller || text_equal(check->job, old->job))) {
+        bool is_caller = text_starts_with(id.path, arena_printf(arena, "%s/", check->job));
+        if (check->skipped && (is_caller || is_job_of(check, id))) {
             return arena_printf(arena, " Its job is skipped, and then reports only as \"%s\".",
                                 check->name);
         }
         if (strings_contain(&reviewer->review->checks_added, check->name)) {
-            strings_add_once(arena, text_equal(check->job, old->job) ? &own_names : &new_names,
-                             check->name);
+            strings_add_once(arena, is_job_of(check, id) ? &own_names : &new_names, check->name);
         }
     }
     if (!workflow_runs) {
-        return project_find(reviewer->sides.after, old->workflow) != NULL
+        return project_find(reviewer->sides.after, id.workflow) != NULL
                    ? " Its workflow no longer runs on pull requests."
                    : " Its workflow is gone.";
     }
@@ -216,7 +227,7 @@ static const Check *find_successor(const Reviewer *reviewer, const char *name, c
 {
     const Check *now = checks_find(&reviewer->checks_after, name);
     bool is_stranger = now != NULL && is_sure(old, name) && !is_sure(now, name) &&
-                       !text_equal(now->job, old->job) &&
+                       !is_job_of(now, successor_of(reviewer, old)) &&
                        !strings_contain(&reviewer->review->checks_added, now->name);
     return is_stranger ? NULL : now;
 }
@@ -257,9 +268,36 @@ static bool has_broken_workflow(const Project *project)
     return false;
 }
 
+static size_t count_checks(const Checks *checks, JobId id)
+{
+    size_t count = 0;
+    EACH (check, *checks) {
+        count += is_job_of(check, id) && !check_is_from_push(check) && !check->skipped;
+    }
+    return count;
+}
+
+/* A check that only has a new name gives up nothing, and is listed with the others that are
+ * removed. */
+static Strings checks_gone(const Reviewer *reviewer)
+{
+    Strings gone = {0};
+    EACH (name, reviewer->review->checks_removed) {
+        const Check *old = checks_find(&reviewer->checks_before, *name);
+        JobId id = successor_of(reviewer, old);
+        if (id.path == NULL ||
+            count_checks(&reviewer->checks_after, id) <
+                count_checks(&reviewer->checks_before, (JobId){old->workflow, old->job})) {
+            PUSH(reviewer->arena, gone, *name);
+        }
+    }
+    return gone;
+}
+
 static void note_unknown_rules(Reviewer *reviewer)
 {
-    const Strings *removed = &reviewer->review->checks_removed;
+    const Strings gone = checks_gone(reviewer);
+    const Strings *removed = &gone;
     if (removed->count > 0) {
         reviewer_find(
             reviewer, FINDING_RISK, "checks-removed",
@@ -296,7 +334,9 @@ void find_lost_checks(Reviewer *reviewer)
                                      : strings_contain(&sides->asked_checks, *name) &&
                                            !has_broken_workflow(sides->after);
         if (is_ours) {
-            bool is_kept = judge(&all, *name, old);
+            /* A loss that is accepted adds no finding. */
+            size_t findings = reviewer->review->findings.count;
+            bool is_kept = judge(&all, *name, old) || reviewer->review->findings.count == findings;
             PUSH(arena,
                  *(is_kept ? &reviewer->review->required_kept : &reviewer->review->required_lost),
                  *name);

@@ -1,7 +1,10 @@
 /* What every part of a review shares: its scope, the line to blame, and the list of findings. */
-#include "ciplan/review/compare.h"
-
+#include "ciplan/base/hash.h"
+#include "ciplan/review/findings.h"
 #include "ciplan/workflow/words.h"
+
+#include <ctype.h>
+#include <string.h>
 
 bool reviewer_reports_on(const Reviewer *reviewer, const char *path)
 {
@@ -13,14 +16,6 @@ bool reviewer_reports_on(const Reviewer *reviewer, const char *path)
         }
     }
     return named->count == 0;
-}
-
-bool reviewer_judges(const Reviewer *reviewer, const Workflow *workflow, const Workflow **before)
-{
-    const Workflow *old = project_find(reviewer->sides.before, workflow->path);
-    *before = old != NULL && !old->broken ? old : NULL;
-    return !workflow->broken && reviewer_reports_on(reviewer, workflow->path) &&
-           (*before == NULL || !node_same(old->root, workflow->root));
 }
 
 Place reviewer_place(const Reviewer *reviewer, const char *file, KeyPath path)
@@ -55,21 +50,35 @@ Place reviewer_blame(const Reviewer *reviewer, const char *file, const char *job
     return blamed != NULL ? reviewer_place(reviewer, blamed->file, blamed->path) : NOWHERE;
 }
 
+void reviewer_add(Reviewer *reviewer, Finding finding, uint64_t key)
+{
+    Review *review = reviewer->review;
+    finding.id =
+        arena_printf(reviewer->arena, "%s-%06x", finding.code, (unsigned)(key & 0xFFFFFFU));
+    finding.reason = setting_lookup(&reviewer->sides.accepted, finding.id);
+    if (finding.reason != NULL) {
+        PUSH(reviewer->arena, review->accepted, finding);
+        return;
+    }
+    PUSH(reviewer->arena, review->findings, finding);
+    /* The gravest first, and otherwise in the order found. */
+    Finding *at = &review->findings.items[review->findings.count - 1];
+    for (; at > review->findings.items && at[-1].level > finding.level; at--) {
+        at[0] = at[-1];
+    }
+    *at = finding;
+}
+
 void reviewer_find(Reviewer *reviewer, FindingLevel level, const char *code, Place place,
                    const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    Finding finding = {level, code, arena_vprintf(reviewer->arena, format, arguments), place};
+    const char *text = arena_vprintf(reviewer->arena, format, arguments);
     va_end(arguments);
-    Review *review = reviewer->review;
-    PUSH(reviewer->arena, review->findings, finding);
-    /* The gravest first, and otherwise in the order found. */
-    Finding *at = &review->findings.items[review->findings.count - 1];
-    for (; at > review->findings.items && at[-1].level > level; at--) {
-        at[0] = at[-1];
-    }
-    *at = finding;
+    /* A count of recorded runs, which comes first, moves with the history. */
+    const char *lasting = isdigit((unsigned char)*text) ? text + strcspn(text, "\"") : text;
+    reviewer_add(reviewer, (Finding){level, code, text, .place = place}, hash_text(0, lasting));
 }
 
 const char *quote_names(Arena *arena, const Strings *names)

@@ -1,5 +1,5 @@
 /* What the replay shows an edit to give up. */
-#include "ciplan/review/compare.h"
+#include "ciplan/review/findings.h"
 
 #include "ciplan/workflow/expand.h"
 
@@ -66,7 +66,7 @@ void find_untested_pushes(Reviewer *reviewer)
 {
     EACH (workflow, reviewer->sides.after->workflows) {
         const char *path = (*workflow)->path;
-        const Workflow *before = project_find(reviewer->sides.before, path);
+        const Workflow *before = lineage_workflow_before(reviewer->review->coverage->lineage, path);
         bool cancels = false;
         bool cancelled = false;
         bool displaced = before == NULL || pushes_displace(reviewer, before, &cancelled);
@@ -92,6 +92,27 @@ static double passes_timed_out(const Forecast *forecast, const JobRow *like)
     return count;
 }
 
+/* Whether a leg of the job that a merge waits for would time out wherever it passed. */
+static bool never_passes(const Reviewer *reviewer, const JobRow *like)
+{
+    bool never = false;
+    EACH (row, reviewer->review->after->jobs) {
+        never |=
+            text_equal(row->workflow, like->workflow) && text_equal(row->job, like->job) &&
+            row->passes_timed_out > 0 &&
+            row->executions - row->failures - fmax(row->cancellations, row->timeouts) < LEAST_RUNS;
+    }
+    EACH (work, reviewer->review->coverage->after[0].work) {
+        CoveredJob *job = (*work)->job;
+        if (never && text_equal(job->run->workflow->path, like->workflow) &&
+            text_equal(job->expanded->path, like->job) && job->run->decides != WHEN_NEVER &&
+            leg_holds_merge(job, (*work)->leg) != WHEN_NEVER) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void find_timeouts(Reviewer *reviewer)
 {
     const Review *review = reviewer->review;
@@ -105,7 +126,13 @@ static void find_timeouts(Reviewer *reviewer)
         previous = row;
         double more = passes_timed_out(review->after, row) - passes_timed_out(review->before, row);
         const char *slash = strrchr(row->job, '/');
-        if (more >= LEAST_RUNS) {
+        if (more >= LEAST_RUNS && never_passes(reviewer, row)) {
+            reviewer_find(reviewer, FINDING_BLOCKS, "passes-time-out",
+                          reviewer_blame(reviewer, row->place.file,
+                                         slash != NULL ? slash + 1 : row->job,
+                                         "timeout-minutes runs-on"),
+                          "Every recorded pass of \"%s\" would now time out.", row->job);
+        } else if (more >= LEAST_RUNS) {
             reviewer_find(reviewer, FINDING_RISK, "passes-time-out",
                           reviewer_blame(reviewer, row->place.file,
                                          slash != NULL ? slash + 1 : row->job, "timeout-minutes"),

@@ -1,77 +1,47 @@
+/* Follows each job's `if` and `needs`, and says why a job is skipped. */
 #include "ciplan/workflow/fates.h"
 
 #include "ciplan/base/file.h"
 #include "ciplan/workflow/compiled.h"
 
-/* Each way that the uncertain needs of a job can go is tried, up to this many of them. */
-enum { MOST_UNCERTAIN_NEEDS = 8 };
+void course_end(Logic *logic, JobCourse *course, When when, Result result)
+{
+    When *endings = course->ending.by_result;
+    when = when_and(logic, when, endings[RESULT_SUCCESS]);
+    endings[RESULT_SUCCESS] = when_unless(logic, endings[RESULT_SUCCESS], when);
+    endings[result] = when_or(logic, endings[result], when);
+    course->all_passed = when_unless(logic, course->all_passed, when);
+    course->some_failed =
+        when_or(logic, course->some_failed, result == RESULT_FAILURE ? when : WHEN_NEVER);
+}
+
+JobCourse course_of(Logic *logic, const ExpandedJob *job, const JobCourse *siblings)
+{
+    const Ending *needs[WORKFLOW_MAX_NEEDS];
+    OpenStatus status = {WHEN_ALWAYS, WHEN_NEVER, needs};
+    for (size_t i = 0; i < job->needs.count; i++) {
+        const JobCourse *need = &siblings[job->needs.items[i]];
+        needs[i] = &need->ending;
+        status.success = when_and(logic, status.success, need->all_passed);
+        status.failure = when_or(logic, status.failure, need->some_failed);
+    }
+    When runs = condition_when(&job->condition, logic, &status);
+    JobCourse course = {
+        .runs = runs,
+        .ending = {{[RESULT_SUCCESS] = runs, [RESULT_SKIPPED] = when_not(logic, runs)}},
+        .all_passed = when_and(logic, status.success, runs),
+        .some_failed = status.failure};
+    /* A matrix that comes out empty leaves no record, yet counts as failed. */
+    course_end(logic, &course, job->legs.count == 0, RESULT_FAILURE);
+    return course;
+}
 
 typedef struct {
     Arena *arena;
     const ExpandedJobs *jobs;
     Fate *fates;
-    Truth *unbroken; /* by job: it and all its ancestors run, as success() asks */
+    JobCourse *courses;
 } FateFinder;
-
-/* A matrix that comes out empty leaves no record, yet counts as failed. */
-static Result result_if_run(const ExpandedJob *job)
-{
-    return job->legs.count > 0 ? RESULT_SUCCESS : RESULT_FAILURE;
-}
-
-static Truth ancestors_succeed(const FateFinder *finder, const ExpandedJob *job)
-{
-    Truth succeed = TRUTH_TRUE;
-    EACH (need, job->needs) {
-        succeed = truth_and(succeed, finder->unbroken[*need]);
-    }
-    return succeed;
-}
-
-/* Bit n of `skipped` says that the nth uncertain need is skipped. */
-static JobStatus status_where(const FateFinder *finder, const ExpandedJob *job, unsigned skipped,
-                              uint8_t *results)
-{
-    JobStatus status = {.success = true, .need_results = results};
-    for (size_t i = 0; i < job->needs.count; i++) {
-        Truth runs = finder->fates[job->needs.items[i]].runs;
-        if (runs == TRUTH_UNKNOWN) {
-            runs = truth_of((skipped & 1U) == 0);
-            skipped >>= 1U;
-        }
-        const ExpandedJob *need = &finder->jobs->items[job->needs.items[i]];
-        results[i] = (uint8_t)(runs == TRUTH_TRUE ? result_if_run(need) : RESULT_SKIPPED);
-        status.success = status.success && results[i] == RESULT_SUCCESS;
-        status.failure = status.failure || results[i] == RESULT_FAILURE;
-    }
-    return status;
-}
-
-static Truth condition_in_every_case(const FateFinder *finder, const ExpandedJob *job)
-{
-    Truth succeed = ancestors_succeed(finder, job);
-    unsigned uncertain = 0;
-    EACH (need, job->needs) {
-        uncertain += finder->fates[*need].runs == TRUTH_UNKNOWN;
-    }
-    if (job->condition.is_default || uncertain > MOST_UNCERTAIN_NEEDS) {
-        return job->condition.is_default ? succeed : TRUTH_UNKNOWN;
-    }
-    uint8_t *results = NEW_ARRAY(finder->arena, uint8_t, job->needs.count);
-    bool seen[TRUTH_UNKNOWN + 1] = {false};
-    for (unsigned skipped = 0; skipped < 1U << uncertain; skipped++) {
-        JobStatus status = status_where(finder, job, skipped, results);
-        if (status.success && succeed != TRUTH_FALSE) {
-            seen[condition_holds(&job->condition, &status)] = true;
-        }
-        if (succeed != TRUTH_TRUE) {
-            status.success = false;
-            seen[condition_holds(&job->condition, &status)] = true;
-        }
-    }
-    bool differs = seen[TRUTH_UNKNOWN] || (seen[TRUTH_TRUE] && seen[TRUTH_FALSE]);
-    return differs ? TRUTH_UNKNOWN : truth_of(seen[TRUTH_TRUE]);
-}
 
 static Truth condition_if_all(Arena *arena, const ExpandedJob *job, Result result)
 {
@@ -91,8 +61,8 @@ static const char *blame_ancestor(const FateFinder *finder, const ExpandedJob *j
         size_t index = job->needs.items[i++];
         const ExpandedJob *need = &finder->jobs->items[index];
         Truth need_runs = finder->fates[index].runs;
-        if (finder->unbroken[index] == TRUTH_TRUE ||
-            (runs == TRUTH_FALSE && finder->unbroken[index] != TRUTH_FALSE)) {
+        if (when_truth(finder->courses[index].all_passed) == TRUTH_TRUE ||
+            (runs == TRUTH_FALSE && when_truth(finder->courses[index].all_passed) != TRUTH_FALSE)) {
             continue;
         }
         if (need_runs == runs || need_runs == TRUTH_FALSE || need->legs.count == 0) {
@@ -127,18 +97,28 @@ static const char *reason_for(const FateFinder *finder, const ExpandedJob *job, 
     return blame_ancestor(finder, job, runs);
 }
 
+static const char *deciding_path(const FateFinder *finder, const ExpandedJob *job)
+{
+    const char *path = job->condition.unknown.count > 0 ? job->condition.unknown.items[0] : NULL;
+    EACH (need, job->needs) {
+        path = path != NULL ? path : finder->fates[*need].rests_on;
+    }
+    return path;
+}
+
 const Fate *fates_of(Arena *arena, const ExpandedJobs *jobs)
 {
+    Logic logic = {.arena = arena};
     FateFinder finder = {arena, jobs, NEW_ARRAY(arena, Fate, jobs->count),
-                         NEW_ARRAY(arena, Truth, jobs->count)};
+                         NEW_ARRAY(arena, JobCourse, jobs->count)};
     for (size_t i = 0; i < jobs->count; i++) {
         size_t index = jobs->items[0].workflow->templates->order.items[i];
         const ExpandedJob *job = &jobs->items[index];
-        Truth runs = condition_in_every_case(&finder, job);
+        finder.courses[index] = course_of(&logic, job, finder.courses);
+        Truth runs = when_truth(finder.courses[index].runs);
         finder.fates[index] =
-            (Fate){runs, runs == TRUTH_TRUE ? NULL : reason_for(&finder, job, runs)};
-        finder.unbroken[index] = truth_and(truth_and(runs, truth_of(job->legs.count > 0)),
-                                           ancestors_succeed(&finder, job));
+            (Fate){runs, runs == TRUTH_TRUE ? NULL : reason_for(&finder, job, runs),
+                   runs == TRUTH_UNKNOWN ? deciding_path(&finder, job) : NULL};
     }
     return finder.fates;
 }

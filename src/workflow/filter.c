@@ -144,3 +144,41 @@ bool filter_passes(const Filter *filter, const char *name)
     }
     return filter->ignore || filter->patterns.count == 0;
 }
+
+const char *filter_example(Arena *arena, const char *pattern, char filler)
+{
+    Buffer name = {.arena = arena};
+    for (const char *at = pattern + (pattern[0] == '!'); *at != '\0'; at++) {
+        if (text_starts_with(at, "**")) {
+            buffer_printf(&name, "%c/%c", filler, filler);
+            at += strspn(at, "*") - 1;
+        } else if (*at == '[' && strchr(at, ']') != NULL) {
+            buffer_putc(&name, at[1]);
+            at = strchr(at, ']');
+        } else if (*at == '\\' && at[1] != '\0') {
+            buffer_putc(&name, *++at);
+        } else if (*at != '?' && *at != '+') {
+            buffer_putc(&name, (char)(*at == '*' ? filler : *at));
+        }
+    }
+    return buffer_text(&name);
+}
+
+Strings filter_example_files(Arena *arena, const Strings *patterns)
+{
+    enum { MOST_COMBINED = 300 };
+    Strings files = {0};
+    EACH (pattern, *patterns) {
+        PUSH(arena, files, filter_example(arena, *pattern, 'x'));
+    }
+    PUSH(arena, files, "x/x");
+    for (size_t i = 0; i < patterns->count && files.count < MOST_COMBINED; i++) {
+        for (size_t j = 0; text_starts_with(patterns->items[i], "**") && j < patterns->count; j++) {
+            if (text_ends_with(patterns->items[j], "**")) {
+                const char *file = arena_printf(arena, "%s/%s", files.items[j], files.items[i]);
+                PUSH(arena, files, file);
+            }
+        }
+    }
+    return files;
+}

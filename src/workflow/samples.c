@@ -1,27 +1,10 @@
+/* Makes up events that pass a trigger's filters. */
 #include "ciplan/workflow/samples.h"
 
 #include <string.h>
 
 /* Trying a name costs as much as the whole filter. */
 enum { MOST_PATTERNS_TRIED = 16, LONGEST_PATTERN_TRIED = 100 };
-
-/* A name that the pattern may take; the filter has the last word. */
-static const char *name_like(Arena *arena, const char *pattern, char filler)
-{
-    Buffer name = {.arena = arena};
-    for (const char *at = pattern; *at != '\0'; at++) {
-        if (*at == '*') {
-            at += strspn(at, "*") - 1;
-            buffer_putc(&name, filler);
-        } else if (*at == '[' && strchr(at, ']') != NULL) {
-            buffer_putc(&name, at[1]);
-            at = strchr(at, ']');
-        } else if (strchr("?+\\", *at) == NULL) {
-            buffer_putc(&name, *at);
-        }
-    }
-    return buffer_text(&name);
-}
 
 static void add_if_passes(Arena *arena, const Filter *filter, const char *name, Strings *names)
 {
@@ -41,8 +24,8 @@ static Strings names_passing(Arena *arena, const Filter *filter)
         /* People list both so that a file fits any repository; only one of them exists. */
         bool is_twin = text_equal(pattern, "master") && strings_contain(&names, "main");
         if (!is_twin && strlen(pattern) <= LONGEST_PATTERN_TRIED) {
-            add_if_passes(arena, filter, name_like(arena, pattern, '1'), &names);
-            add_if_passes(arena, filter, name_like(arena, pattern, '2'), &names);
+            add_if_passes(arena, filter, filter_example(arena, pattern, '1'), &names);
+            add_if_passes(arena, filter, filter_example(arena, pattern, '2'), &names);
         }
     }
     add_if_passes(arena, filter, "other", &names);

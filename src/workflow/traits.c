@@ -32,9 +32,10 @@ static bool names_a_result(const char *text)
 
 static bool reads_results(const Node *node)
 {
-    bool reads = node != NULL && node_is_scalar(node) &&
-                 (names_a_result(node->text) || node_holds_text(node, "(needs)") ||
-                  node_holds_text(node, "workflow-conclusion"));
+    bool reads =
+        node != NULL && node_is_scalar(node) &&
+        (names_a_result(node->text) || node_holds_text(node, "(needs)") ||
+         node_holds_text(node, "'].result") || node_holds_text(node, "workflow-conclusion"));
     for (size_t i = 0; node != NULL && i < node->count && !reads; i++) {
         reads = reads_results(node->items[i]);
     }
@@ -96,10 +97,8 @@ const JobTraits *job_traits(const Job *job)
                           .inputs = assignments_read(arena, with),
                           .outputs = assignments_read(arena, node_get(job->node, "outputs")),
                           .name = name != NULL ? name->text : NULL,
-                          .condition = condition != NULL ? condition->text : NULL,
-                          .is_roll_up =
-                              job->needs.count > 0 &&
-                              (reads_results(steps) || reads_results(env) || reads_results(with))};
+                          .condition = condition != NULL ? condition->text : NULL};
+    traits->is_roll_up = sums_up_needs(job, &traits->steps);
     Assignments own = assignments_read(arena, env);
     EACH (assignment, own) {
         PUSH(arena, traits->env, *assignment);

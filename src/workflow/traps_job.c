@@ -1,5 +1,6 @@
 #include "ciplan/workflow/compiled.h"
 #include "ciplan/workflow/traps.h"
+#include "ciplan/workflow/words.h"
 
 #include <string.h>
 
@@ -16,7 +17,7 @@ static void warn_of_text_in_condition(Arena *arena, const Job *job, Diagnostics 
               expr_template_has_text(text_trim(arena, node->text))
                   ? "text outside ${{ }} makes this `if` a string, which is always true; put the "
                     "whole condition inside one ${{ }}"
-                  : "the blank or line break outside ${{ }} makes this `if` a string, which counts "
+                  : "the blank outside ${{ }} makes this `if` a string, which counts "
                     "as always true; leave out the ${{ }}");
 }
 
@@ -148,6 +149,26 @@ static void warn_of_called_names(Arena *arena, const ExpandedJob *job, Diagnosti
     }
 }
 
+bool labels_are_retired(const Strings *labels)
+{
+    static const char RETIRED[] =
+        "ubuntu-16.04 ubuntu-18.04 ubuntu-20.04 windows-2016 windows-2019 macos-10.15 "
+        "macos-11 macos-12 macos-12-large macos-13 macos-13-large macos-13-xlarge";
+    return labels->count == 1 && words_contain(RETIRED, labels->items[0]);
+}
+
+static void warn_of_retired_label(const Node *node, Diagnostics *diags)
+{
+    if (node == NULL || node->kind != NODE_STRING) {
+        return;
+    }
+    const char *label = node->text;
+    if (labels_are_retired(&(Strings){.items = &label, .count = 1})) {
+        diag_warn(diags, node->place, "runner-retired",
+                  "GitHub has retired %s, so no runner takes this job", label);
+    }
+}
+
 void traps_of_jobs(Arena *arena, const Workflow *workflow, Diagnostics *diags)
 {
     bool calls_from_matrix = false;
@@ -156,6 +177,7 @@ void traps_of_jobs(Arena *arena, const Workflow *workflow, Diagnostics *diags)
             return;
         }
         warn_of_text_in_condition(arena, job, diags);
+        warn_of_retired_label(node_get(job->node, "runs-on"), diags);
         warn_of_always(arena, workflow, job, diags);
         if (job->templates->matrix != NULL && job->uses == NULL) {
             warn_of_own_names(arena, job, diags);

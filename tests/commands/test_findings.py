@@ -2,7 +2,7 @@
 
 import unittest
 
-from reviewing import CI, GATED, LINUX_LEG, MAC_LEG, NO_MAC, WORKFLOW, ReviewTest, run, usual_jobs
+from reviewing import CI, GATED, LINUX_LEG, MAC_LEG, NO_MAC, WORKFLOW, ReviewTest, job, run, usual_jobs
 
 ROLL_UP = WORKFLOW + """\
   done:
@@ -23,11 +23,12 @@ class RequiredChecks(ReviewTest):
         self.no_history()
 
     def finding(self, name, status=1):
-        (only,) = self.check("--require", name, status=status)["findings"]
+        found = self.check("--require", name, status=status)["findings"]
+        (only,) = [each for each in found if each["code"].startswith("required-check-")]
         return only["code"], only["line"], only["text"]
 
     def assertKept(self, name):
-        self.assertEqual(self.check("--require", name)["findings"], [])
+        self.assertEqual([code for code in self.codes(self.check("--require", name)) if code.startswith("required-check-")], [])
 
     def test_a_renamed_leg(self):
         self.edit("macos-latest", "macos-15")
@@ -86,7 +87,7 @@ class RequiredChecks(ReviewTest):
                 self.start_with(WORKFLOW.replace(TRIGGER, "on: {pull_request: {%s}}" % old))
                 self.edit(old, new)
                 found = self.codes(self.check("--require", "lint", status=0 if is_kept else 1))
-                self.assertEqual(found, [] if is_kept else ["required-check-filtered"])
+                self.assertEqual(found, [] if is_kept else ["required-check-filtered", "step-lost"])
 
     def test_opposite_filters_must_leave_no_gap(self):
         self.start_with(WORKFLOW.replace(TRIGGER, "on: {pull_request: {paths: [src/**, lib/**]}}"))
@@ -143,7 +144,7 @@ class RequiredChecks(ReviewTest):
 
     def test_with_no_rule_known_a_removed_check_is_a_risk(self):
         self.edit(*NO_MAC)
-        self.assertEqual(self.codes(self.check()), ["checks-removed"])
+        self.assertEqual(self.codes(self.check()), ["platform-lost", "checks-removed"])
 
 
 class RollUps(ReviewTest):
@@ -204,12 +205,12 @@ class RollUps(ReviewTest):
             (ROLL_UP.replace("'failure')", "'failure') || contains(needs.*.result, 'skipped')"), 1, ["roll-up-fails-on-skip"]),
             (head + green % "", 1, ["roll-up-fails-on-skip"]),
             (head + green % ", allowed-skips: lint", 0, []),
-            (head + "      - run: test ${{ needs.lint.result }} = success\n", 0, ["roll-up-fails-on-skip"]),
+            (head + "      - run: test ${{ needs.lint.result }} = success\n", 1, ["roll-up-fails-on-skip"]),
         ]:
             with self.subTest(text=text):
                 self.start_with(text)
                 self.edit("  lint:\n", "  lint:\n    if: github.event_name == 'push'\n")
-                self.assertEqual(self.findings(status), codes)
+                self.assertEqual(self.findings(status), [*codes, "step-lost"])
 
     def test_a_renamed_job_keeps_its_old_gap(self):
         self.start_with(ROLL_UP + DOCS)
@@ -246,7 +247,13 @@ class ReplayedRisks(ReviewTest):
         self.assertEqual(self.texts("--set", "jobs.test.timeout-minutes=11"), {})
         self.assertEqual(
             self.texts("--set", "jobs.test.timeout-minutes=9"),
-            {"passes-time-out": '60 recorded passes of "test" would now time out.'},
+            {"passes-time-out": 'Every recorded pass of "test" would now time out.'},
+        )
+        self.check("--set", "jobs.test.timeout-minutes=9", status=1)
+        self.history([run(n, [job("lint", 2 + 4 * (n % 2))]) for n in range(30)])
+        self.assertEqual(
+            self.texts("--set", "jobs.lint.timeout-minutes=5"),
+            {"passes-time-out": '15 recorded passes of "lint" would now time out.'},
         )
 
     def test_commits_left_without_a_result(self):

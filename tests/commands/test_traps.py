@@ -97,8 +97,8 @@ class JobTraps(TrapTest):
         )
 
     def test_text_around_an_expression_makes_a_condition_true(self):
-        trapped = ['if: "${{ vars.A }} == 1"', 'if: "${{ false }}\\n"']
-        self.check("if-always-true", trapped, ['if: "${{ vars.A == 1 }}"', 'if: "vars.A\\n"'], self.save_job)
+        trapped = ['if: "${{ vars.A }} == 1"', 'if: "${{ false }} #\\n"']
+        self.check("if-always-true", trapped, ['if: "${{ vars.A == 1 }}"', 'if: "${{ vars.A }}\\n"'], self.save_job)
 
     def test_a_property_is_not_defined(self):
         matrix = ", strategy: {matrix: {python: [1], include: [{flags: x}]}}"

@@ -10,6 +10,7 @@
  * Without `permissions`, a setting of the repository decides what the token may do. It is then
  * taken to write only if the job hands it to a step. A call out of reach is handed the token. */
 const char *job_reach(Arena *arena, const Workflow *file, const Job *job);
+extern const char DEFAULT_TOKEN[]; /* the answer in that last case */
 /* That of the first of its jobs to have one. */
 const char *workflow_reach(Arena *arena, const Workflow *workflow);
 /* The first secret other than the run's own token that a step, or any node, reads; else NULL. */

@@ -24,7 +24,6 @@ bool editor_save(Editor *editor, const Source *edited);
 /* Some of `choices` for a message: "a, b, c and 9 more". */
 const char *editor_choices(Arena *arena, const Strings *choices);
 
-typedef VEC(const Workflow *) Workflows;
 typedef bool (*WorkflowTest)(const Editor *editor, const Workflow *workflow, const void *state);
 
 /* The workflows that FILE:, else the scope, lets the edit look at. */

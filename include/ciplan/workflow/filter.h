@@ -18,4 +18,10 @@ const char *filter_pattern_fault(const char *pattern);
 /* Whether the filter lets the name through: the last pattern that matches decides. */
 bool filter_passes(const Filter *filter, const char *name);
 
+/* A name that the pattern takes, with `filler` for each wildcard. */
+const char *filter_example(Arena *arena, const char *pattern, char filler);
+/* Patterns cannot be compared as text, so filters are tried on these: a file for each pattern, one
+ * for a pattern for any folder within each folder that another names, and one that is elsewhere. */
+Strings filter_example_files(Arena *arena, const Strings *patterns);
+
 #endif

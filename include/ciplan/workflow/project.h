@@ -9,6 +9,7 @@ enum { WORKFLOW_MAX_BYTES = 1024 * 1024 };
 
 /* Each file's `path` is from the repository's root, such as .github/workflows/ci.yml. */
 typedef VEC(const Source *) Sources;
+typedef VEC(const Workflow *) Workflows;
 
 /* What workflows use from outside their folder. `read` finds a workflow of another repository; NULL
  * if it is out of reach. */
@@ -21,9 +22,9 @@ typedef struct {
 
 typedef struct {
     Sources files;
-    RemoteReader remote;             /* `read` may be NULL */
-    VEC(const Workflow *) workflows; /* one for each of `files`, broken ones too */
-    Map remote_workflows;            /* those loaded so far, for project_with_file */
+    RemoteReader remote;  /* `read` may be NULL */
+    Workflows workflows;  /* one for each of `files`, broken ones too */
+    Map remote_workflows; /* those loaded so far, for project_with_file */
 } Project;
 
 /* The file at ROOT/PATH, shown as PATH. */

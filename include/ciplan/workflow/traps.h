@@ -14,7 +14,9 @@ static inline bool traps_may_go_on(const Arena *arena, const Diagnostics *diags)
 
 /* number-loses-zero, accidental-axis, include-overwritten, exclude-matches-nothing */
 void traps_of_matrices(Arena *arena, const Workflow *workflow, Diagnostics *diags);
-/* duplicate-leg-name, always-defeats-cancel, if-always-true */
+/* Whether GitHub has taken away the runners with these labels. */
+bool labels_are_retired(const Strings *labels);
+/* duplicate-leg-name, always-defeats-cancel, if-always-true, runner-retired */
 void traps_of_jobs(Arena *arena, const Workflow *workflow, Diagnostics *diags);
 /* undefined-property */
 void traps_of_properties(Arena *arena, const Workflow *workflow, Diagnostics *diags);
