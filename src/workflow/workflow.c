@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { GITHUB_MAX_KILOBYTES = 500 };
+
 static const KeyRule WORKFLOW_KEYS[] = {
     {"name", false, NULL},
     {"run-name", false, NULL},
@@ -128,6 +130,11 @@ Workflow *workflow_read(Arena *arena, const Source *source, Diagnostics *diags)
     Workflow *workflow = NEW(arena, Workflow);
     *workflow = (Workflow){
         .path = source->path, .name = source->path, .source = source, .templates = whole};
+    if (source->length > (size_t)GITHUB_MAX_KILOBYTES * 1024) {
+        diag_error(&own, (Place){.file = source->path}, "too-large",
+                   "this file has %zu KB, and GitHub starts no run of one over %d KB",
+                   (source->length + 1023) / 1024, GITHUB_MAX_KILOBYTES);
+    }
     workflow->root = yaml_read_despite_errors(arena, source, &own);
     if (workflow->root != NULL) {
         read_root(&scope, workflow, whole);

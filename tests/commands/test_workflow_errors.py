@@ -130,6 +130,7 @@ class Limits(WorkflowTest):
         aliases = "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i} , ' * 9}], " for i in range(9))
         for jobs, limit in [
             ("t: {runs-on: x}\n" + "#" * (1 << 20), "limit is 1 MB"),
+            ("t: {runs-on: x}\n" + "#" * 512_000, "501 KB, and GitHub starts no run of one over 500 KB"),
             ("t: {runs-on: x, env: %s}" % ("[" * 10000), "limit of 50 levels"),
             ("t: {runs-on: x, env: {a0: &a0 [x], %s}}" % aliases, "limit of 100000 values"),
             ('t: {runs-on: x, name: "%s"}' % ("${{ vars.A }}" * 2000), "limit of 21000 characters"),
