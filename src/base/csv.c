@@ -265,6 +265,22 @@ const char *csv_cell(const CsvRow *row, int column)
     return column >= 0 && row->cells.items[column][0] != '\0' ? row->cells.items[column] : NULL;
 }
 
+bool csv_is_dash(const CsvRow *row, int column)
+{
+    const char *text = csv_cell(row, column);
+    return text_equal(text, "-") || text_equal(text, "--") || text_equal(text, "\u2013") ||
+           text_equal(text, "\u2014");
+}
+
+const char *csv_value(const CsvRow *row, int column)
+{
+    const char *text = csv_cell(row, column);
+    bool is_null = text_equal_nocase(text, "null") || text_equal(text, "None") ||
+                   text_equal(text, "NaT") || text_equal(text, "NaN") ||
+                   text_equal_nocase(text, "n/a") || csv_is_dash(row, column);
+    return is_null ? NULL : text;
+}
+
 Place csv_place(const CsvTable *table, const CsvRow *row)
 {
     return (Place){.file = table->source->path, .line = row->line};

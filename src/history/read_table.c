@@ -34,20 +34,9 @@ const char *labels_tidy(Arena *arena, const char *cell)
     return labels.count > 0 ? strings_join(arena, &labels, ",") : NULL;
 }
 
-static bool is_dash(const char *text)
-{
-    return text_equal(text, "-") || text_equal(text, "--") || text_equal(text, "\u2013") ||
-           text_equal(text, "\u2014");
-}
-
-/* Scripts write a word where they have no value, and people a dash. */
 static const char *cell(const Reader *reader, int name)
 {
-    const char *text = csv_cell(reader->row, reader->columns[name]);
-    bool is_null = name != NAME && (text_equal_nocase(text, "null") || text_equal(text, "None") ||
-                                    text_equal(text, "NaT") || text_equal(text, "NaN") ||
-                                    text_equal_nocase(text, "n/a") || is_dash(text));
-    return is_null ? NULL : text;
+    return (name == NAME ? csv_cell : csv_value)(reader->row, reader->columns[name]);
 }
 
 static bool refuse(const Reader *reader, int name, const char *cause)
@@ -151,7 +140,7 @@ static bool read_job(Reader *reader, JobFacts *facts)
     }
     /* As on a Usage page. */
     if (outcome.conclusion == CONCLUSION_UNKNOWN && isnan(job->seconds) &&
-        is_dash(csv_cell(reader->row, reader->columns[DURATION]))) {
+        csv_is_dash(reader->row, reader->columns[DURATION])) {
         outcome.conclusion = CONCLUSION_SKIPPED;
     }
     bool did_work = outcome.conclusion <= CONCLUSION_FAILURE && !outcome.unfinished;

@@ -65,7 +65,7 @@ ReportStatus read_timing_table(const Reader *reader)
     bool read = true;
     EACH (row, table.rows) {
         double seconds = NAN;
-        bool is_empty = csv_cell(row, columns.time) == NULL;
+        bool is_empty = csv_value(row, columns.time) == NULL;
         read = read &&
                (is_empty || csv_seconds(&table, row, columns.time, &seconds, reader->diags)) &&
                reader_add(reader, timing_of_row(reader, row, columns), seconds, row->line);

@@ -145,8 +145,9 @@ class Formats(ShardTest):
             self.assertEqual(self.read(table), expected)
 
     def test_a_test_that_ran_without_a_time_gets_the_median(self):
-        self.assertEqual(self.read("test,seconds\na,1\nb,3\nc,50\nd,\n"), {"a": 1, "b": 3, "c": 50, "d": 3})
-        self.assertIn("(1, such as d)", self.ciplan("shard", "report").stderr)
+        for none in ("", "n/a", "NaN", "-"):
+            self.assertEqual(self.read(f"test,seconds\na,1\nb,3\nc,50\nd,{none}\n"), {"a": 1, "b": 3, "c": 50, "d": 3})
+            self.assertIn("(1, such as d)", self.ciplan("shard", "report").stderr)
         cases = '<testcase name="a" time="2"/><testcase name="b"/><testcase name="c"><skipped/></testcase>'
         self.assertEqual(self.read(f"<testsuite>{cases}</testsuite>"), {"a": 2, "b": 2, "c": 0})
 

@@ -53,6 +53,9 @@ bool csv_moment(const CsvTable *table, const CsvRow *row, int column, double *mo
                 Diagnostics *diags);
 /* NULL if the cell is empty or `column` is -1. */
 const char *csv_cell(const CsvRow *row, int column);
+/* NULL too where a script wrote a word for "no value", or a person a dash. */
+const char *csv_value(const CsvRow *row, int column);
+bool csv_is_dash(const CsvRow *row, int column);
 Place csv_place(const CsvTable *table, const CsvRow *row);
 
 #endif
