@@ -38,7 +38,8 @@ static Period read_window(Cli *cli)
 {
     double now = (double)time(NULL);
     double until = floor(fmin(cli_moment(cli, OPTION_UNTIL, now), now));
-    double since = floor(cli_moment(cli, OPTION_SINCE, until - (double)MONTH_DAYS * DAY_SECONDS));
+    double span = fmax((double)MONTH_DAYS * DAY_SECONDS, 2 * cli_duration(cli, OPTION_COMPARE, 0));
+    double since = floor(cli_moment(cli, OPTION_SINCE, until - span));
     if (since > until) {
         cli_usage_error(cli, "--since must be before %s", until < now ? "--until" : "now");
     }

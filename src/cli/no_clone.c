@@ -102,6 +102,8 @@ bool cli_use_cached_copy(Cli *cli)
                           "there is no folder to keep %s in: set HOME or XDG_CACHE_HOME",
                           order.endpoint.repository);
     }
+    /* The home folder may be a repository itself, which the copy is no part of. */
+    (void)setenv("GIT_CEILING_DIRECTORIES", cache_folder(arena), 1);
     const char *workflows = path_join(arena, order.root, WORKFLOWS_FOLDER);
     Strings paths = {0};
     for (size_t i = 1; i < cli->operands.count; i++) {

@@ -734,6 +734,15 @@ class NoClone(FetchTest):
         self.assertIn("needs a clone", self.refused("optimize", "acme/app", "--apply"))
         self.assertEqual(self.github.requests, [])
 
+    def test_a_comparison_fetches_both_its_spans(self):
+        self.github.add_run(45 * DAY, jobs=2)
+        self.assertIn("acme/app: 6 runs", self.ciplan("report", "acme/app", "--compare", "30d", status=None).stderr)
+
+    def test_a_repository_around_the_cache_is_not_the_copy_s(self):
+        self.git("init", "-q")
+        self.git("commit", "-q", "--allow-empty", "-m", "dotfiles")
+        self.assertIn("nothing to compare with", self.refused("diff", "acme/app"))
+
     def test_report_and_fetch_bring_the_copy_up_to_date(self):
         self.assertEqual(self.json("simulate", "acme/app")["totals"]["runs"], 5)
         self.github.add_run(0)
