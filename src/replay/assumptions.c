@@ -140,6 +140,9 @@ static void assume_guesses(const Replayed *replayed)
                            "and the range reaches further, in",
         [GUESS_STEP_SHARES] =
             "The history has no step times, so a job's time is shared evenly among its steps, in",
+        [GUESS_NEW_JOB] =
+            "No run shows the work itself, so the range spans a quarter to four times "
+            "the time, for",
         [GUESS_CACHE] = "No run shows what the cache does. It is guessed to change installing by "
                         "30%, and the range is wide, in",
         [GUESS_RUNNER] = "No run shows the speed of the other runner, so the range spans half to "
@@ -147,13 +150,14 @@ static void assume_guesses(const Replayed *replayed)
         [GUESS_CONDITION] = "No run shows what the new condition comes to, so it claims no saving, "
                             "and the range reaches to its other side (--context settles it), in",
         [GUESS_VARIABLE] =
-            "The runner or legs rest on a variable that no run shows. They are taken as recorded, "
-            "and the range reaches to its default (--context settles it), for"};
+            "The runner or legs rest on something that no run shows. They are taken as recorded, "
+            "and the range reaches to a variable's default (--context settles it), for"};
     const Ledger *ledger = replayed->ledger;
     for (GuessKind kind = 0; kind < GUESS_KIND_COUNT; kind++) {
         Strings jobs = {0};
         EACH (job, ledger->scenario->jobs) {
             if ((job->guesses >> kind & 1U) != 0 &&
+                (replayed_guesses(replayed, job) >> kind & 1U) != 0 &&
                 reports_workflow(ledger->options, ledger->scenario->facts, job->workflow_id,
                                  job->workflow)) {
                 strings_add_once(replayed->arena, &jobs, job->planned->path);

@@ -36,7 +36,9 @@ static void note_reached(FirstTrial *first_trial, const ScenarioRun *info, const
         return;
     }
     for (const Work *work = run->works; work < run->works + run->work_count; work++) {
-        bool still_fails = work->result == RESULT_FAILURE && !work->leg->is_call;
+        /* A failure that is only drawn would make the count follow the seed. */
+        bool still_fails =
+            work->result == RESULT_FAILURE && !work->leg->is_call && isinf(work->known_seconds);
         if (still_fails || (work == run->works && work->cause != CAUSE_NONE)) {
             index_put(first_trial->scratch, &first_trial->reached, (uintptr_t)info->own, 0);
         }
@@ -62,20 +64,24 @@ static void count_missed(const FirstTrial *first_trial, const Arrival *arrival)
     Forecast *forecast = first_trial->replayed->forecast;
     Strings catchers = {0};
     bool caught = index_get(&first_trial->reached, (uintptr_t)arrival) != NONE;
+    bool cut_others = false;
     for (const Fact *fact = arrival->facts; fact < arrival->facts + arrival->fact_count; fact++) {
+        uint64_t key = hash_mix((uint64_t)arrival->commit,
+                                (uint64_t)facts->legs.items[fact->leg_id].stable_id);
+        bool still_runs = index_get(&first_trial->reached, key) != NONE;
         if (fact_broke(fact) && fact->instance != NONE) {
             PUSH(first_trial->scratch, catchers, fact->record->name);
-            uint64_t key = hash_mix((uint64_t)arrival->commit,
-                                    (uint64_t)facts->legs.items[fact->leg_id].stable_id);
-            caught = caught || index_get(&first_trial->reached, key) != NONE;
+            caught |= still_runs;
         }
+        cut_others |= still_runs && fact->state == FACT_CUT;
     }
     if (catchers.count == 0 ||
         !reports_arrival(first_trial->replayed->ledger->options, facts, arrival)) {
         return;
     }
     forecast->failed_runs++;
-    if (!caught) {
+    forecast->undecided_runs += !caught && cut_others;
+    if (!caught && !cut_others) {
         PUSH(first_trial->replayed->arena, forecast->missed_runs, arrival->run);
     }
     for (size_t i = 0; !caught && i < catchers.count; i++) {

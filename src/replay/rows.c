@@ -65,6 +65,9 @@ static JobRow job_row(const Replayed *replayed, const ScenarioLeg *leg, const Le
         .name = leg->name,
         .labels = scenario->runners.list.items[leg->runner].labels,
         .place = job != NULL ? job->job->key->place : NOWHERE,
+        .recorded_leg = isnan(leg->fixed_seconds) ? leg->estimate.leg_id : NONE,
+        .is_guessed = leg->job != NONE && scenario->jobs.items[leg->job].is_edited &&
+                      scenario->jobs.items[leg->job].guesses != 0,
         .basis = basis_of(scenario, leg, sums),
         .executions = replayed_mean(replayed, sums->usage.executions),
         .failures = replayed_mean(replayed, sums->failures),
@@ -257,8 +260,9 @@ static void fill_unmatched(const Replayed *replayed, Arena *scratch)
         }
     }
     EACH (leg, replayed->ledger->scenario->legs) {
-        if (leg->leg_id != NONE && !replayed->ledger->scenario->is_record) {
-            seconds[leg->leg_id] = 0; /* the edit gave a job that name */
+        int named = index_get(&facts->legs_by_key, name_key(leg->workflow_id, leg->name));
+        if (named != NONE && !replayed->ledger->scenario->is_record) {
+            seconds[named] = 0; /* the edit gave a job that name */
         }
     }
     for (size_t i = 0; i < facts->legs.count; i++) {
@@ -269,6 +273,15 @@ static void fill_unmatched(const Replayed *replayed, Arena *scratch)
                  (Unmatched){workflow != NULL ? workflow->path : NULL, recorded->name, seconds[i]});
         }
     }
+}
+
+double forecast_unmatched_seconds(const Forecast *forecast)
+{
+    double seconds = 0;
+    EACH (work, forecast->unmatched) {
+        seconds += work->runner_seconds;
+    }
+    return seconds;
 }
 
 static bool has_runs(const Scenario *scenario, int workflow_id)
@@ -300,6 +313,18 @@ static void fill_left_out(const Replayed *replayed)
     }
 }
 
+unsigned replayed_guesses(const Replayed *replayed, const ScenarioJob *job)
+{
+    const Scenario *scenario = replayed->ledger->scenario;
+    bool runs = false;
+    for (size_t i = 0; job->guesses != 0 && i < scenario->legs.count; i++) {
+        const ScenarioLeg *leg = &scenario->legs.items[i];
+        runs |= leg->job == job - scenario->jobs.items &&
+                (leg->planned->is_call || replayed->sums.legs[i].usage.executions > 0);
+    }
+    return job->guesses & (runs ? ~0U : 1U << GUESS_CONDITION);
+}
+
 static void fill_guesses(const Replayed *replayed)
 {
     const unsigned of_steps = 1U << GUESS_CHANGED_STEPS | 1U << GUESS_NEW_STEP |
@@ -316,12 +341,25 @@ static void fill_guesses(const Replayed *replayed)
         if ((job->guesses & of_steps) != 0) {
             PUSH(replayed->arena, forecast->not_modelled, guess);
         }
+        unsigned guesses = replayed_guesses(replayed, job);
         for (guess.kind = 0; guess.kind < GUESS_KIND_COUNT; guess.kind++) {
-            if ((job->guesses >> guess.kind & 1U) != 0) {
+            if ((guesses >> guess.kind & 1U) != 0) {
                 PUSH(replayed->arena, forecast->guesses, guess);
             }
         }
     }
+    forecast->new_variables = ledger->scenario->new_variables;
+}
+
+Strings forecast_guessed_jobs(Arena *arena, const Forecast *forecast, GuessKind kind)
+{
+    Strings jobs = {0};
+    EACH (guess, forecast->guesses) {
+        if (guess->kind == kind) {
+            strings_add_once(arena, &jobs, guess->job);
+        }
+    }
+    return jobs;
 }
 
 void rows_fill(const Replayed *replayed)

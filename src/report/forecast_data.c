@@ -30,6 +30,16 @@ static const char *const CAUSE_NAMES[CAUSE_COUNT] = {[CAUSE_FAIL_FAST] = "fail_f
                                                      [CAUSE_CONCURRENCY] = "concurrency",
                                                      [CAUSE_PERSON] = "person"};
 
+static const char *const GUESS_NAMES[GUESS_KIND_COUNT] = {[GUESS_VARIABLE] = "variable",
+                                                          [GUESS_CONDITION] = "condition",
+                                                          [GUESS_AXIS] = "axis",
+                                                          [GUESS_NEW_JOB] = "new-job",
+                                                          [GUESS_RUNNER] = "runner",
+                                                          [GUESS_CACHE] = "cache",
+                                                          [GUESS_NEW_STEP] = "new-step",
+                                                          [GUESS_CHANGED_STEPS] = "changed-step",
+                                                          [GUESS_STEP_SHARES] = "step-times"};
+
 const char *metric_name(Metric metric)
 {
     return METRICS[metric].name;
@@ -120,6 +130,14 @@ void document_edit_notes(cJSON *parent, const Forecast *forecast)
         document_string(row, "job", job->job);
         document_place(row, job->place);
     }
+    rows = document_array(parent, "guesses");
+    EACH (guess, forecast->guesses) {
+        cJSON *row = document_object(rows, NULL);
+        document_string(row, "workflow", guess->workflow);
+        document_string(row, "job", guess->job);
+        document_string(row, "kind", GUESS_NAMES[guess->kind]);
+        document_place(row, guess->place);
+    }
     rows = document_array(parent, "runner_changes");
     EACH (change, forecast->runner_changes) {
         cJSON *row = document_object(rows, NULL);
@@ -131,6 +149,7 @@ void document_edit_notes(cJSON *parent, const Forecast *forecast)
         document_number(row, "after_cost_usd", change->cost_usd);
         document_number(row, "cost_at_double_speed_usd", change->cost_at_double_speed_usd);
         document_number(row, "break_even_speed", change->break_even_speed);
+        document_number(row, "speed_seen", change->speed_seen);
     }
 }
 
@@ -244,12 +263,14 @@ static void add_cancelled(cJSON *document, const Forecast *forecast)
     }
 }
 
-cJSON *forecast_document(Arena *arena, const Forecast *forecast, const ReportView *view)
+cJSON *forecast_document(Arena *arena, const Forecast *forecast, const Next *next,
+                         const ReportView *view)
 {
     cJSON *document = document_create();
     document_totals(document, "totals", &forecast->totals);
     document_per_month(document, "per_month", &forecast->totals, forecast->month_factor);
     document_delta(document, "ranges", &forecast->totals);
+    document_next(document, "next", next);
     document_bool(document, "at_least", forecast->at_least);
     document_number(document, "trials", forecast->trials);
     document_history(document, forecast);

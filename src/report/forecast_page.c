@@ -45,19 +45,10 @@ static const char *say_guessed_part(Arena *arena, const Forecast *forecast)
     return arena_printf(arena, "%s of the minutes are a guess.", figure_percent(arena, share));
 }
 
-static double unmatched_seconds(const Forecast *forecast)
-{
-    double seconds = 0;
-    EACH (work, forecast->unmatched) {
-        seconds += work->runner_seconds;
-    }
-    return seconds;
-}
-
 /* NULL unless much of what was recorded is missing from the answer. */
 static const char *say_unmatched_part(Arena *arena, const Forecast *forecast)
 {
-    double seconds = unmatched_seconds(forecast);
+    double seconds = forecast_unmatched_seconds(forecast);
     if (!(seconds > NOTABLE_SHARE * forecast->totals.metrics[METRIC_RUNNER_SECONDS].mean)) {
         return NULL;
     }
@@ -87,31 +78,41 @@ static const char *say_answer(Arena *arena, const Forecast *forecast, Span span)
     return buffer_text(&line);
 }
 
-static void page_ranges(Page *page, const Forecast *forecast, Span span)
+static const char *say_range(Arena *arena, Range range, const char *figure(Arena *, double))
+{
+    return arena_printf(arena, "%s to %s", figure(arena, range.low), figure(arena, range.high));
+}
+
+static const char *say_minutes(Arena *arena, double minutes)
+{
+    return figure_count(arena, round(minutes));
+}
+
+void page_next(Page *page, const Forecast *forecast, const Next *next, bool is_edit)
 {
     Arena *arena = page->out.arena;
-    Range cost = forecast->totals.metrics[METRIC_COST_USD];
-    Range minutes = forecast->totals.metrics[METRIC_BILLED_MINUTES];
+    if (!(next->billed_minutes.mean > 0)) {
+        return;
+    }
+    const char *when = next->is_month ? "Next month"
+                                      : arena_printf(arena, "The next %s",
+                                                     figure_counted(arena, next->runs.mean, "run"));
+    const char *bill = next->cost_usd.mean > 0
+                           ? say_range(arena, next->cost_usd, figure_usd)
+                           : arena_printf(arena, "%s minutes",
+                                          say_range(arena, next->billed_minutes, say_minutes));
     const EventWait *wait = totals_headline(&forecast->totals);
-    Strings parts = {0};
-    if (range_is_wide(cost, fmax(0.005, cost.mean * 0.005))) {
-        PUSH(arena, parts,
-             arena_printf(arena, "%s to %s", figure_usd(arena, cost.low * span.factor),
-                          figure_usd(arena, cost.high * span.factor)));
-    } else if (range_is_wide(minutes, fmax(1, minutes.mean * 0.005))) {
-        PUSH(arena, parts,
-             arena_printf(arena, "%s to %s minutes", figure_count(arena, minutes.low * span.factor),
-                          figure_count(arena, minutes.high * span.factor)));
-    }
-    if (wait != NULL && range_is_wide(wait->wait_p50_seconds, 1)) {
-        const char *low = figure_duration(arena, wait->wait_p50_seconds.low);
-        const char *high = figure_duration(arena, wait->wait_p50_seconds.high);
-        if (!text_equal(low, high)) {
-            PUSH(arena, parts, arena_printf(arena, "a wait of %s to %s", low, high));
-        }
-    }
-    if (parts.count > 0) {
-        page_paragraph(page, TONE_PLAIN, "90%% range: %s.", strings_join(arena, &parts, ", and "));
+    page_paragraph(
+        page, TONE_PLAIN, "%s%s: %s%s%s (90%% range, with chance and drift).", when,
+        is_edit ? ", after the edit" : "", bill, wait != NULL ? ", and a median wait of " : "",
+        wait != NULL ? say_range(arena, next_wait(next, wait->wait_p50_seconds), figure_duration)
+                     : "");
+    if (next->moved != NULL) {
+        page_paragraph(page, TONE_PLAIN,
+                       "\"%s\" now takes %s %s than its mean in this history; the ranges start "
+                       "from there.",
+                       next->moved->name, figure_percent(arena, fabs(next->moved_by - 1)),
+                       next->moved_by > 1 ? "more time" : "less time");
     }
 }
 
@@ -260,7 +261,7 @@ static void page_left_out(Page *page, const Forecast *forecast)
     }
     if (unmatched.count > 0) {
         page_item(page, "%s of recorded work that fits no job: %s.",
-                  figure_duration(arena, unmatched_seconds(forecast)),
+                  figure_duration(arena, forecast_unmatched_seconds(forecast)),
                   strings_quoted(arena, &unmatched, MOST_NAMES));
     }
     if (unseen.count > 0) {
@@ -297,11 +298,11 @@ void page_trace(Page *page, const Trace *trace)
     page_table(page, table);
 }
 
-void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
+void page_forecast(Page *page, const Forecast *forecast, const Next *next, const ReportView *view,
                    const Diagnostics *diags)
 {
     if (page->format == FORMAT_JSON) {
-        page_document(page, forecast_document(page->out.arena, forecast, view), diags);
+        page_document(page, forecast_document(page->out.arena, forecast, next, view), diags);
         return;
     }
     if (page->format == FORMAT_CSV) {
@@ -312,7 +313,7 @@ void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
     Span span = say_span(arena, forecast);
     html_begin(page, "ciplan simulate");
     page_answer(page, TONE_STRONG, say_answer(arena, forecast, span));
-    page_ranges(page, forecast, span);
+    page_next(page, forecast, next, false);
     if (forecast->recorded_runs == 0 && forecast->unmatched.count > 0) {
         page_paragraph(
             page, TONE_PLAIN,

@@ -7,6 +7,8 @@
 
 enum { MOST_NAMES = 2 };
 
+static const double LEAST_SHOWN = 0.05;
+
 static const char *say_amount(Arena *arena, BudgetUnit unit, double amount)
 {
     switch (unit) {
@@ -51,7 +53,10 @@ static const char *say_measure(Arena *arena, const BudgetResult *result)
         return arena_printf(arena, "%s rises from nothing", subject);
     }
     if (is_increase && value.mean <= 0) {
-        return arena_printf(arena, "%s does not rise", subject);
+        return value.high < LEAST_SHOWN ? arena_printf(arena, "%s does not rise", subject)
+                                        : arena_printf(arena, "%s may rise by up to %s%s", subject,
+                                                       say_amount(arena, unit, value.high),
+                                                       unit == UNIT_USD ? " a month" : "");
     }
     const char *low = say_amount(arena, unit, value.low);
     const char *high = say_amount(arena, unit, value.high);
@@ -67,6 +72,12 @@ static const char *say_lack(Arena *arena, const BudgetResult *result)
         return arena_printf(arena,
                             "no price is known for %s. Give one under runners in "
                             ".github/ciplan.yml; 0 is a price",
+                            names);
+    }
+    if (result->status == BUDGET_LACKS_VALUE) {
+        return arena_printf(arena,
+                            "the runner or legs of %s now rest on something that no run shows. "
+                            "Give its value with --context, or give --if-no-history warn",
                             names);
     }
     if (result->status == BUDGET_LACKS_MONTH) {
@@ -90,7 +101,7 @@ const char *budget_sentence(Arena *arena, const BudgetResult *result)
     if (budget_is_undecided(result)) {
         return arena_printf(arena, "Cannot check %s: %s.", limit, say_lack(arena, result));
     }
-    const char *relation = result->value.mean > budget->allowed ? "not clearly over" : "within";
+    const char *relation = result->value.high > budget->allowed ? "not clearly over" : "within";
     return arena_printf(arena, "%s, %s %s%s.", say_measure(arena, result),
                         is_met ? relation : "over", limit,
                         !is_met && result->was_over ? ", as it was before this edit" : "");

@@ -3,6 +3,7 @@
 
 #include "ciplan/report/counts.h"
 #include "ciplan/report/figures.h"
+#include "ciplan/report/forecast.h"
 
 #include <math.h>
 
@@ -18,6 +19,18 @@ typedef struct {
     VEC(Line) lines;
     bool has_ranges, has_changes;
 } Sheet;
+
+Range review_shown_change(const Review *review, Metric metric)
+{
+    Range change = review->delta.metrics[metric];
+    double month = review->before->month_factor;
+    return isnan(month) ? change : range_scaled(next_change(&review->next, metric, change), month);
+}
+
+Range review_shown_wait(const Review *review, Range change)
+{
+    return isnan(review->before->month_factor) ? change : next_wait(&review->next, change);
+}
 
 static Line *add_line(Sheet *rows, const char *title, const char *before, const char *after,
                       Range change, Figure *figure)
@@ -57,7 +70,7 @@ static void add_count(Sheet *rows, const Review *review, const char *title, Metr
     add_line(rows, span.monthly ? arena_printf(arena, "%s a month", title) : title,
              figure_count(arena, round(review->before->totals.metrics[metric].mean * span.factor)),
              figure_count(arena, round(review->after->totals.metrics[metric].mean * span.factor)),
-             range_scaled(review->delta.metrics[metric], span.factor), whole_change);
+             review_shown_change(review, metric), whole_change);
 }
 
 static bool either_has(const Review *review, Metric metric)
@@ -72,10 +85,10 @@ static void add_money(Sheet *rows, const Review *review, Span span)
     bool unpriced = either_has(review, METRIC_UNPRICED_MINUTES);
     if (either_has(review, METRIC_COST_USD) || !unpriced) {
         const char *what = review->after->is_public ? "list price" : "cost";
-        Line *line = add_line(
-            rows, span.monthly ? arena_printf(arena, "%s a month", what) : what,
-            side_cost(arena, review->before, span), side_cost(arena, review->after, span),
-            range_scaled(review->delta.metrics[METRIC_COST_USD], span.factor), figure_usd_change);
+        Line *line =
+            add_line(rows, span.monthly ? arena_printf(arena, "%s a month", what) : what,
+                     side_cost(arena, review->before, span), side_cost(arena, review->after, span),
+                     review_shown_change(review, METRIC_COST_USD), figure_usd_change);
         if (review->delta.metrics[METRIC_UNPRICED_MINUTES].mean >= 0.5 && line->tone == TONE_GOOD) {
             line->tone = TONE_PLAIN;
         }
@@ -109,13 +122,13 @@ static void add_wait(Sheet *rows, const Review *review, const char *event, bool 
     bool several = fmax(before->commits, after->commits) >= 1.5;
     add_line(rows, wait_title(arena, event, several ? ", median" : ""),
              figure_duration(arena, before->wait_p50_seconds.mean),
-             figure_duration(arena, after->wait_p50_seconds.mean), change->wait_p50_seconds,
-             figure_duration_change);
+             figure_duration(arena, after->wait_p50_seconds.mean),
+             review_shown_wait(review, change->wait_p50_seconds), figure_duration_change);
     if (several && with_p90) {
         add_line(rows, wait_title(arena, event, ", p90"),
                  figure_duration(arena, before->wait_p90_seconds.mean),
-                 figure_duration(arena, after->wait_p90_seconds.mean), change->wait_p90_seconds,
-                 figure_duration_change);
+                 figure_duration(arena, after->wait_p90_seconds.mean),
+                 review_shown_wait(review, change->wait_p90_seconds), figure_duration_change);
     }
     if (waits_are_of_other_commits(review->before, review->after, event)) {
         double more = round(after->commits) - round(before->commits);
@@ -196,7 +209,8 @@ static void page_comparison(Page *page, const Review *review)
     table_column(table, "after", COLUMN_RIGHT);
     table_column(table, "change", COLUMN_RIGHT);
     if (rows.has_ranges) {
-        table_column(table, "90% range", COLUMN_RIGHT | COLUMN_OPTIONAL);
+        table_column(table, span.monthly ? "next month, 90%" : "90% range",
+                     COLUMN_RIGHT | COLUMN_OPTIONAL);
     }
     EACH (line, rows.lines) {
         table_row(table);
@@ -211,6 +225,8 @@ static void page_comparison(Page *page, const Review *review)
         }
     }
     page_table(page, table);
+    page_gap(page);
+    page_next(page, review->after, &review->next, true);
 }
 
 void page_review_figures(Page *page, const Review *review)

@@ -254,6 +254,12 @@ void page_price_notes(Page *page, const Forecast *forecast, const Settings *sett
 static const char *say_speeds(Arena *arena, const RunnerChange *change, Span span)
 {
     const char *runner = say_labels(change->to_labels);
+    if (!isnan(change->speed_seen)) {
+        return arena_printf(arena,
+                            "\"%s\" is taken to run at %s times the speed on %s, as like "
+                            "steps do in this history.",
+                            change->job, figure_plain(arena, change->speed_seen, 2), runner);
+    }
     if (isnan(change->break_even_speed)) {
         return arena_printf(arena, "\"%s\" is taken to be no faster or slower on %s.", change->job,
                             runner);

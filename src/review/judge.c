@@ -256,6 +256,21 @@ static void judge_jobs(const Reviewer *reviewer, BudgetResult *result)
     result->place = result->place.file != NULL ? result->place : review->first_edit;
 }
 
+/* Such a job is replayed as it was recorded, which says nothing of what it will be. */
+static void require_values(const Reviewer *reviewer, BudgetResult *result)
+{
+    Strings jobs = forecast_guessed_jobs(reviewer->arena, reviewer->review->after, GUESS_VARIABLE);
+    if (result->budget.kind != BUDGET_JOBS) {
+        result->lacking = jobs;
+    }
+    EACH (check, reviewer->checks_after) {
+        if (check->is_open && strings_contain(&jobs, check->job)) {
+            strings_add_once(reviewer->arena, &result->lacking, check->job);
+        }
+    }
+    result->status = result->lacking.count > 0 ? BUDGET_LACKS_VALUE : BUDGET_MET;
+}
+
 static BudgetResult judge(const Reviewer *reviewer, Budget budget)
 {
     BudgetResult result = {budget, BUDGET_MET, .value = {0, 0, 0}};
@@ -268,6 +283,10 @@ static BudgetResult judge(const Reviewer *reviewer, Budget budget)
         judge_cost(reviewer, &result);
     } else {
         judge_wait(reviewer, &result);
+    }
+    if (result.status == BUDGET_MET &&
+        (budget.kind == BUDGET_JOBS || review->after->new_variables.count > 0)) {
+        require_values(reviewer, &result);
     }
     return result;
 }

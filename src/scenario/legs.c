@@ -7,6 +7,7 @@
 #include "ciplan/lineage/lineage.h"
 
 #include <math.h>
+#include <string.h>
 
 const LegSteps *assigner_steps(Assigner *assigner, const ScenarioLeg *leg)
 {
@@ -186,13 +187,16 @@ static void pair_by_values(Assigner *assigner, const ScenarioJob *job)
     }
 }
 
-/* Records that fit no job then, or no leg of this one, may have had the name that it has now. */
+/* Records that fit no job then, or no leg of this one, may have had the name that it has now. A few
+ * of them are mostly of the edit's own trials, with cold caches: its siblings then say more. */
 static void take_namesake(Assigner *assigner, ScenarioLeg *leg)
 {
     const Facts *facts = assigner->facts;
     int named = index_get(&facts->legs_by_key, name_key(leg->workflow_id, leg->planned->name));
-    if (named != NONE && !leg->planned->is_call && facts->legs.items[named].executions > 0 &&
-        !assigner->is_kept[facts->legs.items[named].stable_id]) {
+    const RecordedLeg *recorded = named != NONE ? &facts->legs.items[named] : NULL;
+    if (recorded != NULL && !leg->planned->is_call && recorded->executions > 0 &&
+        !assigner->is_kept[recorded->stable_id] &&
+        (leg->estimate.origin != ORIGIN_SIBLINGS || recorded->passes.count >= ENOUGH_PASSES)) {
         leg_take(assigner, leg, named);
     }
 }
@@ -242,10 +246,8 @@ static void assign_rest(Assigner *assigner, const ScenarioJob *job)
             assigner->is_settled[*index] = true;
         }
         if (is_open(leg)) {
-            take_namesake(assigner, leg);
-        }
-        if (is_open(leg)) {
             estimate_unseen(assigner, job, leg, &effects);
+            take_namesake(assigner, leg);
         }
         int home = is_open(leg) && leg->estimate.origin == ORIGIN_DEFAULT && !leg->is_pattern
                        ? leg_find_by_steps(assigner, leg)
@@ -285,18 +287,25 @@ static void note_new_variables(Assigner *assigner, const ScenarioLeg *leg)
 {
     Scenario *scenario = assigner->scenario;
     int job_id = scenario->jobs.items[leg->job].job_id;
+    const char *labels = leg->planned->labels;
+    if (!leg->plan->jobs.items[leg->planned->job].elastic &&
+        (leg->planned->is_call || (labels != NULL && strchr(labels, UNKNOWN_PART) == NULL))) {
+        return;
+    }
     EACH (path, leg->planned->expanded->unresolved) {
-        if (text_starts_with(*path, "vars.") &&
-            (job_id == NONE || !job_rests_on(&assigner->facts->jobs.items[job_id], *path))) {
-            strings_add_once(scenario->arena, &scenario->new_variables, *path);
+        bool is_variable = text_starts_with(*path, "vars.");
+        if (job_id == NONE ? is_variable
+                           : !job_rests_on(&assigner->facts->jobs.items[job_id], *path)) {
             scenario_note_guess(scenario, leg->job, GUESS_VARIABLE);
+            if (is_variable) {
+                strings_add_once(scenario->arena, &scenario->new_variables, *path);
+            }
         }
     }
 }
 
 static void follow_edits(Assigner *assigner, ScenarioLeg *leg)
 {
-    const float wide = 4;
     Scenario *scenario = assigner->scenario;
     int home = leg->split != NULL    ? leg->split->legs.items[0]
                : leg->leg_id != NONE ? leg->leg_id
@@ -315,7 +324,7 @@ static void follow_edits(Assigner *assigner, ScenarioLeg *leg)
     }
     if (home == NONE && leg->estimate.origin == ORIGIN_DEFAULT && !assigner->facts->made_up) {
         float lost = longest_lost_seconds(assigner, leg->workflow_id) / DEFAULT_JOB_SECONDS;
-        leg->pace = (Guess){1 / wide, 1, fmaxf(wide, 2 * lost),
+        leg->pace = (Guess){1 / NEW_JOB_DOUBT, 1, fmaxf(NEW_JOB_DOUBT, 2 * lost),
                             key_hash(scenario->jobs.items[leg->job].planned->path)};
         scenario_note_guess(scenario, leg->job, GUESS_NEW_JOB);
     }

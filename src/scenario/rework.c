@@ -19,7 +19,8 @@ typedef struct {
 
 static void note(const Reworker *reworker, GuessKind kind)
 {
-    scenario_note_guess(reworker->assigner->scenario, reworker->leg->job, kind);
+    scenario_note_guess(reworker->assigner->scenario, reworker->leg->job,
+                        reworker->is_new_job ? GUESS_NEW_JOB : kind);
 }
 
 /* The legs of one job share the guess about a step. */
@@ -111,9 +112,13 @@ static StepSource *add_source(Reworker *reworker, size_t step, StepPlace place)
     return &reworker->rework.sources.items[reworker->rework.sources.count - 1];
 }
 
-/* The less is left of what it did, the less its old time says. */
+/* The less is left of what it did, the less its old time says. Another job's step says little,
+ * however alike: one word can name a whole other suite. */
 static Guess rewritten(const Reworker *reworker, size_t step, double likeness)
 {
+    if (reworker->is_new_job) {
+        return (Guess){1 / NEW_JOB_DOUBT, 1, NEW_JOB_DOUBT, reworker->recorded->key};
+    }
     float factor = (float)(1.15 + 0.85 * (1 - likeness));
     return (Guess){1 / factor, 1, factor, guess_key(reworker, step)};
 }
@@ -156,7 +161,7 @@ static bool keep_step(Reworker *reworker, size_t step, int old)
         !is_only_resplit(reworker, was, is, old)) {
         source->size = rewritten(reworker, step, step_likeness(reworker->assigner->arena, was, is));
         source->is_borrowed = reworker->is_new_job;
-        note(reworker, reworker->is_new_job ? GUESS_NEW_JOB : GUESS_CHANGED_STEPS);
+        note(reworker, GUESS_CHANGED_STEPS);
     }
     return true;
 }
@@ -229,7 +234,7 @@ static void add_new_step(Reworker *reworker, size_t step)
         ever_runs(source, reworker->assigner->scenario->kinds.count)) {
         reworker->assigner->scenario->has_doubts = true;
         if (is_work) {
-            note(reworker, reworker->is_new_job ? GUESS_NEW_JOB : GUESS_NEW_STEP);
+            note(reworker, GUESS_NEW_STEP);
         }
     }
 }

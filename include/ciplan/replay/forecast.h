@@ -13,6 +13,12 @@ typedef struct {
     double mean, low, high;
 } Range;
 
+static inline Range range_scaled(Range range, double factor)
+{
+    return (Range){range.mean * factor, (factor < 0 ? range.high : range.low) * factor,
+                   (factor < 0 ? range.low : range.high) * factor};
+}
+
 typedef enum {
     METRIC_RUNS,
     METRIC_RUNNER_SECONDS,
@@ -54,7 +60,9 @@ typedef struct {
     /* The same for one job, and for one leg, in every forecast of a Replay, whatever their names.
      */
     uint64_t job_key, leg_key;
+    int recorded_leg; /* whose times it follows, among the Replay's facts; or NONE */
     Basis basis;
+    bool is_guessed; /* its job is among the guesses */
     double executions, failures, cancellations;
     double timeouts;         /* executions that the timeout ended */
     double passes_timed_out; /* those of them that passed in the record */
@@ -132,15 +140,17 @@ typedef struct {
     VEC(Unmatched) unmatched;
     Strings without_history; /* paths of workflows that are left out */
     VEC(RunnerChange) runner_changes;
-    VEC(GuessedJob) guesses;
-    VEC(GuessedJob) not_modelled; /* those of them, once a job, whose steps' times are not known */
+    VEC(GuessedJob) guesses;      /* of jobs that run, or might */
+    VEC(GuessedJob) not_modelled; /* once a job whose steps changed, whether it runs or not */
+    Strings new_variables;        /* that a label or a matrix rests on, and no run shows */
     /* Recorded runs that failed, and those of them in which no job that failed would now run. */
     size_t failed_runs;
     VEC(const RunRecord *) missed_runs;
-    Strings missed_by;   /* the names of the jobs that caught those */
-    Strings assumptions; /* sentences */
-    Trace trace;         /* if asked for */
-    Trace typical_run;   /* a run with about the median wait of the headline event */
+    size_t undecided_runs; /* not among those: the failure cancelled legs that would still run */
+    Strings missed_by;     /* the names of the jobs that caught those */
+    Strings assumptions;   /* sentences */
+    Trace trace;           /* if asked for */
+    Trace typical_run;     /* a run with about the median wait of the headline event */
     VEC(double)
     waits; /* of the headline event's commits in the first trial, for a picture of their spread */
     const struct Samples *samples; /* each trial's figures, for forecast_delta */
@@ -151,6 +161,8 @@ typedef struct {
 /* After minus before, trial by trial. Both must come from one Replay. Of an EventWait only the
  * ranges and `jobs_per_commit` are filled, for the events that both have. */
 Totals forecast_delta(Arena *arena, const Forecast *before, const Forecast *after);
+Strings forecast_guessed_jobs(Arena *arena, const Forecast *forecast, GuessKind kind);
+double forecast_unmatched_seconds(const Forecast *forecast);
 /* NULL if the event is not among them. */
 const EventWait *totals_find_event(const Totals *totals, const char *event);
 /* The event that people wait for most: pull_request if it has a wait, else the commonest. */

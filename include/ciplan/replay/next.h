@@ -5,20 +5,29 @@
 
 #include "ciplan/replay/replay.h"
 
-/* All NAN without recorded runs. */
+/* The ranges are NAN without recorded runs. */
 typedef struct Next {
     Range runs, billed_minutes_per_run, cost_usd_per_run, wait_p50_seconds;
-    /* What chance and drift may multiply a month's sums by, the number of runs included, and a
-     * wait. Each holds 1. */
-    Range month_factor, wait_factor;
-    bool is_month; /* the number of runs was not asked for */
+    Range billed_minutes, cost_usd; /* of all those runs */
+    bool is_month;                  /* their number was not asked for */
+    /* The leg whose change of pace moves the minutes most, and by what factor its time has moved
+     * from its mean; NULL if none matters. */
+    const JobRow *moved;
+    double moved_by;
+
+    /* For next_change and next_wait: */
+    Range sum_factor, wait_factor;
+    double paced_minutes, paced_usd; /* what the jobs' pace adds to the edit's change */
 } Next;
 
 /* `unedited` is the forecast of the base, and may be `forecast` itself. `runs` is 0 for a month's.
  */
 Next replay_next(Replay *replay, const Forecast *unedited, const Forecast *forecast, int runs);
 
-/* A sum or a change for these runs, with the range that it has among the runs to come. */
-Range range_for_next(Range range, Range factor);
+/* The edit's change in a sum over these runs. It keeps its mean, and takes the range that it has
+ * over as long a span to come. */
+Range next_change(const Next *next, Metric metric, Range change);
+/* The same for a wait, or a change in one. */
+Range next_wait(const Next *next, Range wait);
 
 #endif

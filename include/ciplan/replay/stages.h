@@ -47,6 +47,8 @@ void totals_fill(const Replayed *replayed);
 
 /* rows.c: by job, runner and cause, and what was left out. */
 void rows_fill(const Replayed *replayed);
+/* Those that can matter: of a job that never runs, only the one about its condition. */
+unsigned replayed_guesses(const Replayed *replayed, const ScenarioJob *job);
 
 /* assumptions.c */
 void assumptions_fill(const Replayed *replayed);

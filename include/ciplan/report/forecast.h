@@ -7,16 +7,19 @@
 #include "ciplan/report/wording.h"
 
 /* The whole result of `simulate`, in the page's format. */
-void page_forecast(Page *page, const Forecast *forecast, const ReportView *view,
+void page_forecast(Page *page, const Forecast *forecast, const Next *next, const ReportView *view,
                    const Diagnostics *diags);
 /* A row for each leg or, with a trace, for each job of the first trial. */
 void page_forecast_csv(Page *page, const Forecast *forecast, const ReportView *view);
 /* Where the wait goes, by event and by job. Nothing if no event has a wait. */
 void page_wait_explained(Page *page, const Forecast *forecast, bool legs);
+/* The range of the bill and the wait of the runs to come. */
+void page_next(Page *page, const Forecast *forecast, const Next *next, bool is_edit);
 /* Every job of the first trial. */
 void page_trace(Page *page, const Trace *trace);
 
-cJSON *forecast_document(Arena *arena, const Forecast *forecast, const ReportView *view);
+cJSON *forecast_document(Arena *arena, const Forecast *forecast, const Next *next,
+                         const ReportView *view);
 
 /* Its key in TOTALS. */
 const char *metric_name(Metric metric);
@@ -37,7 +40,7 @@ void document_per_month(cJSON *parent, const char *name, const Totals *totals, d
 void document_history(cJSON *parent, const Forecast *forecast);
 /* "file" and "line" */
 void document_place(cJSON *parent, Place place);
-/* "not_modelled" and "runner_changes" */
+/* "not_modelled", "guesses" and "runner_changes" */
 void document_edit_notes(cJSON *parent, const Forecast *forecast);
 void document_trace(cJSON *parent, const Trace *trace);
 /* What one leg costs, and how sure that is. */

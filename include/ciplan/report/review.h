@@ -27,6 +27,12 @@ const char *say_at(Arena *arena, const char *sentence, Place place);
 const char *budget_sentence(Arena *arena, const BudgetResult *result);
 void page_finding(Page *page, const Finding *finding, const char *prefix);
 void page_review_budgets(Page *page, const Review *review);
+/* Adds the first line's sentences on cost and wait. */
+void say_review_figures(Buffer *line, const Review *review);
+/* A change as people are told it: for a month, with the range of the next, if the history allows.
+ */
+Range review_shown_change(const Review *review, Metric metric);
+Range review_shown_wait(const Review *review, Range change);
 /* Whether its money and times rest on anything. */
 bool review_has_figures(const Review *review);
 /* "pull request wait", and then `which`. */

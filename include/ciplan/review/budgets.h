@@ -32,7 +32,8 @@ typedef enum {
     BUDGET_EXCEEDED,
     BUDGET_LACKS_HISTORY,
     BUDGET_LACKS_MONTH, /* the history is too short to scale */
-    BUDGET_LACKS_PRICE
+    BUDGET_LACKS_PRICE,
+    BUDGET_LACKS_VALUE /* a runner or a matrix now rests on what no run shows */
 } BudgetStatus;
 
 typedef struct {
@@ -41,7 +42,7 @@ typedef struct {
     Range value;       /* in the budget's unit; NAN if there is none */
     bool was_over;     /* before the edit too */
     const char *event; /* whose wait or jobs were measured, or NULL */
-    Strings lacking;   /* the workflows without history, or the labels without a price */
+    Strings lacking;   /* workflows without history, labels without a price, or such jobs */
     Place place;       /* the edited line that is most to blame; may be NOWHERE */
 } BudgetResult;
 

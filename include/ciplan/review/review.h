@@ -107,14 +107,8 @@ static inline bool review_is_grave(const Review *review)
 
 static inline bool review_fails_on(const Review *review, const BudgetResult *result)
 {
-    bool lacks_history =
-        result->status == BUDGET_LACKS_HISTORY || result->status == BUDGET_LACKS_MONTH;
+    bool lacks_history = budget_is_undecided(result) && result->status != BUDGET_LACKS_PRICE;
     return result->status != BUDGET_MET && !(lacks_history && review->history_optional);
-}
-
-static inline Range range_scaled(Range range, double factor)
-{
-    return (Range){range.mean * factor, range.low * factor, range.high * factor};
 }
 
 #endif

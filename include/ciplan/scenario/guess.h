@@ -5,16 +5,17 @@
 
 #include <stdint.h>
 
+/* Those that can be furthest off come first. */
 typedef enum {
-    GUESS_CHANGED_STEPS, /* they keep their old time */
-    GUESS_NEW_STEP,
-    GUESS_STEP_SHARES, /* steps moved or went, and no record shows their times */
-    GUESS_NEW_JOB,
-    GUESS_AXIS, /* whether it divides the work or repeats it */
-    GUESS_CACHE,
-    GUESS_RUNNER,
+    GUESS_VARIABLE, /* a label or a matrix rests on something that no run shows */
     GUESS_CONDITION,
-    GUESS_VARIABLE,
+    GUESS_AXIS, /* whether it divides the work or repeats it */
+    GUESS_NEW_JOB,
+    GUESS_RUNNER,
+    GUESS_CACHE,
+    GUESS_NEW_STEP,
+    GUESS_CHANGED_STEPS, /* they keep their old time */
+    GUESS_STEP_SHARES,   /* steps moved or went, and no record shows their times */
     GUESS_KIND_COUNT
 } GuessKind;
 

@@ -4,6 +4,9 @@
 
 #include "ciplan/scenario/scenario.h"
 
+/* A job that no record is of may take so many times as long as is guessed, or as short. */
+static const float NEW_JOB_DOUBT = 4;
+
 typedef struct {
     Scenario *scenario;
     const Facts *facts;

@@ -12,10 +12,8 @@ typedef struct {
     bool by_median; /* its level is their median, not their mean */
 } Series;
 
-/* In runs: the memory with which the series best foretells itself. INFINITY if it does not move. */
-double series_half_life(const Series *series);
-/* Of the runs from `first` on, the newest counting most. NAN if none has a value. */
-double series_level(const Series *series, size_t first, double half_life);
+/* Of the runs from `first` on. NAN if none has a value. */
+double series_level(const Series *series, size_t first);
 
 /* Logarithms of the factors by which the level of the next runs may lie below and above, at 90%. */
 typedef struct {
@@ -24,10 +22,10 @@ typedef struct {
 
 /* `usual_drift` is the standard deviation of a level's logarithm from one stretch to the next, as
  * far as the series is too short to show it. */
-Margins series_margins(const Series *series, double half_life, double next_runs,
-                       double usual_drift);
+Margins series_margins(const Series *series, double next_runs, double usual_drift);
 
-/* 90% of a normal distribution lies within so many standard deviations. */
-static const double NINETY_PERCENT = 1.645;
+/* How far the values now lie above their mean. It is 0 unless, in this series, the newest values
+ * have foretold those to come clearly better than all the earlier ones did. */
+double series_shift(const double *values, size_t count);
 
 #endif
