@@ -17,9 +17,10 @@ typedef struct {
     bool several_jobs;
 } OnPath;
 
+/* The reason has the effect that is surest; it can be moved as far as these. */
 typedef struct {
     Reason reason;
-    double least, most; /* in size; both have the sign of the effect */
+    double low, high;
 } Effect;
 
 typedef struct {
@@ -85,9 +86,10 @@ static bool follow_paths(WaitSplit *split, Side side)
     return true;
 }
 
-static void add_effect(WaitSplit *split, Reason reason, double least, double most)
+static void add_effect(WaitSplit *split, Reason reason, double surest, double one_end, double other_end)
 {
-    PUSH(split->spans->arena, split->effects, (Effect){reason, least, most});
+    reason.wait_seconds = surest;
+    PUSH(split->spans->arena, split->effects, (Effect){reason, fmin(one_end, other_end), fmax(one_end, other_end)});
 }
 
 static void add_leg(WaitSplit *split, const OnPath *entry)
@@ -95,13 +97,13 @@ static void add_leg(WaitSplit *split, const OnPath *entry)
     const SpanLeg *leg = entry->leg;
     const double *share = entry->share;
     EACH (time, leg->times) {
-        add_effect(split, *time, reason_rise(time) * fmin(share[EARLIER], share[LATER]),
-                   reason_rise(time) * fmax(share[EARLIER], share[LATER]));
+        double least = reason_rise(time) * fmin(share[EARLIER], share[LATER]);
+        add_effect(split, *time, least, least, reason_rise(time) * fmax(share[EARLIER], share[LATER]));
     }
     double more_often = share[LATER] - share[EARLIER];
     if (!isnan(leg->presence.shift.since) && more_often * reason_rise(&leg->presence) > 0) {
         Side side = more_often > 0 ? LATER : EARLIER;
-        add_effect(split, leg->presence, 0, more_often * entry->seconds[side] / share[side]);
+        add_effect(split, leg->presence, 0, 0, more_often * entry->seconds[side] / share[side]);
     }
 }
 
@@ -126,24 +128,29 @@ static void add_queue(WaitSplit *split, const OnPath *entry)
     arena_destroy(scratch);
     const double *share = entry->share;
     double steady = fmin(share[EARLIER], share[LATER]) / fmax(share[EARLIER], share[LATER]);
-    add_effect(split, queue, reason_rise(&queue) * steady, reason_rise(&queue));
+    /* Queues are so uneven that their mean can move where the median wait does not. */
+    add_effect(split, queue, reason_rise(&queue) * steady, 0, reason_rise(&queue));
 }
 
-/* Rises and falls have a point each, since one can hide the other. Returns what is left over. */
+static double room_of(const Effect *effect, double direction)
+{
+    return (direction > 0 ? effect->high : effect->low) - effect->reason.wait_seconds;
+}
+
+/* Returns what is left over. */
 static double settle_effects(WaitSplit *split, Reasons *parts, double rise)
 {
     double left = rise;
     EACH (effect, split->effects) {
-        left -= effect->least;
+        left -= effect->reason.wait_seconds;
     }
     double room = 0;
     EACH (effect, split->effects) {
-        room += effect->most * left > 0 ? effect->most - effect->least : 0;
+        room += room_of(effect, left);
     }
     double point = room != 0 ? fmin(left / room, 1) : 0;
     EACH (effect, split->effects) {
-        effect->reason.wait_seconds =
-            effect->least + (effect->most * left > 0 ? point * (effect->most - effect->least) : 0);
+        effect->reason.wait_seconds += point * room_of(effect, left);
         PUSH(split->spans->arena, *parts, effect->reason);
     }
     return left - point * room;
