@@ -1,3 +1,4 @@
+/* ciplan backtest: the model, held against the record. */
 #include "ciplan/cli/recorded_runs.h"
 #include "ciplan/cli/session.h"
 #include "ciplan/report/backtest.h"
@@ -9,7 +10,8 @@ int cmd_backtest(Cli *cli)
         return STATUS_BAD_INPUT;
     }
     const Backtest *backtest =
-        backtest_run(cli->arena, session.project, &session.history, &session.replay, &cli->diags);
+        backtest_run(cli->arena, session.project, &session.history, &session.replay,
+                     cli_has(cli, OPTION_EDITS), &cli->diags);
     if (backtest == NULL) {
         return STATUS_BAD_INPUT;
     }

@@ -73,16 +73,17 @@ int cmd_report(Cli *cli)
     const Forecast *observed = statement->observed;
     StatementView view = chosen_view(cli);
     if (view.part == SHOW_CHANGE) {
-        view.change = span_change_of(cli->arena, replay, observed, span_seconds, &cli->diags);
+        view.change = span_change_of(cli->arena, replay, statement, span_seconds, &cli->diags);
         if (view.change == NULL) {
             return STATUS_BAD_INPUT;
         }
     }
     view.view.settings = &session.settings;
-    view.steps = step_times_of(cli->arena, replay, observed);
-    view.flakes = flakes_of(cli->arena, replay);
+    view.steps = step_times_of(cli->arena, replay, statement);
+    view.flakes = flakes_of(cli->arena, replay, statement->subjects);
     view.trend = trend_of(cli->arena, replay, observed,
                           view.change != NULL ? view.change->sides[EARLIER].from : observed->from);
+    view.pools = pool_uses(cli->arena, replay, false);
     view.bill = compare_with_bill(&session, replay);
     page_statement(&cli->page, statement, &view, &cli->diags);
     return STATUS_DONE;

@@ -78,10 +78,9 @@ typedef struct {
     VEC(const int *) joins;
 } StepJoiner;
 
-/* For each recorded step, the first of the steps that it stands for, or NONE. */
-static const int *join_names(StepJoiner *joiner, const LegSteps *steps, const JobRecord *record)
+const int *record_steps_join(Arena *scratch, const History *history, const LegSteps *steps,
+                             const JobRecord *record)
 {
-    Arena *scratch = joiner->scratch;
     const char **patterns = NEW_ARRAY(scratch, const char *, steps->count);
     bool *is_taken = NEW_ARRAY(scratch, bool, steps->count);
     for (size_t i = 0; i < steps->count; i++) {
@@ -92,7 +91,7 @@ static const int *join_names(StepJoiner *joiner, const LegSteps *steps, const Jo
     }
     int *join = NEW_ARRAY(scratch, int, record->step_count);
     for (size_t r = 0, next = 0; r < record->step_count; r++) {
-        const char *name = joiner->facts->history->step_names.items[record->steps[r].name];
+        const char *name = history->step_names.items[record->steps[r].name];
         bool is_post = text_starts_with(name, "Post ");
         join[r] = NONE;
         for (size_t k = 0; k < steps->count && join[r] == NONE; k++) {
@@ -132,7 +131,8 @@ static const int *join_of(StepJoiner *joiner, const Arrival *arrival, const JobR
                 steps = then.count == steps.count ? then : steps;
             }
         }
-        PUSH(joiner->scratch, joiner->joins, join_names(joiner, &steps, record));
+        PUSH(joiner->scratch, joiner->joins,
+             record_steps_join(joiner->scratch, joiner->facts->history, &steps, record));
     }
     return joiner->joins.items[at];
 }

@@ -1,3 +1,4 @@
+/* Replays the runs that have jobs, forecasts the newest of them, and lays the errors to jobs. */
 #include "ciplan/recorded/backtest.h"
 
 #include "ciplan/replay/record.h"
@@ -30,9 +31,7 @@ static void add_side(Arena *arena, ModelTest *test, Index *places, const Forecas
 {
     double commits = commits_of(side);
     EACH (job, side->jobs) {
-        uint64_t key = hash_text(hash_text(0, job->workflow), job->job);
-        key = job->job != NULL ? key : hash_text(key, job->name);
-        size_t at = (size_t)index_number(arena, places, key);
+        size_t at = (size_t)index_number(arena, places, job->job_key);
         if (at == test->jobs.count) {
             PUSH(arena, test->jobs,
                  (JobError){.workflow = job->workflow, .job = job->job, .name = job->name});
@@ -88,7 +87,7 @@ static ModelTest compare(Arena *arena, const Forecast *recorded, const Forecast 
     return test;
 }
 
-static History *copy_without_runs(Arena *arena, const History *history)
+History *history_without_runs(Arena *arena, const History *history)
 {
     History *copy = arena_copy(arena, history, 1, sizeof *history);
     memset(&copy->runs, 0, sizeof copy->runs);
@@ -97,7 +96,7 @@ static History *copy_without_runs(Arena *arena, const History *history)
 
 static const History *runs_with_jobs(Arena *arena, const History *history)
 {
-    History *known = copy_without_runs(arena, history);
+    History *known = history_without_runs(arena, history);
     EACH (run, history->runs) {
         if (run->has_jobs) {
             PUSH(arena, known->runs, *run);
@@ -109,7 +108,7 @@ static const History *runs_with_jobs(Arena *arena, const History *history)
 /* From `split` on, a run keeps only what was known when each of its attempts arrived. */
 static const History *hide_outcomes(Arena *arena, const Facts *facts, double split)
 {
-    History *blind = copy_without_runs(arena, facts->history);
+    History *blind = history_without_runs(arena, facts->history);
     EACH (run, facts->history->runs) {
         PUSH(arena, blind->runs, *run);
     }
@@ -151,11 +150,20 @@ static void choose_split(Arena *arena, const Replay *replay, Backtest *backtest)
     }
     backtest->older_runs = older;
     backtest->newer_runs = older > 0 ? dates.count - older : 0;
+    const Facts *facts = replay_facts(replay);
+    EACH (arrival, facts->arrivals) {
+        backtest->newer_runs_differ |=
+            arrival->run->created_at >= backtest->split && arrival->version != NULL &&
+            !isnan(arrival->version->since) &&
+            arrival->version != facts->workflows.items[arrival->workflow_id].base &&
+            replay_reports(replay, arrival);
+    }
 }
 
 static ModelTest test_forecast(Arena *arena, const Facts *facts, const ReplayOptions *options,
-                               double split)
+                               const Backtest *backtest)
 {
+    double split = backtest->split;
     /* The replay has given every warning already. */
     Diagnostics *unheard = NEW(arena, Diagnostics);
     unheard->arena = arena;
@@ -164,16 +172,18 @@ static ModelTest test_forecast(Arena *arena, const Facts *facts, const ReplayOpt
     Replay *seeing = replay_open(arena, facts->project, facts->history, newer, unheard);
     Replay *blind =
         replay_open(arena, facts->project, hide_outcomes(arena, facts, split), newer, unheard);
-    const Forecast *forecast = replay_forecast(arena, blind, facts->project, NULL, unheard);
+    const Project *project = backtest->newer_runs_differ ? NULL : facts->project;
+    const Forecast *forecast = replay_forecast(arena, blind, project, NULL, unheard);
     return forecast != NULL ? compare(arena, replay_observed(seeing), forecast) : (ModelTest){0};
 }
 
 const Backtest *backtest_run(Arena *arena, const Project *project, const History *history,
-                             const ReplayOptions *options, Diagnostics *diags)
+                             const ReplayOptions *options, bool with_edits, Diagnostics *diags)
 {
     const History *known = runs_with_jobs(arena, history);
     Backtest *backtest = NEW(arena, Backtest);
     backtest->runs_without_jobs = history->runs.count - known->runs.count;
+    backtest->has_versions = options->versions != NULL;
     if (known->runs.count == 0) {
         diag_error(diags, NOWHERE, "no-history",
                    "the history lists runs, but not their jobs; \"ciplan fetch\" gets them");
@@ -185,9 +195,18 @@ const Backtest *backtest_run(Arena *arena, const Project *project, const History
         return NULL;
     }
     backtest->replay = compare(arena, replay_observed(replay), replayed);
+    backtest->pools = pool_uses(arena, replay, true);
     choose_split(arena, replay, backtest);
     if (backtest->newer_runs > 0) {
-        backtest->forecast = test_forecast(arena, replay_facts(replay), options, backtest->split);
+        backtest->forecast = test_forecast(arena, replay_facts(replay), options, backtest);
+    }
+    if (with_edits) {
+        /* `diff` would have had the runs without jobs too. */
+        Diagnostics unheard = {.arena = arena};
+        Replay *whole = backtest->runs_without_jobs > 0
+                            ? replay_open(arena, project, history, options, &unheard)
+                            : replay;
+        backtest->track_record = track_record_of(arena, whole, options->trials);
     }
     return backtest;
 }

@@ -54,7 +54,7 @@ static bool lay_spans(SpanChange *change, const History *history, Diagnostics *d
 
 static void enter_job(Spans *spans, RunKind *kind, LegExecution execution, const Spend *spend)
 {
-    LegSubject subject = subject_of_fact(spans->facts, execution.fact);
+    LegSubject subject = subject_of_fact(spans->subjects, execution.fact);
     SpanLeg *leg = KEYED_ROW(spans->arena, kind->legs, kind->legs_by_key, subject.leg_key);
     leg->of = subject;
     PUSH(spans->arena, leg->executions, execution);
@@ -89,11 +89,11 @@ SpanLeg *spans_leg(const Spans *spans, const Arrival *arrival, const Fact *fact)
         return NULL;
     }
     int leg = index_get(&spans->kinds.items[kind].legs_by_key,
-                        subject_of_fact(spans->facts, fact).leg_key);
+                        subject_of_fact(spans->subjects, fact).leg_key);
     return leg != NONE ? &spans->kinds.items[kind].legs.items[leg] : NULL;
 }
 
-const SpanChange *span_change_of(Arena *arena, const Replay *replay, const Forecast *observed,
+const SpanChange *span_change_of(Arena *arena, const Replay *replay, const Statement *statement,
                                  double span_seconds, Diagnostics *diags)
 {
     const Facts *facts = replay_facts(replay);
@@ -102,10 +102,8 @@ const SpanChange *span_change_of(Arena *arena, const Replay *replay, const Forec
     if (!lay_spans(change, facts->history, diags)) {
         return NULL;
     }
-    Spans spans = {.arena = arena_create(),
-                   .facts = facts,
-                   .change = change,
-                   .steps = {.arena = arena, .facts = facts}};
+    Spans spans = {
+        .arena = arena_create(), .facts = facts, .change = change, .subjects = statement->subjects};
     EACH (arrival, facts->arrivals) {
         Side side = side_of(change, arrival->run->created_at);
         if (side != SIDE_COUNT && arrival->kind != ARRIVAL_VOID &&
@@ -123,7 +121,7 @@ const SpanChange *span_change_of(Arena *arena, const Replay *replay, const Forec
     Reason whole = {.spend = sides[LATER].spend};
     spend_add(&whole.spend, &sides[EARLIER].spend, -1);
     change->of_bill = reasons_merge(arena, change, &parts, whole);
-    parts = wait_reasons(&spans, observed);
+    parts = wait_reasons(&spans, statement->observed);
     if (change->event != NULL) {
         whole = (Reason){.wait_seconds =
                              sides[LATER].wait_p50_seconds - sides[EARLIER].wait_p50_seconds};

@@ -31,11 +31,12 @@ static Spend spend_per_run(const RunKind *kind, Side side)
 
 static uint64_t triggers_state(const Arrival *arrival)
 {
-    (void)arrival;
-    return 0;
+    return arrival->version != NULL ? node_hash(node_get(arrival->version->workflow->root, "on"))
+                                    : 0;
 }
 
-/* A count's date and state are those of its first run and its last, or else of the count before. */
+/* A count has the date of its first run, and the version of the run nearest to its middle, or else
+ * that of the count before. */
 static Shift date_run_count(const Spans *spans, int workflow_id, double direction)
 {
     const SpanChange *change = spans->change;
@@ -45,6 +46,7 @@ static Shift date_run_count(const Spans *spans, int workflow_id, double directio
     size_t count = (size_t)((until - change->sides[EARLIER].from) / period);
     double from = until - (double)count * period;
     Readings readings = {NEW_ARRAY(spans->arena, Reading, count), count, count};
+    double *distances = NEW_ARRAY(spans->arena, double, count);
     EACH (kind, spans->kinds) {
         for (size_t i = 0; kind->workflow_id == workflow_id && i < kind->attempts.count; i++) {
             const Arrival *attempt = kind->attempts.items[i];
@@ -52,11 +54,13 @@ static Shift date_run_count(const Spans *spans, int workflow_id, double directio
             if (!attempt->first || at <= from) {
                 continue;
             }
-            Reading *reading =
-                &readings.items[(size_t)fmin(ceil((at - from) / period), (double)count) - 1];
+            size_t place = (size_t)fmin(ceil((at - from) / period), (double)count) - 1;
+            Reading *reading = &readings.items[place];
             reading->at = reading->value++ == 0 ? at : fmin(reading->at, at);
-            if (version_stamp_of(attempt).at > reading->version.at) {
-                reading->version = version_stamp_of(attempt);
+            double distance = fabs(at - from - ((double)place + 0.5) * period);
+            if (reading->value == 1 || distance < distances[place]) {
+                distances[place] = distance;
+                reading->version = version_stamp_of(spans->subjects, attempt);
                 reading->state = triggers_state(attempt);
             }
         }
@@ -106,25 +110,28 @@ static void add_run_counts(Spans *spans, Reasons *parts)
 }
 
 /* The job that the attempt was made for: the first at fault in the attempt before, if any was. */
-static LegSubject subject_of_rerun(const Facts *facts, const Arrival *rerun)
+static LegSubject subject_of_rerun(const Subjects *subjects, const Arrival *rerun)
 {
+    const Facts *facts = subjects->facts;
     int before = facts_arrival_of(facts, rerun->run, rerun->attempt - 1);
     for (int i = 0; before != NONE && i < facts->arrivals.items[before].fact_count; i++) {
         if (fact_is_at_fault(&facts->arrivals.items[before].facts[i])) {
-            return subject_of_job(subject_of_fact(facts, &facts->arrivals.items[before].facts[i]));
+            return subject_of_job(
+                subject_of_fact(subjects, &facts->arrivals.items[before].facts[i]));
         }
     }
     return (LegSubject){.workflow = facts->workflows.items[rerun->workflow_id].path};
 }
 
-static Shift date_reruns(const RunKind *kind, const Index *reruns, const Reason *reason)
+static Shift date_reruns(const Spans *spans, const RunKind *kind, const Index *reruns,
+                         const Reason *reason)
 {
     Arena *scratch = arena_create();
     Readings readings = {0};
     EACH (attempt, kind->attempts) {
         if ((*attempt)->first && (*attempt)->run->has_jobs) {
             uint64_t key = hash_mix(reason->of.job_key, (uintptr_t)(*attempt)->run);
-            PUSH(scratch, readings, reading_of(*attempt, index_get(reruns, key) != NONE, 0));
+            PUSH(scratch, readings, reading_of(spans, *attempt, index_get(reruns, key) != NONE, 0));
         }
     }
     Shift shift = shift_find(&readings, reason->spend.billed_minutes);
@@ -142,7 +149,7 @@ static void add_reruns(Spans *spans, Reasons *parts, const RunKind *kind)
         if (rerun->first || !rerun->run->has_jobs) {
             continue;
         }
-        LegSubject subject = subject_of_rerun(spans->facts, rerun);
+        LegSubject subject = subject_of_rerun(spans->subjects, rerun);
         Reason *reason = KEYED_ROW(spans->arena, by_job, places, subject.job_key);
         reason->kind = REASON_RERUNS;
         reason->of = subject;
@@ -156,7 +163,7 @@ static void add_reruns(Spans *spans, Reasons *parts, const RunKind *kind)
         index_put(spans->arena, &reruns, hash_mix(subject.job_key, (uintptr_t)rerun->run), 0);
     }
     EACH (reason, by_job) {
-        reason->shift = date_reruns(kind, &reruns, reason);
+        reason->shift = date_reruns(spans, kind, &reruns, reason);
         PUSH(spans->arena, *parts, *reason);
     }
 }
@@ -190,7 +197,7 @@ static double add_times(Spans *spans, Reasons *parts, const SpanLeg *leg, const 
     return net * per_second;
 }
 
-static Reason find_cut_short(const SpanLeg *leg)
+static Reason find_cut_short(const Spans *spans, const SpanLeg *leg)
 {
     Reason reason = {.kind = REASON_CUT_SHORT, .of = leg->of};
     for (Side side = 0; side < SIDE_COUNT; side++) {
@@ -200,8 +207,7 @@ static Reason find_cut_short(const SpanLeg *leg)
     Readings readings = {0};
     EACH (execution, leg->executions) {
         PUSH(scratch, readings,
-             reading_of(execution->arrival, !fact_is_timed_pass(execution->fact),
-                        version_state(execution->arrival)));
+             reading_by_version(spans, execution->arrival, !fact_is_timed_pass(execution->fact)));
     }
     reason.shift = shift_find(&readings, reason_rise(&reason));
     arena_destroy(scratch);
@@ -225,7 +231,7 @@ static void add_leg(Spans *spans, Reasons *parts, const RunKind *kind, const Spa
     if (leg->passes[EARLIER].executions + leg->passes[LATER].executions <
         (double)leg->executions.count) {
         double unexplained = minutes_each(later) - minutes_each(earlier) - explained;
-        add_part(spans, parts, find_cut_short(leg), scaled(&of_a_minute, unexplained));
+        add_part(spans, parts, find_cut_short(spans, leg), scaled(&of_a_minute, unexplained));
     }
     Spend by_price = scaled(later, executions / later->executions);
     spend_add(&by_price, &of_a_minute, -minutes_each(later));

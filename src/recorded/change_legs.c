@@ -12,14 +12,16 @@ static const double SHORT_SECONDS = 10;
 /* The share of a leg's executions that a runner must gain for the leg to have moved to it. */
 static const double LEAST_MOVE = 0.02;
 
-Reading reading_of(const Arrival *arrival, double value, uint64_t state)
+Reading reading_of(const Spans *spans, const Arrival *arrival, double value, uint64_t state)
 {
-    return (Reading){arrival->run->created_at, value, version_stamp_of(arrival), state};
+    return (Reading){arrival->run->created_at, value, version_stamp_of(spans->subjects, arrival),
+                     state};
 }
 
-uint64_t version_state(const Arrival *arrival)
+Reading reading_by_version(const Spans *spans, const Arrival *arrival, double value)
 {
-    return hash_text(0, version_stamp_of(arrival).commit);
+    return reading_of(spans, arrival, value,
+                      (uintptr_t)version_stamp_of(spans->subjects, arrival).commit);
 }
 
 static Reason reason_about(const SpanLeg *leg, ReasonKind kind)
@@ -37,7 +39,8 @@ static bool is_absent_on_one_side(const SpanLeg *leg, const Reason *presence)
                                      : last->run->created_at < since;
 }
 
-static Reason find_presence(Arena *scratch, const RunKind *kind, const SpanLeg *leg)
+static Reason find_presence(const Spans *spans, Arena *scratch, const RunKind *kind,
+                            const SpanLeg *leg)
 {
     Reason presence = reason_about(leg, REASON_JOB_RUNS);
     for (Side side = 0; side < SIDE_COUNT; side++) {
@@ -56,8 +59,8 @@ static Reason find_presence(Arena *scratch, const RunKind *kind, const SpanLeg *
             next++;
         }
         if ((*attempt)->first && (*attempt)->run->has_jobs) {
-            PUSH(scratch, readings, reading_of(*attempt, next > first, version_state(*attempt)));
-            has_versions |= readings.items[0].state != version_state(*attempt);
+            PUSH(scratch, readings, reading_by_version(spans, *attempt, next > first));
+            has_versions |= readings.items[0].state != readings.items[readings.count - 1].state;
         }
     }
     presence.shift = shift_find(&readings, reason_rise(&presence));
@@ -99,7 +102,7 @@ static Reason find_runner(const Spans *spans, Arena *scratch, const SpanLeg *leg
     Readings readings = {0};
     EACH (execution, leg->executions) {
         bool is_there = runner_of(spans, execution)->key == most[LATER]->key;
-        PUSH(scratch, readings, reading_of(execution->arrival, is_there, is_there));
+        PUSH(scratch, readings, reading_of(spans, execution->arrival, is_there, is_there));
     }
     moved.shift = shift_find(&readings, 1);
     moved.labels[EARLIER] = most[EARLIER]->labels;
@@ -133,13 +136,15 @@ static TimeTable passes_of(Arena *scratch, const SpanLeg *leg, bool with_steps)
     return table;
 }
 
-static void fill_step_columns(Spans *spans, Arena *scratch, TimeTable *table)
+static void fill_step_columns(const Spans *spans, Arena *scratch, TimeTable *table)
 {
     Index places = {0};
     for (size_t pass = 0; pass < table->passes.count; pass++) {
         const Fact *fact = table->passes.items[pass].fact;
+        const int *steps =
+            step_subjects_of(spans->subjects, table->passes.items[pass].arrival, fact);
         for (size_t i = 0; i < fact->record->step_count; i++) {
-            int step = step_subject_number(&spans->steps, fact, i);
+            int step = steps[i];
             if (table->columns.count == MOST_STEPS && index_get(&places, (uint64_t)step) == NONE) {
                 continue;
             }
@@ -169,7 +174,7 @@ static Reason find_time(const Spans *spans, Arena *scratch, const SpanLeg *leg,
                              : hash_mix((uint64_t)pass->fact->leg_id, isnan(seconds[i]) ? 0U : 1U);
         time.level[pass->side] += fmax(seconds[i], 0) / table->counts[pass->side];
         PUSH(scratch, readings,
-             reading_of(pass->arrival, log1p(fmax(seconds[i], 0) / SHORT_SECONDS), state));
+             reading_of(spans, pass->arrival, log1p(fmax(seconds[i], 0) / SHORT_SECONDS), state));
     }
     time.shift = shift_find(&readings, reason_rise(&time));
     if (time.shift.with_state) {
@@ -222,7 +227,7 @@ static void find_times(Spans *spans, Arena *scratch, SpanLeg *leg)
     Reason outside_steps = whole;
     EACH (column, steps.columns) {
         Reason time = find_time(spans, scratch, leg, &steps, column->seconds, false);
-        time.step = spans->steps.list.items[column->step].title;
+        time.step = spans->subjects->steps.items[column->step].title;
         outside_steps.level[LATER] -= reason_rise(&time);
         PUSH(spans->arena, leg->times, time);
     }
@@ -242,7 +247,7 @@ void leg_changes_find(Spans *spans, const RunKind *kind, SpanLeg *leg)
         return;
     }
     Arena *scratch = arena_create();
-    leg->presence = find_presence(scratch, kind, leg);
+    leg->presence = find_presence(spans, scratch, kind, leg);
     if (leg->spend[EARLIER].executions > 0 && leg->spend[LATER].executions > 0) {
         leg->runner = find_runner(spans, scratch, leg);
     }

@@ -86,10 +86,12 @@ static bool follow_paths(WaitSplit *split, Side side)
     return true;
 }
 
-static void add_effect(WaitSplit *split, Reason reason, double surest, double one_end, double other_end)
+static void add_effect(WaitSplit *split, Reason reason, double surest, double one_end,
+                       double other_end)
 {
     reason.wait_seconds = surest;
-    PUSH(split->spans->arena, split->effects, (Effect){reason, fmin(one_end, other_end), fmax(one_end, other_end)});
+    PUSH(split->spans->arena, split->effects,
+         (Effect){reason, fmin(one_end, other_end), fmax(one_end, other_end)});
 }
 
 static void add_leg(WaitSplit *split, const OnPath *entry)
@@ -98,7 +100,8 @@ static void add_leg(WaitSplit *split, const OnPath *entry)
     const double *share = entry->share;
     EACH (time, leg->times) {
         double least = reason_rise(time) * fmin(share[EARLIER], share[LATER]);
-        add_effect(split, *time, least, least, reason_rise(time) * fmax(share[EARLIER], share[LATER]));
+        add_effect(split, *time, least, least,
+                   reason_rise(time) * fmax(share[EARLIER], share[LATER]));
     }
     double more_often = share[LATER] - share[EARLIER];
     if (!isnan(leg->presence.shift.since) && more_often * reason_rise(&leg->presence) > 0) {
@@ -122,7 +125,8 @@ static void add_queue(WaitSplit *split, const OnPath *entry)
         EACH (job, (*commit)->path) {
             seconds += runners[job->fact->runner].key == runner->key ? queue_seconds(job) : 0;
         }
-        PUSH(scratch, readings, reading_of((*commit)->arrival, log1p(seconds / MINUTE_SECONDS), 0));
+        PUSH(scratch, readings,
+             reading_of(split->spans, (*commit)->arrival, log1p(seconds / MINUTE_SECONDS), 0));
     }
     queue.shift = shift_find(&readings, reason_rise(&queue));
     arena_destroy(scratch);
@@ -180,7 +184,7 @@ static void add_new_order(WaitSplit *split, Reasons *parts, double left)
             is_on_path |= spans_leg(split->spans, (*commit)->arrival, job->fact) == mover->leg;
         }
         PUSH(split->spans->arena, readings,
-             reading_of((*commit)->arrival, is_on_path, version_state((*commit)->arrival)));
+             reading_by_version(split->spans, (*commit)->arrival, is_on_path));
     }
     Reason order = {.kind = REASON_PATH,
                     .of = mover->leg->of,

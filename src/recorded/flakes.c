@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const Facts *facts;
+    const Subjects *subjects;
     VEC(Episode *) episodes;
     Commits commits;
     Index latest; /* episode, by input and leg */
@@ -73,7 +74,7 @@ static void charge_rerun(FlakeSearch *search, const Arrival *rerun, uint64_t inp
     VEC(Episode *) retried = {0};
     Spend repeated = {0};
     for (int i = 0; i < rerun->fact_count; i++) {
-        uint64_t leg = subject_of_fact(search->facts, &rerun->facts[i]).leg_key;
+        uint64_t leg = subject_of_fact(search->subjects, &rerun->facts[i]).leg_key;
         Spend spend = spend_of_fact(search->facts, &rerun->facts[i]);
         Episode *episode = open_episode(search, hash_mix(input, leg));
         if (episode != NULL && spend.executions > 0) {
@@ -91,7 +92,7 @@ static void charge_rerun(FlakeSearch *search, const Arrival *rerun, uint64_t inp
 static void follow_job(FlakeSearch *search, const Arrival *arrival, const Fact *fact,
                        uint64_t input)
 {
-    uint64_t leg = subject_of_fact(search->facts, fact).leg_key;
+    uint64_t leg = subject_of_fact(search->subjects, fact).leg_key;
     if (arrival->first && (fact->state == FACT_PASSED || fact_is_at_fault(fact))) {
         *KEYED_ROW(search->arena, search->tries, search->tries_by_leg, leg) += 1;
     }
@@ -141,17 +142,18 @@ typedef struct {
     double most_failures;
 } FlakySum;
 
-static void note_failed_step(StepSubjects *steps, FlakySum *sum, const Fact *failure)
+static void note_failed_step(FlakeSearch *search, FlakySum *sum, const Episode *episode)
 {
+    const Fact *failure = episode->failure;
     for (size_t i = 0; i < failure->record->step_count; i++) {
         Conclusion conclusion = failure->record->steps[i].conclusion;
         if (conclusion == CONCLUSION_FAILURE || conclusion == CONCLUSION_CANCELLED) {
-            int step = step_subject_number(steps, failure, i);
+            int step = step_subjects_of(search->subjects, episode->failed_in, failure)[i];
             double *failures =
-                KEYED_ROW(steps->arena, sum->failures, sum->failed_steps, (uint64_t)step);
+                KEYED_ROW(search->arena, sum->failures, sum->failed_steps, (uint64_t)step);
             if (++*failures > sum->most_failures) {
                 sum->most_failures = *failures;
-                sum->row.step = steps->list.items[step].title;
+                sum->row.step = search->subjects->steps.items[step].title;
             }
             return;
         }
@@ -161,7 +163,7 @@ static void note_failed_step(StepSubjects *steps, FlakySum *sum, const Fact *fai
 static void add_flake(FlakeSearch *search, FlakySum *sum, const Episode *episode)
 {
     FlakyJob *row = &sum->row;
-    row->of = subject_of_fact(search->facts, episode->failure);
+    row->of = subject_of_fact(search->subjects, episode->failure);
     row->flakes++;
     spend_add(&row->reruns, &episode->reruns, 1);
     spend_add(&row->alongside, &episode->alongside, 1);
@@ -194,7 +196,6 @@ typedef enum { ROW_A_LEG, ROW_A_JOB, ONE_ROW } Grouping;
 
 static FlakyJobs rows_of(Arena *arena, FlakeSearch *search, Grouping grouping)
 {
-    StepSubjects steps = {.arena = arena, .facts = search->facts};
     VEC(FlakySum) sums = {0};
     Index places = {0};
     EACH (each, search->episodes) {
@@ -202,12 +203,12 @@ static FlakyJobs rows_of(Arena *arena, FlakeSearch *search, Grouping grouping)
         if (episode->passed_in == NULL) {
             continue;
         }
-        LegSubject leg = subject_of_fact(search->facts, episode->failure);
+        LegSubject leg = subject_of_fact(search->subjects, episode->failure);
         const uint64_t keys[] = {
             [ROW_A_LEG] = leg.leg_key, [ROW_A_JOB] = leg.job_key, [ONE_ROW] = 0};
         FlakySum *sum = KEYED_ROW(search->arena, sums, places, keys[grouping]);
         add_flake(search, sum, episode);
-        note_failed_step(&steps, sum, episode->failure);
+        note_failed_step(search, sum, episode);
     }
     FlakyJobs rows = {0};
     EACH (sum, sums) {
@@ -222,11 +223,13 @@ static FlakyJobs rows_of(Arena *arena, FlakeSearch *search, Grouping grouping)
     return rows;
 }
 
-const Flakes *flakes_of(Arena *arena, const Replay *replay)
+const Flakes *flakes_of(Arena *arena, const Replay *replay, const Subjects *subjects)
 {
     Arena *scratch = arena_create();
-    FlakeSearch search = {
-        .arena = scratch, .facts = replay_facts(replay), .commits = {.arena = scratch}};
+    FlakeSearch search = {.arena = scratch,
+                          .facts = replay_facts(replay),
+                          .subjects = subjects,
+                          .commits = {.arena = scratch}};
     EACH (arrival, search.facts->arrivals) {
         if (replay_reports(replay, arrival)) {
             follow_attempt(&search, arrival);

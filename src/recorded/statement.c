@@ -104,17 +104,17 @@ static StatementRow names_of_run(const Facts *facts, const Arrival *arrival)
                           .event = arrival->run->event != NULL ? arrival->run->event : "unknown"};
 }
 
-static void enter_job(Cells *cells, const Facts *facts, const Arrival *arrival, const Fact *fact,
-                      const Spend *spend)
+static void enter_job(Cells *cells, const Subjects *subjects, const Arrival *arrival,
+                      const Fact *fact, const Spend *spend)
 {
     const JobRecord *record = fact->record;
-    const RecordedLeg *recorded_leg = &facts->legs.items[fact->leg_id];
+    const Facts *facts = subjects->facts;
+    LegSubject subject = subject_of_fact(subjects, fact);
     StatementRow names = names_of_run(facts, arrival);
-    names.job =
-        recorded_leg->job_id != NONE ? facts->jobs.items[recorded_leg->job_id].planned->path : NULL;
-    names.name = record->name != NULL ? record->name : "";
+    names.job = subject.job;
+    names.name = subject.name;
     names.labels = facts->runners.list.items[fact->runner].labels;
-    uint64_t leg = hash_mix((uint64_t)fact->leg_id, (uint64_t)fact->runner);
+    uint64_t leg = hash_mix(subject.leg_key, (uint64_t)fact->runner);
     Cell *cell = cell_at(cells, hash_mix(kind_of_run(arrival), leg), names);
     spend_add(&cell->row.spend, spend, 1);
     if (record->conclusion != CONCLUSION_CANCELLED && !record->untimed) {
@@ -175,7 +175,7 @@ static void enter_attempt(Statement *statement, Cells *cells, const Facts *facts
         const Fact *fact = &arrival->facts[i];
         Spend spend = spend_of_fact(facts, fact);
         if (spend.executions > 0) {
-            enter_job(cells, facts, arrival, fact, &spend);
+            enter_job(cells, statement->subjects, arrival, fact, &spend);
             spend_add(&attempt, &spend, 1);
             statement->untimed_jobs += fact->record->untimed;
             const Price *price = &facts->runners.list.items[fact->runner].price;
@@ -309,6 +309,7 @@ const Statement *statement_of(Arena *arena, Replay *replay)
     const Facts *facts = replay_facts(replay);
     Statement *statement = NEW(arena, Statement);
     statement->observed = replay_observed(replay);
+    statement->subjects = subjects_of(arena, facts);
     statement->unfinished_runs = facts->history->unfinished_runs;
     Cells cells = {.arena = arena_create()};
     const double *weights = sample_weights(cells.arena, facts);

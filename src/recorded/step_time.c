@@ -1,16 +1,12 @@
 /* Adds up the recorded steps: once over all jobs, and once over those on a critical path. */
 #include "ciplan/recorded/step_time.h"
 
-#include "ciplan/recorded/keyed.h"
-
 #include <math.h>
 #include <string.h>
 
 typedef struct {
-    Arena *arena;
-    StepTimes *times;
-    Index places;
-    StepSubjects subjects;
+    StepSpends *times;
+    const Subjects *subjects;
 } StepAdder;
 
 static double seconds_in_steps(const JobRecord *record)
@@ -22,17 +18,9 @@ static double seconds_in_steps(const JobRecord *record)
     return seconds;
 }
 
-static StepTime *row_of(StepAdder *adder, const Fact *fact, size_t index)
+static void add_job(StepAdder *adder, const Arrival *arrival, const Fact *fact)
 {
-    int number = step_subject_number(&adder->subjects, fact, index);
-    StepTime *row = KEYED_ROW(adder->arena, adder->times->steps, adder->places, (uint64_t)number);
-    row->step = adder->subjects.list.items[number];
-    return row;
-}
-
-static void add_job(StepAdder *adder, const Fact *fact)
-{
-    const Facts *facts = adder->subjects.facts;
+    const Facts *facts = adder->subjects->facts;
     const JobRecord *record = fact->record;
     double in_steps = seconds_in_steps(record);
     if (in_steps == 0 || record->seconds == 0) {
@@ -42,7 +30,8 @@ static void add_job(StepAdder *adder, const Fact *fact)
     Spend a_second =
         spend_of_minutes(&facts->runners.list.items[fact->runner].price, 1.0 / MINUTE_SECONDS);
     a_second.runner_seconds = 1;
-    LegSubject leg = subject_of_fact(facts, fact);
+    LegSubject leg = subject_of_fact(adder->subjects, fact);
+    const int *numbers = step_subjects_of(adder->subjects, arrival, fact);
     spend_add(&adder->times->spent_on[SPENT_ON_RUNNER].spend, &a_second,
               record->seconds - in_steps * scale);
     for (size_t i = 0; i < record->step_count; i++) {
@@ -50,7 +39,7 @@ static void add_job(StepAdder *adder, const Fact *fact)
         if (step->conclusion == CONCLUSION_SKIPPED) {
             continue;
         }
-        StepTime *row = row_of(adder, fact, i);
+        StepSpend *row = &adder->times->steps.items[numbers[i]];
         row->several_legs |= row->executions > 0 && row->of.leg_key != leg.leg_key;
         row->of = leg;
         row->executions++;
@@ -60,7 +49,7 @@ static void add_job(StepAdder *adder, const Fact *fact)
     }
 }
 
-static void add_awaited_job(StepAdder *adder, const Fact *fact)
+static void add_awaited_job(StepAdder *adder, const Arrival *arrival, const Fact *fact)
 {
     const JobRecord *record = fact->record;
     double in_steps = seconds_in_steps(record);
@@ -69,8 +58,10 @@ static void add_awaited_job(StepAdder *adder, const Fact *fact)
     }
     double scale = fmin(1, record->seconds / in_steps);
     adder->times->spent_on[SPENT_ON_RUNNER].critical_seconds += record->seconds - in_steps * scale;
+    const int *numbers = step_subjects_of(adder->subjects, arrival, fact);
     for (size_t i = 0; i < record->step_count; i++) {
-        row_of(adder, fact, i)->share.critical_seconds += record->steps[i].seconds * scale;
+        adder->times->steps.items[numbers[i]].share.critical_seconds +=
+            record->steps[i].seconds * scale;
     }
 }
 
@@ -82,8 +73,8 @@ static void share_add(TimeShare *sum, TimeShare part)
 
 static int longest_first(const void *left, const void *right)
 {
-    const StepTime *a = left;
-    const StepTime *b = right;
+    const StepSpend *a = left;
+    const StepSpend *b = right;
     if (a->own_seconds != b->own_seconds) {
         return ORDER(b->own_seconds, a->own_seconds);
     }
@@ -91,11 +82,11 @@ static int longest_first(const void *left, const void *right)
                                           : strcmp(a->step.title, b->step.title);
 }
 
-static void finish(StepTimes *times)
+static void finish(StepSpends *times)
 {
     size_t kept = 0;
     for (size_t i = 0; i < times->steps.count; i++) {
-        StepTime row = times->steps.items[i];
+        StepSpend row = times->steps.items[i];
         if (row.executions > 0) {
             share_add(&times->spent_on[row.step.spent_on], row.share);
             times->steps.items[kept++] = row;
@@ -110,22 +101,23 @@ static void finish(StepTimes *times)
     share_add(&times->total, times->spent_on[SPENT_ON_WORK]);
 }
 
-const StepTimes *step_times_of(Arena *arena, const Replay *replay, const Forecast *observed)
+const StepSpends *step_times_of(Arena *arena, const Replay *replay, const Statement *statement)
 {
     const Facts *facts = replay_facts(replay);
-    StepAdder adder = {.arena = arena,
-                       .times = NEW(arena, StepTimes),
-                       .subjects = {.arena = arena, .facts = facts}};
+    StepAdder adder = {NEW(arena, StepSpends), statement->subjects};
+    EACH (step, statement->subjects->steps) {
+        PUSH(arena, adder.times->steps, (StepSpend){.step = *step});
+    }
     EACH (arrival, facts->arrivals) {
         int count = replay_reports(replay, arrival) ? arrival->fact_count : 0;
         for (int i = 0; i < count; i++) {
-            add_job(&adder, &arrival->facts[i]);
+            add_job(&adder, arrival, &arrival->facts[i]);
         }
     }
-    EACH (wait, observed->commit_waits) {
+    EACH (wait, statement->observed->commit_waits) {
         adder.times->wait_seconds += wait->seconds;
         EACH (job, wait->path) {
-            add_awaited_job(&adder, job->fact);
+            add_awaited_job(&adder, wait->arrival, job->fact);
         }
     }
     finish(adder.times);

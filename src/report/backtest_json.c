@@ -1,8 +1,10 @@
+/* The result of `backtest` for programs. */
 #include "ciplan/report/backtest.h"
 
 #include "ciplan/base/clock.h"
 #include "ciplan/report/document.h"
 #include "ciplan/report/forecast.h"
+#include "ciplan/report/pools.h"
 
 static void add_error(cJSON *errors, const char *name, Range recorded, Range modelled)
 {
@@ -55,10 +57,51 @@ static void add_test(cJSON *parent, const char *modelled_name, const ModelTest *
     }
 }
 
+static const char *const MEASURE_NAMES[] = {[RUN_MINUTES] = "billed_minutes_per_run",
+                                            [RUN_COST] = "cost_usd_per_run",
+                                            [RUN_WAIT] = "wait_p50_seconds"};
+
+static void add_edit(Arena *arena, cJSON *rows, const PastEdit *edit)
+{
+    cJSON *row = document_object(rows, NULL);
+    document_string(row, "commit", edit->commit);
+    document_string(row, "date", moment_format(arena, edit->at));
+    document_strings(row, "workflows", &edit->workflows);
+    document_number(row, "runs_before", (double)edit->runs_before);
+    document_number(row, "runs_after", (double)edit->runs_after);
+    document_next(row, "forecast", &edit->next);
+    cJSON *observed = document_object(row, "observed");
+    cJSON *naive = document_object(row, "naive");
+    document_number(observed, "runs", (double)edit->runs_after);
+    document_number(naive, "runs", (double)edit->runs_before);
+    for (RunMeasure measure = 0; measure < RUN_MEASURE_COUNT; measure++) {
+        document_number(observed, MEASURE_NAMES[measure], edit->figures[measure].observed);
+        document_number(naive, MEASURE_NAMES[measure], edit->figures[measure].naive);
+    }
+}
+
+static void add_track_record(Arena *arena, cJSON *document, const TrackRecord *record)
+{
+    cJSON *rows = document_array(document, "edits");
+    EACH (edit, record->edits) {
+        add_edit(arena, rows, edit);
+    }
+    document_number(document, "edits_left_out", (double)record->thin_edits);
+    cJSON *scores = document_object(document, "track_record");
+    for (RunMeasure measure = 0; measure < RUN_MEASURE_COUNT; measure++) {
+        cJSON *score = document_object(scores, MEASURE_NAMES[measure]);
+        document_number(score, "edits", (double)record->scores[measure].edits);
+        document_number(score, "held", (double)record->scores[measure].held);
+        document_number(score, "error", record->scores[measure].error);
+        document_number(score, "naive_error", record->scores[measure].naive_error);
+    }
+}
+
 cJSON *backtest_document(Arena *arena, const Backtest *backtest)
 {
     cJSON *document = document_create();
     add_test(document, "replayed", &backtest->replay);
+    document_pools(document, &backtest->pools);
     if (backtest->forecast.recorded != NULL) {
         cJSON *forecast = document_object(document, "forecast");
         document_string(forecast, "from", moment_format(arena, backtest->split));
@@ -67,6 +110,9 @@ cJSON *backtest_document(Arena *arena, const Backtest *backtest)
         add_test(forecast, "predicted", &backtest->forecast);
     } else {
         document_string(document, "forecast", NULL);
+    }
+    if (backtest->track_record != NULL) {
+        add_track_record(arena, document, backtest->track_record);
     }
     document_number(document, "runs_without_jobs", (double)backtest->runs_without_jobs);
     document_history(document, backtest->replay.recorded);

@@ -3,6 +3,8 @@
 
 #include "ciplan/report/document.h"
 #include "ciplan/report/figures.h"
+#include "ciplan/report/html.h"
+#include "ciplan/report/pools.h"
 
 #include <math.h>
 
@@ -200,19 +202,22 @@ static void page_footer(Page *page, const Backtest *backtest)
         page_paragraph(page, TONE_FAINT, "Left out: %s listed without jobs.",
                        figure_counted(arena, (double)backtest->runs_without_jobs, "run"));
     }
-    page_paragraph(page, TONE_FAINT,
-                   "The workflows are taken as they are now. If they were edited since these runs, "
-                   "that shows as error: start after the edit with --since.");
+    if (backtest->newer_runs_differ) {
+        page_paragraph(page, TONE_FAINT,
+                       "The workflows were edited during the newest runs. This forecast does not "
+                       "follow work that an edit divides or moves, as \"ciplan diff\" does.");
+    }
+    page_paragraph(page, TONE_FAINT, "%s",
+                   backtest->has_versions
+                       ? "Each run is replayed under the workflows that it ran. --edits scores the "
+                         "forecasts of past edits."
+                       : "No past versions of the workflows are to be had, so an edit since these "
+                         "runs shows as error. A clone has them, and \"ciplan fetch\" gets them.");
 }
 
-void page_backtest(Page *page, const Backtest *backtest, const ReportView *view,
-                   const Diagnostics *diags)
+static void page_tests(Page *page, const Backtest *backtest, bool in_full)
 {
     Arena *arena = page->out.arena;
-    if (page->format == FORMAT_JSON) {
-        page_document(page, backtest_document(arena, backtest), diags);
-        return;
-    }
     page_answer(page, TONE_STRONG, say_answer(arena, backtest));
     if (backtest->runs == 0) {
         return;
@@ -220,14 +225,31 @@ void page_backtest(Page *page, const Backtest *backtest, const ReportView *view,
     page_heading(page, "Replay: %s, each job with its recorded time",
                  figure_counted(arena, (double)backtest->runs, "run"));
     page_scores(page, backtest, &backtest->replay);
-    page_blame(page, &backtest->replay, view->legs);
+    page_blame(page, &backtest->replay, in_full);
+    page_pool_fits(page, &backtest->pools);
     if (backtest->forecast.recorded != NULL) {
         page_heading(page, "Forecast: the %s from %s on, from the %s before them",
                      figure_counted(arena, (double)backtest->newer_runs, "run"),
                      say_window(arena, backtest->split, backtest->split),
                      figure_count(arena, (double)backtest->older_runs));
         page_scores(page, backtest, &backtest->forecast);
-        page_blame(page, &backtest->forecast, view->legs);
+        page_blame(page, &backtest->forecast, in_full);
     }
     page_footer(page, backtest);
+}
+
+void page_backtest(Page *page, const Backtest *backtest, const ReportView *view,
+                   const Diagnostics *diags)
+{
+    if (page->format == FORMAT_JSON) {
+        page_document(page, backtest_document(page->out.arena, backtest), diags);
+        return;
+    }
+    html_begin(page, "ciplan backtest");
+    if (backtest->track_record != NULL) {
+        page_track_record(page, backtest->track_record, view->legs);
+    } else {
+        page_tests(page, backtest, view->legs);
+    }
+    html_end(page);
 }

@@ -126,6 +126,11 @@ static const char *say_level(Arena *arena, const Reason *reason, Side side)
     }
 }
 
+const char *say_commit(Arena *arena, double moment, const char *commit)
+{
+    return arena_printf(arena, "%s, %.*s", say_date(arena, moment), COMMIT_DIGITS, commit);
+}
+
 static const char *say_since(Arena *arena, const Reason *reason)
 {
     const Shift *shift = &reason->shift;
@@ -134,7 +139,7 @@ static const char *say_since(Arena *arena, const Reason *reason)
     }
     const char *day = say_date(arena, shift->since);
     if (shift->commit != NULL) {
-        return arena_printf(arena, "%s, %.*s", day, COMMIT_DIGITS, shift->commit);
+        return say_commit(arena, shift->since, shift->commit);
     }
     return shift->is_gradual ? arena_printf(arena, "%s, gradually", day) : day;
 }

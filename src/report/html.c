@@ -54,7 +54,14 @@ static const char *const STYLE[] = {
     "align-items:center;font-size:.8rem}",
     ".lane{position:relative;height:.7rem}.lane i{position:absolute;height:100%;min-width:1px}",
     ".lane:hover{background:var(--rule)}.legs{padding:2px 0}.legs .lane{height:3px;margin:1px 0}",
+    ".week{display:grid;grid-template-columns:auto repeat(24,1fr);gap:2px;max-width:44rem;",
+    "font-size:.75rem;color:var(--faint)}.week b{background:var(--rule)}.week i{height:100%}",
     ".legs.many .lane{height:2px;margin:0}",
+    ".edit{height:1rem;margin:2px 0}.edit .forecast,.edit .naive{transform:translateX(-50%)}",
+    "i.forecast,.legend .forecast{width:3px}",
+    "i.naive,.legend .naive{width:1px;background:var(--ink)}",
+    "i.observed,.lane .observed,.legend .observed{width:.6rem;height:.6rem;border-radius:50%;",
+    "background:var(--critical)}.edit .observed{margin:.2rem -.3rem}",
 };
 
 void html_begin(Page *page, const char *title)

@@ -1,6 +1,6 @@
+/* Folds legs into jobs, and pairs the rows of two forecasts by the keys that lineage gave them. */
 #include "ciplan/report/job_groups.h"
 
-#include "ciplan/base/hash.h"
 #include "ciplan/base/map.h"
 #include "ciplan/report/figures.h"
 #include "ciplan/report/wording.h"
@@ -30,12 +30,12 @@ static void group_add(JobGroup *group, const JobGroup *part)
     group->weight += part->weight;
 }
 
-static JobGroup group_of_leg(Arena *arena, const JobRow *job, bool legs, bool by_minutes)
+static JobGroup group_of_leg(const JobRow *job, bool legs, bool by_minutes)
 {
     const char *workflow = job->workflow != NULL ? job->workflow : "";
     const char *id = job->job != NULL ? job->job : job->name;
     return (JobGroup){
-        .key = arena_printf(arena, "%s\n%s\n%s", workflow, id, legs ? job->name : ""),
+        .key = legs ? job->leg_key : job->job_key,
         .workflow = say_workflow(workflow),
         .job = id,
         .label = job->name,
@@ -53,11 +53,18 @@ static JobGroup group_of_leg(Arena *arena, const JobRow *job, bool legs, bool by
     };
 }
 
+int job_groups_order(const JobGroup *a, const JobGroup *b)
+{
+    int order = strcmp(a->workflow, b->workflow);
+    order = order != 0 ? order : strcmp(a->job, b->job);
+    return order != 0 ? order : strcmp(a->label, b->label);
+}
+
 static int compare_groups(const void *left, const void *right)
 {
     const JobGroup *a = left;
     const JobGroup *b = right;
-    return a->weight != b->weight ? ORDER(b->weight, a->weight) : strcmp(a->key, b->key);
+    return a->weight != b->weight ? ORDER(b->weight, a->weight) : job_groups_order(a, b);
 }
 
 static JobGroups group_jobs(Arena *arena, const Forecast *forecast, bool legs, bool by_minutes)
@@ -69,8 +76,8 @@ static JobGroups group_jobs(Arena *arena, const Forecast *forecast, bool legs, b
         if (!(job->executions > 0)) {
             continue;
         }
-        JobGroup leg = group_of_leg(arena, job, legs, by_minutes);
-        size_t at = (size_t)index_number(arena, &places, hash_text(0, leg.key));
+        JobGroup leg = group_of_leg(job, legs, by_minutes);
+        size_t at = (size_t)index_number(arena, &places, leg.key);
         if (at == groups.rows.count) {
             PUSH(arena, groups.rows, leg);
             groups.rows.items[at].critical_share = 0;
@@ -157,16 +164,19 @@ JobPairs job_pairs_of(Arena *arena, const Forecast *before, const Forecast *afte
     for (size_t side = 0; side < COUNT_OF(sides); side++) {
         JobGroups groups = group_jobs(arena, sides[side], legs, pairs.by_minutes);
         EACH (group, groups.rows) {
-            size_t at = (size_t)index_number(arena, &places, hash_text(0, group->key));
+            size_t at = (size_t)index_number(arena, &places, group->key);
             if (at == pairs.rows.count) {
-                PUSH(arena, pairs.rows, (JobPair){.workflow = group->workflow});
+                PUSH(arena, pairs.rows, (JobPair){0});
             }
             assert(pairs.rows.items != NULL);
             JobPair *pair = &pairs.rows.items[at];
             *(side == 0 ? &pair->before : &pair->after) = *group;
+            pair->workflow = group->workflow;
             pair->label = pair_label(arena, pair);
-            pairs.several_workflows |= !text_equal(pair->workflow, pairs.rows.items[0].workflow);
         }
+    }
+    EACH (pair, pairs.rows) {
+        pairs.several_workflows |= !text_equal(pair->workflow, pairs.rows.items[0].workflow);
     }
     SORT(pairs.rows, compare_pairs);
     return pairs;

@@ -5,6 +5,7 @@
 #include "ciplan/recorded/backtest.h"
 #include "ciplan/report/document.h"
 #include "ciplan/report/forecast.h"
+#include "ciplan/report/pools.h"
 
 void data_spend(DataRow *data, const Spend *spend)
 {
@@ -54,7 +55,7 @@ static const char *const SPENT_ON_NAMES[SPENT_ON_COUNT] = {
     [SPENT_ON_WORK] = "work",   [SPENT_ON_CHECKOUT] = "checkout",   [SPENT_ON_INSTALL] = "install",
     [SPENT_ON_CACHE] = "cache", [SPENT_ON_ARTIFACTS] = "artifacts", [SPENT_ON_RUNNER] = "runner"};
 
-static DataRow data_of_step(Arena *arena, const StepTime *row)
+static DataRow data_of_step(Arena *arena, const StepSpend *row)
 {
     DataRow data = {.arena = arena};
     data_text(&data, "workflow", row->of.workflow);
@@ -97,7 +98,7 @@ void page_statement_csv(Page *page, const Statement *statement, const StatementV
     }
     Table *table = NULL;
     if (view->part == SHOW_STEPS) {
-        table = data_table(data_of_step(arena, &(StepTime){0}));
+        table = data_table(data_of_step(arena, &(StepSpend){0}));
         EACH (row, view->steps->steps) {
             table_data(table, data_of_step(arena, row));
         }
@@ -115,7 +116,7 @@ void page_statement_csv(Page *page, const Statement *statement, const StatementV
     page_table(page, table);
 }
 
-static void add_steps(Arena *arena, cJSON *document, const StepTimes *times)
+static void add_steps(Arena *arena, cJSON *document, const StepSpends *times)
 {
     cJSON *rows = document_array(document, "by_step");
     EACH (row, times->steps) {
@@ -252,6 +253,7 @@ cJSON *statement_document(Arena *arena, const Statement *statement, const Statem
     add_steps(arena, document, view->steps);
     add_flakes(arena, document, view->flakes);
     add_trend(arena, document, view->trend);
+    document_pools(document, &view->pools);
     if (view->change != NULL) {
         document_change(arena, document, view->change);
     }

@@ -5,6 +5,7 @@
 #include "ciplan/report/figures.h"
 #include "ciplan/report/forecast.h"
 #include "ciplan/report/html.h"
+#include "ciplan/report/pools.h"
 
 #include <math.h>
 
@@ -277,6 +278,10 @@ static void page_part(Page *page, const Statement *statement, const StatementVie
                       : NULL;
     } else if (statement->total.executions > (double)statement->untimed_jobs) {
         page_breakdowns(page, statement, view);
+    }
+    if (view->part == SHOW_ALL || view->by == BY_RUNNER) {
+        page_pools(page, &view->pools,
+                   view->by == BY_RUNNER || view->view.legs || page->format == FORMAT_HTML);
     }
     if (absence != NULL) {
         page_gap(page);

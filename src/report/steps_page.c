@@ -10,12 +10,12 @@ enum { LONGEST_STEPS = 5, MOST_STEPS = 8 };
 static const double NOTABLE_WAIT = 0.05;
 static const double NOTABLE_SET_UP = 0.005;
 
-static double share_of_time(const StepTimes *times, const TimeShare *share)
+static double share_of_time(const StepSpends *times, const TimeShare *share)
 {
     return share->spend.runner_seconds / times->total.spend.runner_seconds;
 }
 
-static void page_set_up(Page *page, const Statement *statement, const StepTimes *times)
+static void page_set_up(Page *page, const Statement *statement, const StepSpends *times)
 {
     static const char *const nouns[SPENT_ON_COUNT] = {[SPENT_ON_CHECKOUT] = "checkout",
                                                       [SPENT_ON_INSTALL] = "installs",
@@ -51,7 +51,7 @@ static void page_set_up(Page *page, const Statement *statement, const StepTimes 
     page_paragraph(page, TONE_PLAIN, "%s", buffer_text(&line));
 }
 
-static void add_step(Table *table, Arena *arena, const StepTimes *times, const StepTime *row,
+static void add_step(Table *table, Arena *arena, const StepSpends *times, const StepSpend *row,
                      bool names_workflows)
 {
     const Spend *spend = &row->share.spend;
@@ -69,7 +69,7 @@ static void add_step(Table *table, Arena *arena, const StepTimes *times, const S
     table_cell(table, "%s", row->step.spent_on == SPENT_ON_WORK ? "work" : "set-up");
 }
 
-static void page_step_table(Page *page, const Statement *statement, const StepTimes *times,
+static void page_step_table(Page *page, const Statement *statement, const StepSpends *times,
                             bool in_full)
 {
     Arena *arena = page->out.arena;
@@ -100,7 +100,7 @@ static void page_step_table(Page *page, const Statement *statement, const StepTi
     page_section_table(page, table);
 }
 
-void page_steps(Page *page, const Statement *statement, const StepTimes *times, bool in_full)
+void page_steps(Page *page, const Statement *statement, const StepSpends *times, bool in_full)
 {
     if (times->steps.count == 0) {
         return;

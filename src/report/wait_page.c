@@ -50,7 +50,7 @@ static int longest_first(const void *left, const void *right)
     const JobGroup *b = right;
     return a->critical_seconds != b->critical_seconds
                ? ORDER(b->critical_seconds, a->critical_seconds)
-               : strcmp(a->key, b->key);
+               : job_groups_order(a, b);
 }
 
 static void page_critical_jobs(Page *page, JobGroups *groups, bool in_full)

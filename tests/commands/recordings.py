@@ -91,6 +91,15 @@ class RecordingTest(CommandTest):
         """Where every command finds them."""
         self.write(".ciplan/runs.jsonl", "".join(json.dumps(record) + "\n" for record in runs))
 
+    def commit(self, workflow, at, file="ci.yml"):
+        """Commits that text to the default branch, and returns the commit."""
+        self.write(f".github/workflows/{file}", workflow)
+        self.env.update(GIT_AUTHOR_DATE=stamp(at), GIT_COMMITTER_DATE=stamp(at))
+        self.git("init")
+        self.git("add", "--all", ".github")
+        self.git("commit", "-m", "edit")
+        return self.git("rev-parse", "HEAD").strip()
+
     def text(self, *args, **how):
         """The output, with single blanks for all white space."""
         return " ".join(self.ciplan(*args, **how).stdout.split())

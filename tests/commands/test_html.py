@@ -5,7 +5,7 @@ import re
 import unittest
 
 from browser import CHROMIUM, Browser
-from recordings import DAY, EXAMPLE, HOUR, RecordingTest, job, run, usual_run
+from recordings import DAY, EXAMPLE, HOUR, WORKFLOW, RecordingTest, job, run, usual_run
 
 DIFF = (*EXAMPLE, "diff", "--drop", "*macos*@pull_request", "--speedup", "e2e=2", "--trials", "2")
 
@@ -92,6 +92,19 @@ class Page(RecordingTest):
         edge, text = self.browser.each(".mark", "[box.right, e.textContent]")[0]
         self.assertEqual(text, "16 Sep: test (macos-latest), duration")
         self.assertAlmostEqual(edge, days[15][0], delta=1)
+
+    def test_a_past_edit_shows_its_forecast_and_what_happened_beside_no_change(self):
+        self.commit(WORKFLOW, -DAY)
+        self.commit(WORKFLOW.replace(", macos-latest", ""), DAY)
+        after = [run(at, [job("build", at, 90, queue=10), job("test (ubuntu-latest)", at + 100, 380, queue=10)])
+                 for at in range(DAY, 2 * DAY, HOUR)]
+        self.record([usual_run(at) for at in range(0, 20 * HOUR, HOUR)] + after)
+        for width in (380, 1100):
+            self.show("backtest", "--edits", width=width)
+            self.assert_fits_sideways()
+        naive, forecast, observed = (self.browser.each(f".lane .{mark}", "box.left + box.width / 2")[1]
+                                     for mark in ("naive", "forecast", "observed"))
+        self.assertAlmostEqual((observed - naive) / (forecast - naive), (490 - 400) / (310 - 400), delta=0.05)
 
     def test_text_stands_out_in_light_and_dark(self):
         papers = []

@@ -148,6 +148,7 @@ class Gaps(RecordingTest):
     def test_a_sample_is_called_one_and_scaled_by_kind_of_run(self):
         pushes = [usual_run(0)] + [run(day * DAY, None) for day in (1, 2, 30)]
         self.record(pushes + [usual_run(HOUR, macos=590, event="pull_request")])
+        (self.folder / ".ciplan/runs.jsonl").rename(self.folder / ".ciplan/exported.jsonl")
         report = self.json("report")
         self.assertEqual(report["totals"]["billed_minutes"], 27)
         self.assertEqual(report["scaled_from_sample"]["billed_minutes"], 4 * 11 + 16)

@@ -60,15 +60,6 @@ class WhyTest(RecordingTest):
         super().setUp()
         self.write(".github/workflows/ci.yml", WORKFLOW)
 
-    def commit(self, workflow, at):
-        """Returns the commit."""
-        self.write(".github/workflows/ci.yml", workflow)
-        self.env.update(GIT_AUTHOR_DATE=stamp(at), GIT_COMMITTER_DATE=stamp(at))
-        self.git("init")
-        self.git("add", ".github")
-        self.git("commit", "-m", "edit")
-        return self.git("rev-parse", "HEAD").strip()
-
 
 class Steps(WhyTest):
     def test_time_by_step_and_on_the_critical_path(self):
@@ -163,7 +154,7 @@ class Flakes(WhyTest):
         self.assertEqual(self.flaky("other_jobs_minutes"), [("unit", 1, 1)])
 
 
-class Compare(WhyTest):
+class ComparingTest(WhyTest):
     def history(self, jobs_of, hours=8, days=20):
         """A run every so many hours, up to the end of the last day. The spans meet on 11 September."""
         moments = range(hours * HOUR, days * DAY + 1, hours * HOUR)
@@ -178,6 +169,8 @@ class Compare(WhyTest):
         self.assertAlmostEqual(sum(cause["wait_seconds"] for cause in change["wait_causes"]), change["wait_p50_seconds"] or 0, places=3)
         return change
 
+
+class Compare(ComparingTest):
     def test_nothing_changed(self):
         change = self.compare(self.history(lambda at, day: [unit(at), browser(at)]))
         self.assertEqual((change["causes"], change["wait_causes"]), ([], []))
@@ -275,6 +268,87 @@ class Compare(WhyTest):
         self.assertEqual(len(report["trend"]), 30)
         for measure in ("runs", "billed_minutes"):
             self.assertEqual(sum(day[measure] for day in report["trend"]), report["totals"][measure])
+
+
+class AcrossVersions(ComparingTest):
+    RENAMED = WORKFLOW.replace("unit:", "checks:").replace("@v4", "@v5").replace("name: Install", "name: Install all")
+
+    def setUp(self):
+        super().setUp()
+        self.commit(WORKFLOW, -DAY)
+
+    @staticmethod
+    def renamed(at, install=100):
+        return stepped("checks", at, {CHECKOUT.replace("v4", "v5"): 5, "Install all": install, "Test": 130})
+
+    def test_a_renamed_job_and_its_steps_are_one_row_each_under_their_latest_names(self):
+        self.commit(self.RENAMED, 12 * DAY)
+        runs = self.history(lambda at, day: [self.renamed(at) if day >= 12 else unit(at), browser(at)])
+        runs.append(run(20 * DAY - HOUR, [unit(20 * DAY - HOUR), browser(20 * DAY - HOUR)]))
+        self.assertEqual([cause["cause"] for cause in self.compare(runs)["causes"]], ["runs"])
+        report = self.json("report")
+        self.assertEqual(set(only(report["rows"], "job", "name")), {("browser", "browser"), ("checks", "checks")})
+        self.assertEqual(only(report["by_step"], "job", "name", "executions", "runner_seconds")[1:], [
+            ("checks", "Test", 61, 61 * 130), ("checks", "Install all", 61, 6100), ("checks", "Run actions/checkout@v5", 61, 305)])
+
+    def test_a_renamed_file_and_another_matrix_value_keep_their_rows(self):
+        matrix = WORKFLOW.replace("  browser:\n", "  browser:\n    strategy: {matrix: {node: [20, 22]}}\n")
+        self.commit(matrix, -HOUR)
+        (self.folder / ".github/workflows/ci.yml").unlink()
+        self.commit(matrix.replace("20, 22", "22, 24"), DAY, file="main.yml")
+        self.record([run(at, [job(f"browser ({node})", at, 60) for node in nodes], file=file)
+                     for at, nodes, file in ((0, (20, 22), "ci.yml"), (2 * DAY, (22, 24), "main.yml"))])
+        self.assertEqual(only(self.json("report")["rows"], "workflow", "name", "billed_minutes"),
+                         [(".github/workflows/main.yml", f"browser ({node})", 2) for node in (22, 24)])
+
+    def test_an_edit_is_named_by_its_commit_though_it_renames_the_job_and_others_follow(self):
+        self.commit(WORKFLOW + "# earlier\n", 6 * DAY)
+        commit = self.commit(self.RENAMED.replace("make deps", "make deps --all"), 12 * DAY - HOUR)
+        self.commit(self.RENAMED.replace("make deps", "make deps --all") + "# later\n", 15 * DAY)
+        change = self.compare(self.history(lambda at, day: [self.renamed(at, 700) if day >= 12 else unit(at), browser(at)]))
+        self.assertEqual(only(change["causes"], "cause", "job", "step", "since", "commit", "billed_minutes"),
+                         [("edit", "checks", "Install all", stamp(12 * DAY - HOUR), commit, 250)])
+        self.assertIn(f"12 Sep, {commit[:7]}", self.text("report", "--compare", "10d"))
+
+    def test_a_step_that_slows_days_after_an_edit_is_not_laid_to_it(self):
+        self.commit(self.RENAMED, 11 * DAY)
+        change = self.compare(self.history(lambda at, day: [self.renamed(at, 700 if day >= 16 else 100) if day >= 11 else unit(at)]))
+        self.assertEqual(only(change["causes"], "cause", "since", "commit"), [("duration", stamp(16 * DAY), None)])
+
+    def test_a_revert_is_named_by_its_own_commit(self):
+        self.commit(WORKFLOW[:WORKFLOW.index("  browser")], -HOUR)
+        revert = self.commit(WORKFLOW, 12 * DAY)
+        change = self.compare(self.history(lambda at, day: [unit(at)] + [browser(at)] * (day >= 12)))
+        self.assertEqual(only(change["causes"], "cause", "job", "commit"), [("edit", "browser", revert)])
+
+    def test_more_runs_after_a_new_trigger_are_an_edit(self):
+        self.commit(WORKFLOW.replace("push, ", ""), -HOUR)
+        commit = self.commit(WORKFLOW, 14 * DAY)
+        pushes = [run(at, [unit(at), browser(at)]) for at in range(14 * DAY + HOUR, 20 * DAY, 6 * HOUR)]
+        change = self.compare(self.history(lambda at, day: [unit(at), browser(at)]) + pushes)
+        self.assertEqual(only(change["causes"], "cause", "job", "commit"), [("edit", None, commit)])
+
+    def test_steps_are_told_by_what_the_files_say_that_they_do(self):
+        self.write(".github/actions/prepare/action.yml",
+                   "runs:\n  using: composite\n  steps: [{uses: actions/setup-node@v4}, {run: npm ci, shell: bash}]\n")
+        self.commit("""\
+on: push
+jobs:
+  unit:
+    runs-on: ubuntu-latest
+    strategy: {matrix: {node: [20, 22]}}
+    steps:
+      - {name: Get the code, uses: actions/checkout@v4}
+      - {name: Prepare, uses: ./.github/actions/prepare}
+      - {name: Warm up, uses: actions/cache@v4}
+      - run: pip install . && pytest
+      - {name: "Test on ${{ matrix.node }}", run: npm test}
+""", -HOUR)
+        names = ["Get the code", "Prepare", "Warm up", "Run pip install . && pytest", "Test on {}", "Post Warm up"]
+        self.record([run(0, [stepped(f"unit ({node})", 0, {name.format(node): 60 - i for i, name in enumerate(names)}) for node in (20, 22)])])
+        self.assertEqual(only(self.json("report")["by_step"], "name", "kind"), [
+            ("Get the code", "checkout"), ("Prepare", "install"), ("Warm up", "cache"), (names[3], "work"),
+            ("Test on ${{ matrix.node }}", "work"), ("Post Warm up", "cache")])
 
 
 class BuiltInRuns(WhyTest):

@@ -36,6 +36,10 @@ const StepTimes *facts_step_times(const Facts *facts, int leg_id);
 /* NULL if the fact is another leg's, or its record shows no steps that fit. Any thread may ask. */
 const StepRow *step_times_row(const StepTimes *times, const Fact *fact);
 
+/* For each recorded step, the first of `steps` that it stands for, or NONE. */
+const int *record_steps_join(Arena *scratch, const History *history, const LegSteps *steps,
+                             const JobRecord *record);
+
 typedef struct {
     int leg_id, step;
 } StepPlace;

@@ -4,7 +4,8 @@
 #ifndef CIPLAN_RECORDED_BACKTEST_H
 #define CIPLAN_RECORDED_BACKTEST_H
 
-#include "ciplan/replay/replay.h"
+#include "ciplan/recorded/past_edits.h"
+#include "ciplan/recorded/pool_use.h"
 
 enum { FORECAST_FEWEST_RUNS = 20 };
 
@@ -30,15 +31,21 @@ typedef struct {
 typedef struct {
     size_t runs;              /* that the replay is tested on */
     size_t runs_without_jobs; /* left out, since nothing is known to compare with */
+    bool has_versions;
     ModelTest replay;
+    PoolUses pools;
     ModelTest forecast; /* all zeros with too few dated runs */
     size_t older_runs, newer_runs;
-    double split; /* the creation of the first of the newer runs */
+    double split;           /* the creation of the first of the newer runs */
+    bool newer_runs_differ; /* some ran an earlier version, so each is forecast under its own */
+    const TrackRecord *track_record; /* NULL unless it was asked for */
 } Backtest;
 
 /* NULL after errors. */
 const Backtest *backtest_run(Arena *arena, const Project *project, const History *history,
-                             const ReplayOptions *options, Diagnostics *diags);
+                             const ReplayOptions *options, bool with_edits, Diagnostics *diags);
+
+History *history_without_runs(Arena *arena, const History *history);
 
 /* As a share of what was recorded: 0 if both are 0, NAN if it cannot be told. */
 double relative_error(double recorded, double modelled);

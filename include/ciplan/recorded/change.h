@@ -63,7 +63,7 @@ typedef struct {
 } SpanChange;
 
 /* NULL after an error: the history is too short, or has no dates. */
-const SpanChange *span_change_of(Arena *arena, const Replay *replay, const Forecast *observed,
+const SpanChange *span_change_of(Arena *arena, const Replay *replay, const Statement *statement,
                                  double span_seconds, Diagnostics *diags);
 
 #endif

@@ -25,7 +25,7 @@ typedef struct {
     FlakyJob total;           /* of all; a wait that several flakes share counts once */
 } Flakes;
 
-const Flakes *flakes_of(Arena *arena, const Replay *replay);
+const Flakes *flakes_of(Arena *arena, const Replay *replay, const Subjects *subjects);
 
 /* It ran, and failed or timed out by its own fault: not as a roll-up of others' failures. */
 bool fact_is_at_fault(const Fact *fact);

@@ -36,10 +36,10 @@ typedef struct {
 typedef struct {
     Arena *arena; /* for all that the result does not keep */
     const Facts *facts;
+    const Subjects *subjects;
     SpanChange *change;
     VEC(RunKind) kinds;
     Index kinds_by_key;
-    StepSubjects steps;
 } Spans;
 
 /* change.c. SIDE_COUNT for a moment in neither span. */
@@ -49,9 +49,9 @@ SpanLeg *spans_leg(const Spans *spans, const Arrival *arrival, const Fact *fact)
 
 /* change_legs.c: fills the leg's `presence`, `runner` and `times`. */
 void leg_changes_find(Spans *spans, const RunKind *kind, SpanLeg *leg);
-Reading reading_of(const Arrival *arrival, double value, uint64_t state);
-/* The same for the attempts that ran one version. */
-uint64_t version_state(const Arrival *arrival);
+Reading reading_of(const Spans *spans, const Arrival *arrival, double value, uint64_t state);
+/* Its state is the version that the attempt ran. */
+Reading reading_by_version(const Spans *spans, const Arrival *arrival, double value);
 
 /* change_bill.c and change_wait.c: reasons leg by leg. They also fill the change's totals. */
 Reasons bill_reasons(Spans *spans);

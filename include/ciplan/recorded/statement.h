@@ -2,6 +2,7 @@
 #ifndef CIPLAN_RECORDED_STATEMENT_H
 #define CIPLAN_RECORDED_STATEMENT_H
 
+#include "ciplan/recorded/subjects.h"
 #include "ciplan/replay/record.h"
 
 typedef struct {
@@ -56,6 +57,7 @@ typedef struct {
 
 typedef struct {
     const Forecast *observed;
+    const Subjects *subjects;
     StatementRows by[BREAKDOWN_COUNT]; /* each adds up to `total`; the heaviest row is first */
     Spend total;
     double built_in_usd; /* the part of it that Dependabot and Pages get for free */

@@ -19,15 +19,15 @@ typedef struct {
     double executions, failures;
     double own_seconds; /* from its start to its end, whatever ran beside it */
     TimeShare share;
-} StepTime;
+} StepSpend;
 
 typedef struct {
-    VEC(StepTime) steps; /* the longest first */
+    VEC(StepSpend) steps; /* the longest first */
     TimeShare spent_on[SPENT_ON_COUNT];
     TimeShare set_up, total; /* all but work, and all */
     double wait_seconds;     /* of all commits, whether or not their jobs have steps */
-} StepTimes;
+} StepSpends;
 
-const StepTimes *step_times_of(Arena *arena, const Replay *replay, const Forecast *observed);
+const StepSpends *step_times_of(Arena *arena, const Replay *replay, const Statement *statement);
 
 #endif

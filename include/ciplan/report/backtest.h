@@ -10,4 +10,9 @@ void page_backtest(Page *page, const Backtest *backtest, const ReportView *view,
                    const Diagnostics *diags);
 cJSON *backtest_document(Arena *arena, const Backtest *backtest);
 
+/* past_edits_page.c. Without `in_full`, a terminal gets only the newest edits. */
+void page_track_record(Page *page, const TrackRecord *record, bool in_full);
+/* The one line that `diff` quotes. NULL if there is nothing to say; `record` may be NULL. */
+const char *say_track_record(Arena *arena, const TrackRecord *record);
+
 #endif

@@ -5,7 +5,7 @@
 #include "ciplan/replay/forecast.h"
 
 typedef struct {
-    const char *key;      /* the same for this row in another forecast */
+    uint64_t key;         /* the same for this row in another forecast, whatever its name there */
     const char *workflow; /* its file's name */
     const char *job;
     const char *label; /* "lint", "test (9 legs)" */
@@ -24,6 +24,8 @@ typedef struct {
 
 /* With `legs`, nothing is folded. */
 JobGroups job_groups_of(Arena *arena, const Forecast *forecast, bool legs);
+/* By their names, for rows that are otherwise equal. */
+int job_groups_order(const JobGroup *a, const JobGroup *b);
 /* The rows from `first` on, as one. */
 JobGroup job_groups_rest(Arena *arena, const JobGroups *groups, size_t first);
 /* "estimated", "2 legs guessed"; "" if all its times were recorded. */

@@ -5,6 +5,7 @@
 #include "ciplan/recorded/bill.h"
 #include "ciplan/recorded/change.h"
 #include "ciplan/recorded/flakes.h"
+#include "ciplan/recorded/pool_use.h"
 #include "ciplan/recorded/step_time.h"
 #include "ciplan/recorded/trend.h"
 #include "ciplan/report/data_row.h"
@@ -16,9 +17,10 @@ typedef struct {
     ReportView view;
     StatementPart part; /* any but the first is shown alone, and in full */
     Breakdown by;       /* for SHOW_BREAKDOWN; else BY_ALL */
-    const StepTimes *steps;
+    const StepSpends *steps;
     const Flakes *flakes;
     const Trend *trend;
+    PoolUses pools;
     const SpanChange *change;   /* may be NULL */
     const BillComparison *bill; /* may be NULL */
 } StatementView;
@@ -34,13 +36,15 @@ void document_change(Arena *arena, cJSON *document, const SpanChange *change);
 void page_change_csv(Page *page, const SpanChange *change);
 
 /* The sections, each in its own file. Without `in_full`, only their largest rows. */
-void page_steps(Page *page, const Statement *statement, const StepTimes *times, bool in_full);
+void page_steps(Page *page, const Statement *statement, const StepSpends *times, bool in_full);
 void page_flakes(Page *page, const Statement *statement, const StatementView *view, bool in_full);
 void page_change(Page *page, const Statement *statement, const StatementView *view);
 void page_bill(Page *page, const BillComparison *bill, bool in_full);
 /* With a change, its spans differ in colour, and its largest dated causes are marked. */
 void html_trend(Page *page, const Statement *statement, const StatementView *view);
 
+/* "12 Sep, 4f2a9c1" */
+const char *say_commit(Arena *arena, double moment, const char *commit);
 /* "lint", "test (9 legs)" */
 const char *say_legs(Arena *arena, const LegSubject *of, size_t legs);
 /* What changed, such as `step "Install"`. */
