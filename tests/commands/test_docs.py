@@ -15,6 +15,7 @@ from pathlib import Path
 
 from harness import CIPLAN, PASSED_ON, ROOT
 
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?ms)^( *)```console\n(.*?)^\1```")
 EXAMPLE = re.compile(r"(?m)^ *\$ ((?:.*\\\n)*.*)\n((?:(?! *\$ ).*\n)*)")
 
@@ -22,6 +23,11 @@ EXAMPLE = re.compile(r"(?m)^ *\$ ((?:.*\\\n)*.*)\n((?:(?! *\$ ).*\n)*)")
 def examples(page):
     for block in BLOCK.finditer(page.read_text(encoding="utf-8")):
         yield from EXAMPLE.findall(block[2])
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def run(command):
@@ -45,8 +51,7 @@ def fits(shown, output):
 
 class Docs(unittest.TestCase):
     def test_examples_print_what_is_shown(self):
-        pages = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
-        found = [(page, *example) for page in pages for example in examples(page)]
+        found = [(page, *example) for page in PAGES for example in examples(page)]
         self.assertTrue(found)
         for page, command, shown in found:
             with self.subTest(page=page.name, command=command):
@@ -59,11 +64,20 @@ class Docs(unittest.TestCase):
         self.assertFalse(fits("costs $4\n", "costs $4\nmore\n"))
 
     def test_links_between_pages_lead_somewhere(self):
-        for page in [*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")]:
+        for page in PAGES:
             prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
-            for target in re.findall(r"\]\(([^):#]+)(?:#[^)]*)?\)", prose):
-                with self.subTest(page=page.name, target=target):
-                    self.assertTrue((page.parent / target).exists())
+            for name, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", prose):
+                with self.subTest(page=page.name, target=f"{name}#{anchor}"):
+                    target = page.parent / name if name else page
+                    self.assertTrue(target.exists())
+                    self.assertTrue(not anchor or anchor in anchors(target))
+
+    def test_every_warning_is_listed(self):
+        source = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("src/*/*.c"))
+        codes = set(re.findall(r'diag_warn\([^;"]*"([a-z]+(?:-[a-z]+)+)"', source))
+        self.assertIn("bad-store", codes)
+        manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+        self.assertEqual({code for code in codes if f"`{code}`" not in manual}, set())
 
 
 if __name__ == "__main__":

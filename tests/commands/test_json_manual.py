@@ -10,7 +10,7 @@ from recordings import EXAMPLE
 FREE_FORM = ("matrix", "by_event")
 QUICKLY = ("--since", "2026-12-15", "--trials", "2")
 COMMANDS = [
-    (*EXAMPLE, "report"),
+    (*EXAMPLE, "report", "--compare", "14d"),
     (*EXAMPLE, "simulate", *QUICKLY, "--trace", "--runs-on", "lint=windows-latest"),
     (*EXAMPLE, "diff", *QUICKLY, "--shards", "e2e=4,6"),
     (*EXAMPLE, "check", *QUICKLY, "--drop", "*macos*@pull_request"),
