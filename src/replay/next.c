@@ -195,6 +195,7 @@ Next replay_next(Replay *replay, const Forecast *unedited, const Forecast *forec
     const Facts *facts = replay_facts(replay);
     double *paces = NEW_ARRAY(scratch, double, facts->legs.count);
     double these = forecast->totals.metrics[METRIC_RUNS].mean;
+    next.is_asked = runs > 0;
     next.is_month = runs == 0 && !isnan(forecast->month_factor);
     Grounds grounds = {replay_observed(replay),
                        unedited,

@@ -47,6 +47,10 @@ static void set_keys(const Scenario *scenario, const ScenarioLeg *leg, JobRow *r
     int job_id = leg->job != NONE ? scenario->jobs.items[leg->job].job_id : NONE;
     const RecordedLeg *recorded =
         leg->leg_id != NONE ? &scenario->facts->legs.items[leg->leg_id] : NULL;
+    for (size_t i = 0; leg->split != NULL && i < leg->split->legs.count; i++) {
+        const RecordedLeg *old = &scenario->facts->legs.items[leg->split->legs.items[i]];
+        recorded = text_equal(old->name, leg->name) ? old : recorded;
+    }
     row->job_key = job_id != NONE ? (uint64_t)job_id
                                   : hash_text(hash_text(0, row->workflow),
                                               row->job != NULL ? row->job : row->name);

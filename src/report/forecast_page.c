@@ -91,12 +91,16 @@ static const char *say_minutes(Arena *arena, double minutes)
 void page_next(Page *page, const Forecast *forecast, const Next *next, bool is_edit)
 {
     Arena *arena = page->out.arena;
-    if (!(next->billed_minutes.mean > 0)) {
+    const Range *minutes = &forecast->totals.metrics[METRIC_BILLED_MINUTES];
+    bool is_drawn = !is_edit && range_is_wide(*minutes, fmax(1, minutes->mean * NOTABLE_SHARE));
+    if (!(next->billed_minutes.mean > 0) || !(next->is_month || next->is_asked || is_drawn)) {
         return;
     }
+    double runs = round(next->runs.mean);
     const char *when = next->is_month ? "Next month"
-                                      : arena_printf(arena, "The next %s",
-                                                     figure_counted(arena, next->runs.mean, "run"));
+                       : runs == 1
+                           ? "The next run"
+                           : arena_printf(arena, "The next %s runs", figure_count(arena, runs));
     const char *bill = next->cost_usd.mean > 0
                            ? say_range(arena, next->cost_usd, figure_usd)
                            : arena_printf(arena, "%s minutes",

@@ -55,7 +55,9 @@ static const char *say_priced_change(Arena *arena, const Review *review, Span sp
         return NULL;
     }
     if (!is_sure(review, change, LEAST_USD)) {
-        return arena_printf(arena, "No clear change in cost (%s to %s %s)",
+        return arena_printf(arena, "%s (%s to %s %s)",
+                            review->after->guesses.count > 0 ? "The change in cost is not known"
+                                                             : "No clear change in cost",
                             figure_usd_change(arena, shown.low),
                             figure_usd_change(arena, shown.high), span.words);
     }
@@ -87,11 +89,11 @@ static const char *say_cost_change(Arena *arena, const Review *review)
     }
     if (!is_sure(review, unpriced, LEAST_MINUTES)) {
         Range shown = review_shown_change(review, METRIC_UNPRICED_MINUTES);
-        return arena_printf(arena,
-                            "%s%s clear change on runners with no price (%s to %s minutes %s).",
-                            priced != NULL ? priced : "", priced != NULL ? ". No" : "No",
-                            figure_count_change(arena, round(shown.low)),
-                            figure_count_change(arena, round(shown.high)), span.words);
+        return arena_printf(
+            arena, "%s%s change on runners with no price is unclear (%s to %s minutes %s).",
+            priced != NULL ? priced : "", priced != NULL ? ". The" : "The",
+            figure_count_change(arena, round(shown.low)),
+            figure_count_change(arena, round(shown.high)), span.words);
     }
     bool adds = unpriced.mean > 0;
     const char *bound =
@@ -150,7 +152,7 @@ static const char *say_wait_change(Arena *arena, const Review *review)
     if (range_is_wide(median, fmax(before->wait_p50_seconds.mean * 2 * NOTABLE_SHARE, 1)) &&
         review->after->guesses.count > 0) {
         Range shown = review_shown_wait(review, median);
-        return arena_printf(arena, "No clear change in the wait (%s to %s).",
+        return arena_printf(arena, "The change in the wait is not known (%s to %s).",
                             figure_duration_change(arena, shown.low),
                             figure_duration_change(arena, shown.high));
     }
@@ -254,6 +256,7 @@ void say_review_figures(Buffer *line, const Review *review)
     const char *wait = say_wait_change(arena, review);
     if (cost == NULL && wait == NULL) {
         size_t length = line->length;
+        say_next(line, say_guessed(arena, review) != NULL ? "The effect is not known." : NULL);
         say_omissions(line, review);
         say_next(line, line->length == length ? "No change in cost or wait." : NULL);
         return;

@@ -6,6 +6,7 @@ import unittest
 from reviewing import CI, GATED, LINUX_LEG, MAC_LEG, NO_MAC, SETTINGS, WORKFLOW, ReviewTest, job, run
 
 DEARER = ("runs-on: ubuntu-latest", "runs-on: macos-latest")  # lint: $3.36 more, which is 16.2%
+NO_FASTER = ("--duration", "lint=2m")
 OTHER = ".github/workflows/other.yml"
 
 
@@ -26,8 +27,8 @@ class Budgets(ReviewTest):
             ("--max-jobs", "3", "2"),
         ]:
             with self.subTest(option=option, limit=enough):
-                self.assertEqual(self.statuses(option, enough, status=0), ["met"])
-                self.assertEqual(self.statuses(option, too_little, status=1), ["exceeded"])
+                self.assertEqual(self.statuses(option, enough, *NO_FASTER, status=0), ["met"])
+                self.assertEqual(self.statuses(option, too_little, *NO_FASTER, status=1), ["exceeded"])
 
     def test_a_limit_needs_its_unit(self):
         for option, limit in [
@@ -151,7 +152,7 @@ class InActions(ReviewTest):
         self.edit(*DEARER)
         self.edit(*GATED)
         text = self.text("check", "--max-cost-increase", "1%", "--max-wait-increase", "p50=1m", status=1)
-        self.assertIn(f"\n::error file={CI},line=5,title=ciplan%3A max-cost-increase::Cost rises by 16.2%25,", text)
+        self.assertIn(f"\n::error file={CI},line=5,title=ciplan%3A max-cost-increase::Cost rises by 16.2%25 ", text)
         self.assertIn(f"\n::error file={CI},line=9,title=ciplan%3A max-wait-increase::", text)
         self.assertNotIn("::error", self.text("check", "--max-cost-increase", "1%", "--warn-only"))
 

@@ -40,8 +40,8 @@ class DiffFigures(ReviewTest):
             "Saves about $18.60 a month (-90%). Pull requests wait 2m longer. Blocks merges.",
         )
         self.assertEqual(lines[2], f'BLOCKS  Required check "{MAC_LEG}" is no longer reported. (ci.yml:14)')
-        self.assertRegex("\n".join(lines), r"cost a month +\$20.76 +\$2.16 +-\$18.60\n")
-        self.assertRegex("\n".join(lines), r"pull request wait, p90 +10m +12m +\+2m\n")
+        self.assertRegex("\n".join(lines), r"cost a month +\$20.76 +\$2.16 +-\$18.60 +-\$19\.\d+ to -\$17\.\d+\n")
+        self.assertRegex("\n".join(lines), r"pull request wait, p90 +10m +12m +\+2m +\+1m \d+s to \+2m \d+s\n")
         self.assertRegex("\n".join(lines), r"jobs a pull request +3 +2 +-1\n")
         self.assertRegex(lines[-1], "^Working tree against before. 30 runs, .* matches the recorded bill")
 
@@ -72,7 +72,7 @@ class DiffFigures(ReviewTest):
 
     def test_changed_steps_are_never_no_change(self):
         self.edit("make lint", "make lint types")
-        self.assertEqual(self.diff()["verdict"], "Steps changed, and their effect is not modelled.")
+        self.assertRegex(self.diff()["verdict"], '^The change in cost is not known .* Guessed, not measured: the changed steps of "lint".$')
         self.assertIn('Not modelled: the steps of "lint" changed', self.text("diff"))
 
     def test_a_path_filter_that_cannot_be_judged_is_never_no_change(self):
@@ -89,7 +89,7 @@ class DiffFigures(ReviewTest):
 
     def test_a_made_up_time_is_named_in_the_verdict(self):
         self.write(CI, WORKFLOW + "  docs:\n    runs-on: ubuntu-latest\n    steps: [{run: make docs}]\n")
-        self.assertIn('The time of "docs" is a guess.', self.diff()["verdict"])
+        self.assertIn('Guessed, not measured: the time of "docs".', self.diff()["verdict"])
 
     def test_moving_work_to_a_runner_without_a_price_is_no_saving(self):
         verdict = self.diff("--runs-on", "lint=big-box")["verdict"]
@@ -193,12 +193,12 @@ class DiffFiles(ReviewTest):
 
     def test_a_runner_that_a_variable_chooses_is_not_no_change(self):
         self.edit("runs-on: ubuntu-latest", "runs-on: ${{ vars.BOX }}")
-        self.assertEqual(self.diff()["verdict"], 'The runner or legs of "lint" are not known, and are taken as recorded.')
+        self.assertEqual(self.diff()["verdict"], 'The effect is not known. Guessed, not measured: the runner or legs of "lint".')
         self.assertRegex(self.diff("--context", "vars.BOX=macos-latest")["verdict"], "^Costs about")
 
     def test_a_wide_range_is_not_given_by_its_middle(self):
-        self.edit("  test:\n", "  test:\n    if: github.event.pull_request.draft == false\n")
-        self.assertRegex(self.diff()["verdict"], r"^Saves \$[\d.]+ to \$[\d.]+ a month\.")
+        self.write(CI, WORKFLOW + "  docs:\n    runs-on: ubuntu-latest\n    steps: [{run: sphinx-build .}]\n")
+        self.assertRegex(self.diff()["verdict"], r"^Costs \$[\d.]+ to \$[\d.]+ more a month\.")
 
     def test_fewer_quick_pushes_are_no_longer_wait(self):
         self.start_with(WORKFLOW.replace("on: pull_request", "on: [push, pull_request]"))
@@ -280,7 +280,7 @@ class DiffShards(ReviewTest):
     def test_versions_are_no_shards(self):
         self.start_with(SHARDED.replace("shard", "major").replace("/2", "").replace("[1, 2]", "[1, 2, 3]").replace("SHARD", "V"))
         self.edit("[1, 2, 3]", "[1, 3]")
-        self.assertEqual(self.codes(self.check()), ["checks-removed"])
+        self.assertEqual(self.codes(self.check()), ["leg-lost", "checks-removed"])
 
 
 if __name__ == "__main__":

@@ -138,11 +138,11 @@ class Unknowns(ModelTest):
         self.assertEqual(self.simulate()["totals"]["billed_minutes"], 2)
         self.assertEqual(self.simulate("--context", "vars.GO=yes")["totals"]["billed_minutes"], 4)
 
-    def test_a_new_unknown_condition_goes_both_ways(self):
+    def test_a_new_unknown_condition_claims_no_saving(self):
         self.given(plain("a"), run(1, 0, job("a", 0, 600)))
         found = self.diff("--set", "jobs.a.if=vars.GO == 'yes'")
-        self.assertEqual(found["delta"]["billed_minutes"], {"mean": -5, "low": -10, "high": 0})
-        self.assert_assumes(found, "vars.GO.*both ways")
+        self.assertEqual(found["delta"]["billed_minutes"], {"mean": 0, "low": -10, "high": 0})
+        self.assert_assumes(found, "new condition.*claims no saving")
 
     def test_a_generated_matrix_has_the_legs_of_each_run(self):
         matrix = "needs: a, strategy: {matrix: {n: '${{ fromJSON(needs.a.outputs.n) }}'}}"
@@ -286,11 +286,12 @@ class Shards(ModelTest):
         self.write(CI, (self.folder / "before.yml").read_text())
         self.assertEqual(self.figures(self.diff("--shards", "t=1")["after"]), (25, 1500))
 
-    def test_a_history_of_two_counts_says_where_to_start(self):
+    def test_a_history_of_two_counts_is_priced_at_todays(self):
         self.given(self.sharded([1, 2, 3], "/3"), self.recorded(1, ["t (1)", "t (2)"]),
                    *(self.recorded(i, ["t (1)", "t (2)", "t (3)"]) for i in (2, 3)))
-        text = next(one["text"] for one in self.simulate()["warnings"] if one["code"] == "shard-count-changed")
-        self.assertEqual(self.figures(self.simulate("--since", text.split()[-1])["totals"]), (54, 540))
+        found = self.simulate()
+        self.assertEqual((found["unmatched"], len(found["trace"])), ([], 9))
+        self.assertEqual(self.figures(found["totals"]), (81, 540))
 
     def test_a_callers_shards_split_only_the_called_jobs_that_read_them(self):
         self.write(".github/workflows/t.yml",

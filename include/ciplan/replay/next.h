@@ -9,7 +9,7 @@
 typedef struct Next {
     Range runs, billed_minutes_per_run, cost_usd_per_run, wait_p50_seconds;
     Range billed_minutes, cost_usd; /* of all those runs */
-    bool is_month;                  /* their number was not asked for */
+    bool is_month, is_asked; /* their number; if neither, there are as many as were recorded */
     /* The leg whose change of pace moves the minutes most, and by what factor its time has moved
      * from its mean; NULL if none matters. */
     const JobRow *moved;
