@@ -141,9 +141,10 @@ static bool read_folder(Builder *builder, const char *folder, Strings *folders)
         return diag_error(builder->diags, (Place){.file = folder}, "cannot-read",
                           "cannot read this folder: %s", strerror(errno));
     }
-    bool is_store =
-        strings_contain(&names, STORE_MANIFEST) ||
-        (text_equal(path_basename(folder), STORE_FOLDER) && strings_contain(&names, STORE_RUNS));
+    /* Only ciplan leaves a lock, so without one the runs were put there by hand. */
+    bool is_store = strings_contain(&names, STORE_MANIFEST) ||
+                    (text_equal(path_basename(folder), STORE_FOLDER) &&
+                     strings_contain(&names, STORE_RUNS) && strings_contain(&names, "lock"));
     bool is_read = !is_store || read_store(builder, folder);
     EACH (name, names) {
         if (is_passed_over(*name) || (is_store && is_store_file(*name))) {

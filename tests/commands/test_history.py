@@ -422,6 +422,11 @@ class Damage(HistoryTest):
             self.assertEqual(self.read(), (5, ""))
         self.assertEqual(self.saved()["store.json.damaged"], b"{")
 
+    def test_runs_that_were_put_there_by_hand_are_no_damage(self):
+        shutil.rmtree(self.folder / ".ciplan")
+        self.write(".ciplan/runs.jsonl", self.whole["runs.jsonl"])
+        self.assertEqual(self.read(), (5, ""))
+
     def test_a_damaged_store_that_was_moved_aside_can_be_imported(self):
         self.write(".ciplan/runs.jsonl", self.whole["runs.jsonl"][:-100])
         (self.folder / ".ciplan").rename(self.folder / "aside")
