@@ -15,7 +15,7 @@ COMMANDS = [
     (*EXAMPLE, "diff", *QUICKLY, "--shards", "e2e=4,6"),
     (*EXAMPLE, "check", *QUICKLY, "--drop", "*macos*@pull_request"),
     (*EXAMPLE, "optimize", *QUICKLY),
-    (*EXAMPLE, "backtest", *QUICKLY),
+    (*EXAMPLE, "backtest", "--edits", *QUICKLY),
     (*EXAMPLE, "expand", "--event", "push"),
     ("shard", ROOT / "data/synthetic-timings.json", "--overhead", "1m"),
     ("import", ROOT / "data/example/synthetic.jsonl.gz"),
