@@ -27,11 +27,11 @@ static double pace_of(Arena *scratch, const RecordedLeg *leg)
     size_t count = leg->passes.count;
     VEC(Pass) passes = {arena_copy(scratch, leg->passes.items, count, sizeof(Pass)), count, count};
     SORT(passes, by_arrival);
-    double *logarithms = NEW_ARRAY(scratch, double, count);
+    double *seconds = NEW_ARRAY(scratch, double, count);
     for (size_t i = 0; i < count; i++) {
-        logarithms[i] = log(fmax(passes.items[i].seconds, 1));
+        seconds[i] = fmax(passes.items[i].seconds, 1);
     }
-    return exp(series_shift(logarithms, count));
+    return series_pace(seconds, count);
 }
 
 typedef struct {

@@ -106,7 +106,7 @@ static Smoothed smooth(const double *values, size_t count, double half_life)
     return smoothed;
 }
 
-double series_shift(const double *values, size_t count)
+double series_pace(const double *values, size_t count)
 {
     enum { SHORTEST_HALF_LIFE = 5 };
     const double clearly_better = 0.8;
@@ -116,5 +116,5 @@ double series_shift(const double *values, size_t count)
         Smoothed other = smooth(values, count, (double)half_life);
         best = other.error < best.error ? other : best;
     }
-    return best.level - whole.level;
+    return whole.level > 0 ? best.level / whole.level : 1;
 }

@@ -24,8 +24,8 @@ typedef struct {
  * far as the series is too short to show it. */
 Margins series_margins(const Series *series, double next_runs, double usual_drift);
 
-/* How far the values now lie above their mean. It is 0 unless, in this series, the newest values
+/* The level of the values now, over their mean. It is 1 unless, in this series, the newest values
  * have foretold those to come clearly better than all the earlier ones did. */
-double series_shift(const double *values, size_t count);
+double series_pace(const double *values, size_t count);
 
 #endif
