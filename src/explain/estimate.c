@@ -2,6 +2,7 @@
 
 #include "ciplan/base/clock.h"
 #include "ciplan/base/file.h"
+#include "ciplan/workflow/traits.h"
 
 #include <math.h>
 #include <string.h>
@@ -174,8 +175,27 @@ static Estimate from_siblings(const Facts *facts, const AxisEffects *effects, co
                       .shared_key = shared_key};
 }
 
+bool step_filters_paths(const Step *step)
+{
+    return step->action != NULL && (text_ends_with(step->action, "/paths-filter") ||
+                                    text_ends_with(step->action, "/changed-files"));
+}
+
+bool job_is_brief(const Job *job)
+{
+    bool gets_code = false;
+    bool filters = false;
+    bool does_more = false;
+    EACH (step, job_traits(job)->steps) {
+        gets_code |= step->kind == STEP_CHECKOUT || step->kind == STEP_DOWNLOAD;
+        filters |= step_filters_paths(step);
+        does_more |= step->kind != STEP_CHECKOUT && !step_filters_paths(step);
+    }
+    return (job_traits(job)->is_roll_up && !gets_code) || (filters && !does_more);
+}
+
 Estimate estimate_leg(const Facts *facts, const AxisEffects *effects, const char *workflow,
-                      const char *name, const Axes *axes)
+                      const Job *job, const char *name, const Axes *axes)
 {
     enum { ROUNDING_SPREAD_SECONDS = 15 }; /* of a time worked back from billed minutes */
     EACH (row, facts->history->typical) {
@@ -195,5 +215,8 @@ Estimate estimate_leg(const Facts *facts, const AxisEffects *effects, const char
     if (effects != NULL) {
         return from_siblings(facts, effects, axes);
     }
-    return (Estimate){.origin = ORIGIN_DEFAULT, .leg_id = NONE, .seconds = DEFAULT_JOB_SECONDS};
+    return (Estimate){.origin = ORIGIN_DEFAULT,
+                      .leg_id = NONE,
+                      .seconds =
+                          job != NULL && job_is_brief(job) ? BRIEF_SECONDS : DEFAULT_JOB_SECONDS};
 }

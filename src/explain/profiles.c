@@ -120,9 +120,11 @@ static void estimate_legs(Explainer *explainer)
             effects[leg->job_id] =
                 effects_fit(explainer->arena, facts, &facts->jobs.items[leg->job_id].legs);
         }
-        leg->estimate = estimate_leg(facts, has_siblings ? effects[leg->job_id] : NULL,
-                                     facts->workflows.items[leg->workflow_id].path, leg->name,
-                                     has_siblings ? &leg->planned->axes : &(Axes){0});
+        leg->estimate =
+            estimate_leg(facts, has_siblings ? effects[leg->job_id] : NULL,
+                         facts->workflows.items[leg->workflow_id].path,
+                         has_siblings ? leg->plan->jobs.items[leg->planned->job].job : NULL,
+                         leg->name, has_siblings ? &leg->planned->axes : &(Axes){0});
     }
 }
 

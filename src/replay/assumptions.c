@@ -24,7 +24,7 @@ static const char *runs_counted(Arena *arena, size_t count)
 
 /* The jobs that ran, by what their times rest on. */
 typedef struct {
-    Strings by_default, by_siblings, by_metrics, completed, unbounded, one_leg;
+    Strings by_default, as_brief, by_siblings, by_metrics, completed, unbounded, one_leg;
     uint64_t billed_seconds, lower_bound_seconds;
 } Guesses;
 
@@ -46,7 +46,8 @@ static Strings *list_for(Guesses *guesses, const Scenario *scenario,
         return sums->guesses > 0 ? &guesses->completed : NULL;
     }
     if (scenario_leg->estimate.origin == ORIGIN_DEFAULT) {
-        return &guesses->by_default;
+        return scenario_leg->estimate.seconds < DEFAULT_JOB_SECONDS ? &guesses->as_brief
+                                                                    : &guesses->by_default;
     }
     return scenario_leg->estimate.origin == ORIGIN_TYPICAL ? &guesses->by_metrics
                                                            : &guesses->by_siblings;
@@ -82,6 +83,8 @@ static void assume_times(const Replayed *replayed)
         const char *text;
     } sentences[] = {
         {&guesses.by_default, "With nothing to go on, 5 minutes and a pass are guessed for"},
+        {&guesses.as_brief,
+         "A job that only sums up others or looks at paths is guessed to take 10 seconds:"},
         {&guesses.one_leg, "The number of jobs is not known, and at least one is counted, for"},
         {&guesses.by_siblings, "Times are estimated from sibling legs for"},
         {&guesses.by_metrics, "Average times from GitHub's metrics stand in for"},

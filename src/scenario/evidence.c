@@ -1,6 +1,7 @@
 /* Judges new conditions from the record and from git: who started a run, whether its pull request
  * was a draft, its labels, and what its commit changed. A condition that the run had already is not
  * judged anew, since its own jobs show better what it came to. */
+#include "ciplan/explain/estimate.h"
 #include "ciplan/scenario/traffic.h"
 
 #include <string.h>

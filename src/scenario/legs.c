@@ -224,8 +224,8 @@ static void estimate_unseen(Assigner *assigner, const ScenarioJob *job, Scenario
     if (shape != NULL && *effects == NULL) {
         *effects = effects_fit(assigner->arena, facts, shape);
     }
-    leg->estimate =
-        estimate_leg(facts, *effects, job->workflow->path, leg->planned->name, &leg->planned->axes);
+    leg->estimate = estimate_leg(facts, *effects, job->workflow->path, job->planned->job,
+                                 leg->planned->name, &leg->planned->axes);
     int guide = leg->estimate.leg_id == NONE && shape != NULL
                     ? nearest_sibling(assigner, leg, shape)
                     : leg->estimate.leg_id;
@@ -249,7 +249,8 @@ static void assign_rest(Assigner *assigner, const ScenarioJob *job)
             estimate_unseen(assigner, job, leg, &effects);
             take_namesake(assigner, leg);
         }
-        int home = is_open(leg) && leg->estimate.origin == ORIGIN_DEFAULT && !leg->is_pattern
+        int home = is_open(leg) && leg->estimate.origin == ORIGIN_DEFAULT && !leg->is_pattern &&
+                           !job_is_brief(job->planned->job)
                        ? leg_find_by_steps(assigner, leg)
                        : NONE;
         if (home != NONE) {
@@ -323,7 +324,9 @@ static void follow_edits(Assigner *assigner, ScenarioLeg *leg)
         leg_weigh_runner(assigner, leg, home);
     }
     if (home == NONE && leg->estimate.origin == ORIGIN_DEFAULT && !assigner->facts->made_up) {
-        float lost = longest_lost_seconds(assigner, leg->workflow_id) / DEFAULT_JOB_SECONDS;
+        bool is_brief = leg->estimate.seconds < DEFAULT_JOB_SECONDS;
+        float lost =
+            is_brief ? 0 : longest_lost_seconds(assigner, leg->workflow_id) / DEFAULT_JOB_SECONDS;
         leg->pace = (Guess){1 / NEW_JOB_DOUBT, 1, fmaxf(NEW_JOB_DOUBT, 2 * lost),
                             key_hash(scenario->jobs.items[leg->job].planned->path)};
         scenario_note_guess(scenario, leg->job, GUESS_NEW_JOB);

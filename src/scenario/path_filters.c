@@ -4,12 +4,6 @@
 
 #include <string.h>
 
-bool step_filters_paths(const Step *step)
-{
-    return step->action != NULL && (text_ends_with(step->action, "/paths-filter") ||
-                                    text_ends_with(step->action, "/changed-files"));
-}
-
 /* Their globs are GitHub's, but for braces, groups, and the meaning of ? and +. */
 static Truth glob_matches(Arena *arena, const char *glob, const char *file)
 {

@@ -190,7 +190,7 @@ static bool take_over_lost_steps(Reworker *reworker, size_t step)
 /* In a job that has its old work too, a new step is most often a short one. */
 static Guess unknown_seconds(const Reworker *reworker, size_t step)
 {
-    enum { SHORT_SECONDS = 10, LONGEST_PLUMBING_SECONDS = 90 };
+    enum { LONGEST_PLUMBING_SECONDS = 90 };
     const StepTimes *home = reworker->rework.home;
     StepKind kind = reworker->rework.steps.items[step].written->kind;
     float longest = DEFAULT_JOB_SECONDS;
@@ -203,9 +203,9 @@ static Guess unknown_seconds(const Reworker *reworker, size_t step)
                                  reworker->rework.steps.items[i].written->kind == STEP_WORK);
     }
     unknown_steps = fmaxf(unknown_steps, 1);
-    Guess seconds = {0, SHORT_SECONDS, fmaxf(longest / unknown_steps, 2 * SHORT_SECONDS),
+    Guess seconds = {0, BRIEF_SECONDS, fmaxf(longest / unknown_steps, 2 * BRIEF_SECONDS),
                      guess_key(reworker, step)};
-    if (kind != STEP_WORK) {
+    if (kind != STEP_WORK || step_filters_paths(reworker->rework.steps.items[step].written)) {
         seconds.high = LONGEST_PLUMBING_SECONDS;
     } else if (reworker->is_new_job) {
         seconds.likely = DEFAULT_JOB_SECONDS / unknown_steps;
@@ -217,7 +217,7 @@ static Guess unknown_seconds(const Reworker *reworker, size_t step)
 static void add_new_step(Reworker *reworker, size_t step)
 {
     const LegStep *own = &reworker->rework.steps.items[step];
-    bool is_work = own->written->kind == STEP_WORK;
+    bool is_work = own->written->kind == STEP_WORK && !step_filters_paths(own->written);
     if (is_work && take_over_lost_steps(reworker, step)) {
         note(reworker, GUESS_CHANGED_STEPS);
         return;

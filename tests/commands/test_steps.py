@@ -6,7 +6,7 @@ import os
 import random
 import unittest
 
-from recordings import MACOS, UBUNTU
+from recordings import MACOS, UBUNTU, stamp
 from stepped import SECONDS, SteppedTest, job, run, usual_seconds, workflow
 
 WORK = ["npm run build", "npm run lint", "npm test", "./e2e.sh", "make docs", "cargo audit"]
@@ -121,6 +121,12 @@ class Steps(SteppedTest):
         self.assertEqual((mean, self.guesses(found)), (12, [("more", "new-job")]))
         self.assertTrue(low < 7 and high > 30, (low, high))
 
+    def test_a_new_roll_up_is_brief(self):
+        self.given(self.WHOLE)
+        found = self.edited({**self.WHOLE, "green": {"runs-on": UBUNTU, "needs": ["ci"], "if": "always()",
+                                                     "steps": [{"run": "test ${{ needs.ci.result }} = success"}]}})
+        self.assertEqual((self.change(found), self.change(found, "wait_p50_seconds")[1]), ((1, 1, 1), 10))
+
 
 class CachesAndRunners(SteppedTest):
     def test_a_new_cache_gains_no_more_than_the_steps_after_it_can_give(self):
@@ -198,6 +204,7 @@ class Gates(SteppedTest):
 
     def test_git_says_which_paths_a_run_changed(self):
         self.given(self.JOBS)
+        self.env["GIT_COMMITTER_DATE"] = stamp(-60)
         self.git("init", "-q")
         self.git("add", ".github")
         self.git("commit", "-qm", "start")

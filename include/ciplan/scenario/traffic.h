@@ -37,7 +37,6 @@ const Value *evidence_of_run(Lister *lister, const Workflow *then, const Workflo
                              const Arrival *arrival, const RunRecord *run);
 
 /* path_filters.c */
-bool step_filters_paths(const Step *step);
 /* Its outputs for these files; those that cannot be worked out are left open. */
 const Value *path_filter_outputs(Arena *arena, const Workflow *workflow, const Step *step,
                                  const Strings *files);
