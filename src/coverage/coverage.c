@@ -51,9 +51,9 @@ static When trigger_fires(CoverageFrame *frame, const Workflow *workflow, const 
 static bool is_never_set(const Job *job, const char *output)
 {
     static const char PREFIX[] = "steps.";
-    const Node *value = node_get(node_get(job->node, "outputs"), output);
-    const char *read = value != NULL && value->text != NULL ? strstr(value->text, PREFIX) : NULL;
-    if (read == NULL || strpbrk(value->text, "|&=(") != NULL) {
+    const char *value = assignments_get(&job_traits(job)->outputs, output);
+    const char *read = value != NULL ? strstr(value, PREFIX) : NULL;
+    if (read == NULL || strpbrk(value, "|&=(") != NULL) {
         return value == NULL;
     }
     read += strlen(PREFIX);
@@ -71,7 +71,7 @@ static const Value *with_empty_outputs(Arena *arena, const Workflow *workflow,
 {
     static const char NAME[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
     static const char OUTPUTS[] = ".outputs.";
-    const Node *jobs = node_get(workflow->root, "jobs");
+
     const Value *empty = NULL;
     for (const char *at = workflow->source->text; (at = strstr(at, "needs.")) != NULL;) {
         at += strlen("needs.");
@@ -82,9 +82,9 @@ static const Value *with_empty_outputs(Arena *arena, const Workflow *workflow,
         const char *id = arena_strndup(arena, at, (size_t)(rest - at));
         rest += strlen(OUTPUTS);
         const char *output = arena_strndup(arena, rest, strspn(rest, NAME));
-        const Node *node = node_get(jobs, id);
+
         EACH (job, workflow->jobs) {
-            if (job->node == node && job->uses == NULL && is_never_set(job, output)) {
+            if (text_equal_nocase(job->id, id) && job->uses == NULL && is_never_set(job, output)) {
                 const char *json =
                     arena_printf(arena, "{needs: {'%s': {outputs: {'%s': ''}}}}", id, output);
                 empty = value_overlay(arena, empty, value_from_json(arena, json, NULL));

@@ -49,7 +49,7 @@ bool job_shard_axis(const CoverageFrame *frame, const ExpandedJob *job, ShardAxi
     const char *named = settings != NULL ? setting_lookup(&settings->shards, job->job->id) : NULL;
     return job->has_matrix && shard_axis_find(job->job, named, axis) &&
            (named != NULL || axis->fractional || name_sense(axis->name) != SENSE_NONE ||
-            node_holds_text(job->job->node, "job-total") ||
+            job_mentions(job->job, NULL, "job-total") ||
             shard_totals_find(frame->arena, job->workflow, job->job, axis).count > 0);
 }
 

@@ -261,12 +261,13 @@ static Comparer compare_chosen(Arena *arena, const Project *const projects[2],
     return comparer;
 }
 
-const CoverageChange *coverage_compare(Arena *arena, const Project *before, const Project *after,
-                                       const CoverageQuery *query)
+const CoverageChange *coverage_compare_along(Arena *arena, const Project *before,
+                                             const Project *after, const Lineage *lineage,
+                                             const CoverageQuery *query)
 {
     const Project *const projects[] = {before, after};
     CoverageChange *change = NEW(arena, CoverageChange);
-    const Lineage *lineage = change->lineage = lineage_of_projects(arena, before, after);
+    change->lineage = lineage;
     bool *is_chosen = NEW_ARRAY(arena, bool, lineage->workflows.count + 1);
     for (size_t i = 0; i < lineage->workflows.count; i++) {
         is_chosen[i] = !lineage->workflows.items[i].is_same;

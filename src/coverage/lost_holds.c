@@ -3,7 +3,7 @@
 #include "ciplan/coverage/comparer.h"
 
 #include "ciplan/base/hash.h"
-#include "ciplan/coverage/reach.h"
+#include "ciplan/workflow/reach.h"
 
 /* A leg whose failure counts, or a whole job if `leg` is NULL. */
 typedef struct {
@@ -36,7 +36,7 @@ static const char *reach_of(const Comparer *comparer, const CoveredJob *job)
 /* Tests have secrets too, but a job that pull requests do not run is there to use them. */
 static bool surely_acts(const Comparer *comparer, const CoveredJob *old, const CoveredJob *now)
 {
-    return node_get(now->expanded->job->node, "environment") != NULL ||
+    return job_traits(now->expanded->job)->has_environment ||
            (map_get(&comparer->before.on_pull_request, key_of_job(comparer->arena, old)) == NULL &&
             reach_of(comparer, now) != NULL);
 }
@@ -261,7 +261,7 @@ static void compare_order(Comparer *comparer, const Index *groups, const Covered
     EACH (act, job->work) {
         const CoveredWork *now = (*act)->kind == WORK_CHECKS && (*act)->step != NULL &&
                                          (*act)->leg == job->legs.items[0] &&
-                                         secret_read_by(arena, (*act)->step->written->node) != NULL
+                                         step_reads_secret(arena, (*act)->step->written)
                                      ? heir_in_leg(comparer, groups, *act, NULL)
                                      : NULL;
         for (CoveredWork **check = job->work.items; now != NULL && check < act; check++) {
@@ -280,11 +280,11 @@ static void compare_order(Comparer *comparer, const Index *groups, const Covered
 static void compare_safeguards(Comparer *comparer, const CoveredJob *old, const CoveredJob *now)
 {
     Arena *arena = comparer->arena;
-    const Node *environment = node_get(old->expanded->job->node, "environment");
+
     When gained = when_unless(comparer->logic,
                               when_and(comparer->logic, now->runs, old->run->starts), old->runs);
-    if (environment != NULL && old->runs != WHEN_NEVER &&
-        node_get(now->expanded->job->node, "environment") == NULL) {
+    if (job_traits(old->expanded->job)->has_environment && old->runs != WHEN_NEVER &&
+        !job_traits(now->expanded->job)->has_environment) {
         note(comparer,
              (Note){LOSS_RISK, "job-unguarded", quoted_job(arena, now),
                     .verb = "no longer wait{s} for the rules of", .detail = reach_of(comparer, old),

@@ -5,7 +5,7 @@
 
 #include "ciplan/base/file.h"
 #include "ciplan/coverage/internal.h"
-#include "ciplan/coverage/reach.h"
+#include "ciplan/workflow/reach.h"
 
 #include <string.h>
 
@@ -17,8 +17,8 @@ static Note note_on(const Comparer *comparer, const CoveredWork *old, const Cove
                  .blame = blame_job(job != NULL ? job : old->job, keys)};
     const Step *step =
         now != NULL && now->step != NULL ? now->step->written : step_after(comparer, old);
-    if (step != NULL && old->step != NULL && !node_equal(step->node, old->step->written->node)) {
-        made.blame.place = step->node->place;
+    if (step != NULL && old->step != NULL) {
+        made.blame.place = step_place_if_edited(step, old->step->written);
     }
     return made;
 }

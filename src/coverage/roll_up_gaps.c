@@ -4,7 +4,7 @@
  * skips it. */
 #include "ciplan/coverage/comparer.h"
 
-#include "ciplan/coverage/reach.h"
+#include "ciplan/workflow/reach.h"
 
 #include <string.h>
 

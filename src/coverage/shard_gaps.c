@@ -103,7 +103,7 @@ static const Diagnostic *wrong_total(const Comparer *comparer, const CoveredJob 
 static bool states_total(const Comparer *comparer, const CoveredJob *job, const ShardAxis *axis)
 {
     bool states =
-        axis->fractional || node_holds_text(job->expanded->job->node, "job-total") ||
+        axis->fractional || job_mentions(job->expanded->job, NULL, "job-total") ||
         shard_totals_find(comparer->arena, job->expanded->workflow, job->expanded->job, axis)
                 .count > 0;
     EACH (work, job->run->jobs.items[job_is_call(job) ? job->callees.items[0] : job->index]->work) {

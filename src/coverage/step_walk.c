@@ -21,8 +21,8 @@ static const Value *needs_context(Arena *arena, const CoveredJob *job, const uin
     const Job *written = job->expanded->job;
     const Value *known = value_get(job->expanded->contexts, "needs");
     known = known != NULL || job->caller != NULL ? known : value_get(job->run->contexts, "needs");
-    bool reads_outputs = node_holds_text(node_get(written->node, "steps"), ".outputs") ||
-                         node_holds_text(node_get(written->node, "env"), ".outputs");
+    bool reads_outputs =
+        job_mentions(written, "steps", ".outputs") || job_mentions(written, "env", ".outputs");
     Value *needs = value_object(arena);
     Value *by_result[RESULT_COUNT] = {0};
     for (size_t i = 0; i < written->needs.count; i++) {

@@ -246,7 +246,7 @@ static When failure_is_heeded(const Lister *lister, const LegStep *step)
     walk_past(&walk, step, "failure");
     When heeded = WHEN_NEVER;
     for (const LegStep *later = step + 1; later < walk.steps.items + walk.steps.count; later++) {
-        if (node_holds_text(later->written->node, ".outcome")) {
+        if (step_mentions(later->written, ".outcome")) {
             Script script = walk_script(&walk, later);
             if (later->work == step->work || script_fails(walk.arena, &script) == TRUTH_TRUE) {
                 heeded = when_or(walk.logic, heeded,
@@ -354,7 +354,7 @@ static void list_leg(CoveredJob *job, const Leg *leg, const uint8_t *results)
               : leg->matrix != NULL    ? leg->matrix
                                        : value_null());
     Step keys = {.continue_on_error = leg->continue_on_error == TRUTH_UNKNOWN
-                                          ? node_get(expanded->job->node, "continue-on-error")->text
+                                          ? job_traits(expanded->job)->continue_on_error
                                           : NULL};
     const LegStep whole = {&keys, .contexts = contexts};
     Lister lister = {frame, job, .walk = walk_begin(arena, job, leg, results)};

@@ -1,6 +1,7 @@
+/* Makes a Review: both forecasts, what the files show, then the findings and the budgets. */
 #include "ciplan/review/compare.h"
 
-#include "ciplan/base/map.h"
+#include "ciplan/base/file.h"
 #include "ciplan/replay/record.h"
 #include "ciplan/review/findings.h"
 
@@ -108,7 +109,7 @@ static bool forecast_sides(Reviewer *reviewer, Diagnostics *diags)
     Comparison *sides = &reviewer->sides;
     reviewer->replay = replay_open(arena, sides->before, sides->history, sides->options, diags);
     bool is_same = sides->supposed == NULL && projects_same(sides->before, sides->after);
-    review->unchanged = is_same && review->workflows_renamed.count == 0;
+    review->unchanged = is_same;
     review->default_branch = sides->options->default_branch;
     /* The old side's warnings are not the edit's, so they count only if it fails. */
     Diagnostics old_diags = {.arena = arena};
@@ -126,17 +127,25 @@ static bool forecast_sides(Reviewer *reviewer, Diagnostics *diags)
     return sides->counted.what == COUNTING_NOTHING || compare_counts(reviewer, diags);
 }
 
-static Strings workflows_only_in(const Reviewer *reviewer, const Project *project,
-                                 const Project *other)
+static void list_workflows(Reviewer *reviewer)
 {
-    Strings paths = {0};
-    EACH (file, project->files) {
-        if (project_find(other, (*file)->path) == NULL &&
-            reviewer_reports_on(reviewer, (*file)->path)) {
-            PUSH(reviewer->arena, paths, (*file)->path);
+    Arena *arena = reviewer->arena;
+    Review *review = reviewer->review;
+    EACH (pair, reviewer->lineage->workflows) {
+        const char *old = pair->before != NULL ? pair->before->path : NULL;
+        const char *now = pair->after != NULL ? pair->after->path : NULL;
+        if (text_equal(old, now) || !reviewer_reports_on(reviewer, now != NULL ? now : old)) {
+            continue;
+        }
+        if (old == NULL) {
+            PUSH(arena, review->workflows_added, now);
+        } else if (now == NULL) {
+            PUSH(arena, review->workflows_removed, old);
+        } else {
+            PUSH(arena, review->workflows_renamed,
+                 arena_printf(arena, "%s to %s", path_basename(old), path_basename(now)));
         }
     }
-    return paths;
 }
 
 /* Guesses on both sides mostly cancel out. */
@@ -170,8 +179,11 @@ static void list_unsettled(Reviewer *reviewer)
         }
     }
     EACH (check, reviewer->checks_after) {
+        JobId id = lineage_job_before(reviewer->lineage, (JobId){check->workflow, check->job});
         const Check *old =
-            map_get(&old_checks, arena_printf(arena, "%s\n%s", check->workflow, check->job));
+            id.path != NULL
+                ? map_get(&old_checks, arena_printf(arena, "%s\n%s", id.workflow, id.path))
+                : NULL;
         if (is_unsettled(check) && old != NULL && !old->skipped && !is_unsettled(old) &&
             reviewer_reports_on(reviewer, check->workflow)) {
             strings_add_once(arena, &reviewer->review->unsettled_jobs, check->job);
@@ -184,8 +196,7 @@ static void list_edits(Reviewer *reviewer)
     Arena *arena = reviewer->arena;
     Review *review = reviewer->review;
     const Comparison *sides = &reviewer->sides;
-    review->workflows_added = workflows_only_in(reviewer, sides->after, sides->before);
-    review->workflows_removed = workflows_only_in(reviewer, sides->before, sides->after);
+    list_workflows(reviewer);
     reviewer->changes = changes_between(arena, sides->before, sides->after);
     EACH (change, reviewer->changes) {
         if (!reviewer_reports_on(reviewer, change->file)) {
@@ -231,6 +242,8 @@ static void list_unseen(Reviewer *reviewer)
 
 void compare_files(Reviewer *reviewer)
 {
+    reviewer->lineage =
+        lineage_of_projects(reviewer->arena, reviewer->sides.before, reviewer->sides.after);
     list_edits(reviewer);
     compare_checks(reviewer);
     find_given_up(reviewer);
@@ -249,7 +262,7 @@ Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *
     Review *review = NEW(arena, Review);
     Reviewer reviewer = {arena, *comparison, .review = review};
     review->broken = comparison->broken;
-    follow_renames(&reviewer);
+
     if (!forecast_sides(&reviewer, diags)) {
         return NULL;
     }

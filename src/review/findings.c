@@ -27,7 +27,7 @@ static Place place_of(const Reviewer *reviewer, const Blame *blame)
  */
 static bool is_reported(const Reviewer *reviewer, const Blame *blame)
 {
-    const Workflow *before = project_find(reviewer->sides.before, blame->workflow);
+    const Workflow *before = lineage_workflow_before(reviewer->lineage, blame->workflow);
     const Workflow *after = project_find(reviewer->sides.after, blame->workflow);
     return reviewer_reports_on(reviewer, blame->workflow) ||
            reviewer_reports_on(reviewer, blame->file) ||
@@ -44,8 +44,8 @@ void find_given_up(Reviewer *reviewer)
     CoverageQuery *query = NEW(reviewer->arena, CoverageQuery);
     *query = (CoverageQuery){reviewer->review->default_branch, options->repository,
                              options->supplied, options->required_checks, options->settings};
-    const CoverageChange *change = reviewer->review->coverage =
-        coverage_compare(reviewer->arena, reviewer->sides.before, reviewer->sides.after, query);
+    const CoverageChange *change = reviewer->review->coverage = coverage_compare_along(
+        reviewer->arena, reviewer->sides.before, reviewer->sides.after, reviewer->lineage, query);
     EACH (loss, change->losses) {
         if (is_reported(reviewer, &loss->blame)) {
             reviewer_add(reviewer,

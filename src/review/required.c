@@ -65,7 +65,7 @@ static bool is_job_of(const Check *check, JobId id)
 
 static JobId successor_of(const Reviewer *reviewer, const Check *old)
 {
-    return lineage_job_after(reviewer->review->coverage->lineage, (JobId){old->workflow, old->job});
+    return lineage_job_after(reviewer->lineage, (JobId){old->workflow, old->job});
 }
 
 /* A second sentence that says what became of a check, or "". */

@@ -11,7 +11,8 @@ bool reviewer_reports_on(const Reviewer *reviewer, const char *path)
     const Strings *named = &reviewer->sides.options->workflows;
     EACH (top, *named) {
         if (text_equal(*top, path) ||
-            workflow_reaches(project_find(reviewer->sides.after, *top), path)) {
+            workflow_reaches(project_find(reviewer->sides.after, *top), path) ||
+            workflow_reaches(lineage_workflow_before(reviewer->lineage, *top), path)) {
             return true;
         }
     }
@@ -21,9 +22,10 @@ bool reviewer_reports_on(const Reviewer *reviewer, const char *path)
 Place reviewer_place(const Reviewer *reviewer, const char *file, KeyPath path)
 {
     const Comparison *sides = &reviewer->sides;
-    const Workflow *old = project_find(sides->before, file);
-    bool was_there = old != NULL && key_path_find(old->root, path) != NULL;
-    return place_of_key(sides->saved, was_there ? sides->before : sides->after, file, path);
+    const Workflow *old = lineage_workflow_before(reviewer->lineage, file);
+    return place_of_key(file, project_find(sides->saved, file),
+                        old != NULL ? old : project_find(sides->before, file),
+                        project_find(sides->after, file), path);
 }
 
 static bool passes_through(const Change *change, const char *keys)

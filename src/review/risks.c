@@ -66,7 +66,7 @@ void find_untested_pushes(Reviewer *reviewer)
 {
     EACH (workflow, reviewer->sides.after->workflows) {
         const char *path = (*workflow)->path;
-        const Workflow *before = lineage_workflow_before(reviewer->review->coverage->lineage, path);
+        const Workflow *before = lineage_workflow_before(reviewer->lineage, path);
         bool cancels = false;
         bool cancelled = false;
         bool displaced = before == NULL || pushes_displace(reviewer, before, &cancelled);
@@ -85,7 +85,7 @@ static double passes_timed_out(const Forecast *forecast, const JobRow *like)
 {
     double count = 0;
     EACH (row, forecast->jobs) {
-        if (text_equal(row->workflow, like->workflow) && text_equal(row->job, like->job)) {
+        if (row->job_key == like->job_key) {
             count += row->passes_timed_out;
         }
     }
@@ -98,8 +98,7 @@ static bool never_passes(const Reviewer *reviewer, const JobRow *like)
     bool never = false;
     EACH (row, reviewer->review->after->jobs) {
         never |=
-            text_equal(row->workflow, like->workflow) && text_equal(row->job, like->job) &&
-            row->passes_timed_out > 0 &&
+            row->job_key == like->job_key && row->passes_timed_out > 0 &&
             row->executions - row->failures - fmax(row->cancellations, row->timeouts) < LEAST_RUNS;
     }
     EACH (work, reviewer->review->coverage->after[0].work) {
@@ -118,9 +117,7 @@ static void find_timeouts(Reviewer *reviewer)
     const Review *review = reviewer->review;
     const JobRow *previous = NULL;
     EACH (row, review->after->jobs) {
-        if (row->passes_timed_out == 0 ||
-            (previous != NULL && text_equal(row->workflow, previous->workflow) &&
-             text_equal(row->job, previous->job))) {
+        if (row->passes_timed_out == 0 || (previous != NULL && row->job_key == previous->job_key)) {
             continue;
         }
         previous = row;

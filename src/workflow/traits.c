@@ -91,13 +91,16 @@ const JobTraits *job_traits(const Job *job)
     const Node *with = node_get(job->node, "with");
     const Node *name = node_get(job->node, "name");
     const Node *condition = node_get(job->node, "if");
+    const Node *tolerance = node_get(job->node, "continue-on-error");
     JobTraits *traits = NEW(arena, JobTraits);
     *traits = (JobTraits){.steps = steps_read(arena, steps),
                           .env = assignments_read(arena, node_get(cache->file->root, "env")),
                           .inputs = assignments_read(arena, with),
                           .outputs = assignments_read(arena, node_get(job->node, "outputs")),
                           .name = name != NULL ? name->text : NULL,
-                          .condition = condition != NULL ? condition->text : NULL};
+                          .condition = condition != NULL ? condition->text : NULL,
+                          .continue_on_error = tolerance != NULL ? tolerance->text : NULL,
+                          .has_environment = node_get(job->node, "environment") != NULL};
     traits->is_roll_up = sums_up_needs(job, &traits->steps);
     Assignments own = assignments_read(arena, env);
     EACH (assignment, own) {
@@ -114,6 +117,11 @@ const JobTraits *job_traits(const Job *job)
     traits->layout_key =
         hash_mix(runs_on != NULL ? node_hash(runs_on) : 0, divides ? node_hash(matrix) : 0);
     return cache->traits = traits;
+}
+
+bool job_mentions(const Job *job, const char *key, const char *text)
+{
+    return node_holds_text(key != NULL ? node_get(job->node, key) : job->node, text);
 }
 
 static void add_leaves(Arena *arena, Assignments *leaves, const char *path, const Node *node)

@@ -36,7 +36,16 @@ typedef struct CoverageChange {
 } CoverageChange;
 
 /* `query` must last as long as the result. */
-const CoverageChange *coverage_compare(Arena *arena, const Project *before, const Project *after,
-                                       const CoverageQuery *query);
+const CoverageChange *coverage_compare_along(Arena *arena, const Project *before,
+                                             const Project *after, const Lineage *lineage,
+                                             const CoverageQuery *query);
+
+static inline const CoverageChange *coverage_compare(Arena *arena, const Project *before,
+                                                     const Project *after,
+                                                     const CoverageQuery *query)
+{
+    return coverage_compare_along(arena, before, after, lineage_of_projects(arena, before, after),
+                                  query);
+}
 
 #endif

@@ -2,9 +2,10 @@
 #ifndef CIPLAN_REVIEW_COMPARE_H
 #define CIPLAN_REVIEW_COMPARE_H
 
+#include "ciplan/edit/changes.h"
 #include "ciplan/edit/needs.h"
+#include "ciplan/lineage/lineage.h"
 #include "ciplan/replay/replay.h"
-#include "ciplan/review/changes.h"
 #include "ciplan/review/checks.h"
 #include "ciplan/review/review.h"
 
@@ -51,20 +52,16 @@ Review *review_files(Arena *arena, const Comparison *comparison, const char *def
 
 typedef struct {
     Arena *arena;
-    Comparison sides; /* with renamed files under their new names */
+    Comparison sides;
     Replay *replay;
     Review *review;
     Changes changes;
+    const Lineage *lineage;
     CheckQuery query;
     Checks checks_before, checks_after; /* of a pull request */
 } Reviewer;
 
-/* Gives each renamed workflow of `before`, and its runs, the new path. */
-void follow_renames(Reviewer *reviewer);
-
 bool reviewer_reports_on(const Reviewer *reviewer, const char *path);
-/* Whether it is reported on, and edited or new. `*before` is NULL unless it was valid before. */
-bool reviewer_judges(const Reviewer *reviewer, const Workflow *workflow, const Workflow **before);
 Place reviewer_place(const Reviewer *reviewer, const char *file, KeyPath path);
 /* The first change of a job (NULL: outside all jobs) under one of `keys`, words with blanks between
  * them, else its first change of any kind; NOWHERE if it has none. A NULL `file` is any. */

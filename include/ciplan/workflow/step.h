@@ -39,6 +39,17 @@ typedef struct {
 
 typedef VEC(Step) Steps;
 
+static inline bool step_mentions(const Step *step, const char *text)
+{
+    return node_holds_text(step->node, text);
+}
+
+/* Where `step` stands, if it is written otherwise than `former`; else NOWHERE. */
+static inline Place step_place_if_edited(const Step *step, const Step *former)
+{
+    return node_equal(step->node, former->node) ? NOWHERE : step->node->place;
+}
+
 /* `action` is in lower case, or NULL. */
 StepKind step_kind_of_action(const char *action);
 /* The members of a `parallel` are listed in its place. `list` may be NULL. */

@@ -19,7 +19,8 @@ typedef struct {
     Assignments env;    /* the file's, then the job's */
     Assignments inputs; /* of a call */
     Assignments outputs;
-    const char *name, *condition; /* as written, or NULL */
+    const char *name, *condition, *continue_on_error; /* as written, or NULL */
+    bool has_environment;
     /* It sums up other jobs: it looks at how its needs ended. */
     bool is_roll_up;
     const ShardAxis *shard_axis; /* as guessed; NULL if it has none */
@@ -32,6 +33,9 @@ typedef struct {
 bool value_is_catch_all(const char *value);
 
 const JobTraits *job_traits(const Job *job);
+
+/* Whether the text stands anywhere in the job, or under one of its keys. */
+bool job_mentions(const Job *job, const char *key, const char *text);
 
 /* Equal for jobs that do the same, given the same matrix values and inputs. */
 uint64_t job_work_key(const Job *job);

@@ -1,6 +1,6 @@
 /* How two versions of a repository's workflows differ, as edits that can be made one by one. */
-#ifndef CIPLAN_REVIEW_CHANGES_H
-#define CIPLAN_REVIEW_CHANGES_H
+#ifndef CIPLAN_EDIT_CHANGES_H
+#define CIPLAN_EDIT_CHANGES_H
 
 #include "ciplan/edit/edits.h"
 #include "ciplan/edit/tree.h"
@@ -18,6 +18,7 @@ typedef struct {
     KeyPath path;     /* the key to point at */
     const char *text; /* a clause: "test now needs lint" */
     VEC(TreeEdit) edits;
+    const char *former_file; /* NULL unless the change is that the file has moved */
 } Change;
 
 typedef VEC(Change) Changes;
@@ -27,11 +28,11 @@ Changes changes_between(Arena *arena, const Project *before, const Project *afte
 /* `project` with some changes towards `after`. Files are written anew, so their places are void. */
 const Project *changes_apply(Arena *arena, const Project *project, const Project *after,
                              const Change *changes, size_t count);
-/* Where `path` stands in `shown`. For a key that only `other` has, the place of what follows it. */
-Place place_of_key(const Project *shown, const Project *other, const char *file, KeyPath path);
+/* Where `path` stands in `workflow`, the file as it is saved. For a key that only another version
+ * has, the place of what follows it. Any of the three may be NULL. */
+Place place_of_key(const char *file, const Workflow *workflow, const Workflow *before,
+                   const Workflow *after, KeyPath path);
 
-/* The job of `before` with the id of `job`, else a vanished one with its steps, else NULL. */
-const Job *job_before_edit(const Workflow *before, const Workflow *after, const Job *job);
 /* Equal, and with their keys in one order, on which the names of legs rest. */
 bool node_same(const Node *a, const Node *b);
 /* They differ in comments and layout at most. */

@@ -1,5 +1,5 @@
 /* Looks for a job's environment, secrets and write permissions, through its calls. */
-#include "ciplan/coverage/reach.h"
+#include "ciplan/workflow/reach.h"
 
 #include "ciplan/expr/expr.h"
 

@@ -1,6 +1,6 @@
 /* What a job is able to do outside its run, whatever its names and scripts say. */
-#ifndef CIPLAN_COVERAGE_REACH_H
-#define CIPLAN_COVERAGE_REACH_H
+#ifndef CIPLAN_WORKFLOW_REACH_H
+#define CIPLAN_WORKFLOW_REACH_H
 
 #include "ciplan/workflow/workflow.h"
 
@@ -15,5 +15,10 @@ extern const char DEFAULT_TOKEN[]; /* the answer in that last case */
 const char *workflow_reach(Arena *arena, const Workflow *workflow);
 /* The first secret other than the run's own token that a step, or any node, reads; else NULL. */
 const char *secret_read_by(Arena *arena, const Node *node);
+
+static inline bool step_reads_secret(Arena *arena, const Step *step)
+{
+    return secret_read_by(arena, step->node) != NULL;
+}
 
 #endif

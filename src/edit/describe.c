@@ -1,5 +1,5 @@
 /* A few words for each change. */
-#include "ciplan/review/changes.h"
+#include "ciplan/edit/changes.h"
 
 #include "ciplan/edit/editor.h"
 #include "ciplan/workflow/mention.h"

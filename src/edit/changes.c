@@ -1,7 +1,9 @@
-#include "ciplan/review/changes.h"
+/* Compares two versions key by key. Lineage tells which file and which job is which. */
+#include "ciplan/edit/changes.h"
 
 #include "ciplan/edit/emit.h"
 #include "ciplan/edit/unified.h"
+#include "ciplan/lineage/lineage.h"
 #include "ciplan/workflow/words.h"
 
 static const char PLANNED_JOB_KEYS[] =
@@ -37,7 +39,8 @@ typedef struct {
     Arena *arena;
     const Workflow *before, *after;
     Changes *changes;
-    Strings taken; /* the paths that some change edits already */
+    Strings taken;          /* the paths that some change edits already */
+    const Lineage *lineage; /* NULL until a job has a new id */
 } FileDiff;
 
 /* The keys of `b`, then those that only `a` has. */
@@ -126,36 +129,31 @@ static void attach_dependants(FileDiff *diff, const Workflow *side, const char *
     }
 }
 
-const Job *job_before_edit(const Workflow *before, const Workflow *after, const Job *job)
+/* The id, now gone, that a job with a new id had; else NULL. */
+static const char *former_id(FileDiff *diff, const Job *job)
 {
-    const char *work = job->uses != NULL ? "uses" : "steps";
-    EACH (old, before->jobs) {
-        if (key_equal(old->id, job->id)) {
-            return old;
-        }
+    Arena *arena = diff->arena;
+    if (diff->lineage == NULL) {
+        diff->lineage = lineage_of_workflows(arena, diff->before, diff->after);
     }
-    EACH (old, before->jobs) {
-        if (node_equal(node_get(old->node, work), node_get(job->node, work)) &&
-            node_get(node_get(after->root, "jobs"), old->id) == NULL) {
-            return old;
-        }
-    }
-    return NULL;
+    const char *id = lineage_job_before(diff->lineage, (JobId){diff->after->path, job->id}).path;
+    return id != NULL && new_at(diff, KEY_PATH(arena, "jobs", id)) == NULL &&
+                   differs(diff, KEY_PATH(arena, "jobs", id))
+               ? id
+               : NULL;
 }
 
 static void diff_new_job(FileDiff *diff, const Job *job)
 {
     Arena *arena = diff->arena;
-    const Job *old = job_before_edit(diff->before, diff->after, job);
-    /* Of several new jobs with its steps, the first takes its place. */
-    old = old != NULL && differs(diff, KEY_PATH(arena, "jobs", old->id)) ? old : NULL;
+    const char *old = former_id(diff, job);
     add(diff, job->id, KEY_PATH(arena, "jobs", job->id),
-        old != NULL ? arena_printf(arena, "%s renamed to %s", old->id, job->id)
+        old != NULL ? arena_printf(arena, "%s renamed to %s", old, job->id)
                     : arena_printf(arena, "job %s added", job->id));
     attach_dependants(diff, diff->after, job->id);
     if (old != NULL) {
-        attach(diff, KEY_PATH(arena, "jobs", old->id));
-        attach_dependants(diff, diff->before, old->id);
+        attach(diff, KEY_PATH(arena, "jobs", old));
+        attach_dependants(diff, diff->before, old);
     }
 }
 
@@ -223,22 +221,30 @@ static void add_whole_file(Arena *arena, Changes *changes, const char *path, con
 Changes changes_between(Arena *arena, const Project *before, const Project *after)
 {
     Changes changes = {0};
+    const Lineage *files = lineage_of_files(arena, before, after);
     /* New files come first and removed ones last, so that no call leads nowhere in between. */
-    EACH (workflow, after->workflows) {
-        if (project_find(before, (*workflow)->path) == NULL && !(*workflow)->broken) {
-            add_whole_file(arena, &changes, (*workflow)->path, (*workflow)->root);
+    EACH (pair, files->workflows) {
+        if (pair->before == NULL && !pair->after->broken) {
+            add_whole_file(arena, &changes, pair->after->path, pair->after->root);
         }
     }
-    EACH (workflow, after->workflows) {
-        const Workflow *old = project_find(before, (*workflow)->path);
-        if (old != NULL && !old->broken && !(*workflow)->broken &&
-            !node_same(old->root, (*workflow)->root)) {
-            diff_file(&(FileDiff){arena, old, *workflow, .changes = &changes});
+    EACH (pair, files->workflows) {
+        const Workflow *old = pair->before;
+        const Workflow *now = pair->after;
+        if (old == NULL || now == NULL || old->broken || now->broken) {
+            continue;
+        }
+        if (!text_equal(old->path, now->path)) {
+            PUSH(arena, changes,
+                 (Change){now->path, .text = "workflow renamed", .former_file = old->path});
+        }
+        if (!node_same(old->root, now->root)) {
+            diff_file(&(FileDiff){arena, old, now, .changes = &changes});
         }
     }
-    EACH (workflow, before->workflows) {
-        if (project_find(after, (*workflow)->path) == NULL) {
-            add_whole_file(arena, &changes, (*workflow)->path, NULL);
+    EACH (pair, files->workflows) {
+        if (pair->after == NULL) {
+            add_whole_file(arena, &changes, pair->before->path, NULL);
         }
     }
     return changes;
@@ -261,6 +267,13 @@ static const Project *apply_to_file(Arena *arena, const Project *project, const 
                                     const Change *changes, size_t count)
 {
     const char *file = changes[0].file;
+    if (changes[0].former_file != NULL) {
+        Source *moved = arena_copy(arena, sources_find(&project->files, changes[0].former_file), 1,
+                                   sizeof *moved);
+        moved->path = file;
+        project = project_with_file(
+            arena, project_without_file(arena, project, changes[0].former_file), moved, NULL);
+    }
     const Source *source = sources_find(&after->files, file);
     if (source == NULL) {
         return project_without_file(arena, project, file);
@@ -295,10 +308,11 @@ static Place place_of_entry(const Node *collection, size_t index)
     return (collection->kind == NODE_MAP ? collection->keys : collection->items)[index]->place;
 }
 
-Place place_of_key(const Project *shown, const Project *other, const char *file, KeyPath path)
+Place place_of_key(const char *file, const Workflow *workflow, const Workflow *before,
+                   const Workflow *after, KeyPath path)
 {
-    const Workflow *workflow = project_find(shown, file);
-    const Workflow *twin = project_find(other, file);
+    const Workflow *twin =
+        before != NULL && key_path_find(before->root, path) != NULL ? before : after;
     const Node *node = workflow != NULL ? workflow->root : NULL;
     const Node *twin_node = twin != NULL ? twin->root : NULL;
     Place place = {.file = file, .line = node != NULL};
