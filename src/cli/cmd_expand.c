@@ -6,7 +6,10 @@
 #include "ciplan/cli/no_clone.h"
 #include "ciplan/config/repository.h"
 #include "ciplan/git/git.h"
+#include "ciplan/repo/default_branch.h"
+#include "ciplan/report/coverage.h"
 #include "ciplan/report/expand.h"
+#include "ciplan/review/budgets.h"
 
 /* What the command line asks of one repository. */
 typedef struct {
@@ -109,7 +112,8 @@ typedef struct {
     Edits edits;
     bool has_several_roots;
     ExpandResult result;
-    Arena *scratch; /* for one workflow */
+    cJSON *coverage; /* with --coverage, the list for JSON; else NULL */
+    Arena *scratch;  /* for one workflow */
 } Expand;
 
 /* Conditions often test the repository's name or default branch. */
@@ -126,6 +130,32 @@ static Event event_in(Arena *arena, Event event, const char *root, const Setting
     return event;
 }
 
+static void show_coverage(const Expand *expand, const Project *project, const Sources *files,
+                          CoverageQuery query, Diagnostics *diags)
+{
+    Arena *arena = diags->arena;
+    Budgets budgets = budgets_of_settings(arena, query.settings->budgets, diags);
+    EACH (budget, budgets) {
+        if (budget->kind == BUDGET_REQUIRE) {
+            PUSH(arena, query.required_checks, budget->limit);
+        }
+    }
+    Workflows workflows = {0};
+    EACH (file, *files) {
+        const Workflow *workflow = project_find(project, (*file)->path);
+        if (workflow != NULL && !workflow->broken) {
+            PUSH(arena, workflows, workflow);
+        }
+    }
+    CoverageFrame *frame = coverage_frame(arena, &workflows, project, &query);
+    CoverageRows rows = coverage_rows(frame, coverage_of(frame, project, &workflows));
+    if (expand->result.page->format == FORMAT_JSON) {
+        document_coverage(expand->coverage, &rows);
+    } else {
+        page_coverage(expand->result.page, &rows, query.required_checks.count > 0);
+    }
+}
+
 static void expand_repository(Expand *expand, const Request *request, Diagnostics *diags)
 {
     Arena *arena = diags->arena;
@@ -140,6 +170,15 @@ static void expand_repository(Expand *expand, const Request *request, Diagnostic
     }
     project = files.count > 0 ? edits_apply(arena, project, &scope, &expand->edits, diags) : NULL;
     if (project == NULL) {
+        return;
+    }
+    if (expand->coverage != NULL) {
+        Event push = event_in(arena, (Event){.name = "push"}, request->root, &settings);
+        BranchClues clues = {.told = push.default_branch, .project = project};
+        show_coverage(expand, project, &files,
+                      (CoverageQuery){default_branch_find(arena, clues).name, push.repository,
+                                      expand->supplied, .settings = &settings},
+                      diags);
         return;
     }
     Event event = event_in(arena, expand->result.event, request->root, &settings);
@@ -172,9 +211,13 @@ int cmd_expand(Cli *cli)
     Expand expand = {.supplied = cli_supplied(cli),
                      .edits = options.edits,
                      .has_several_roots = requests.count > 1,
+                     .coverage = cli_has(cli, OPTION_COVERAGE) ? cJSON_CreateArray() : NULL,
                      .result = {.page = &cli->page, .event = cli_event(cli)}};
     if (cli_has(cli, OPTION_CHANGED) && expand.result.event.name == NULL) {
         cli_usage_error(cli, "--changed needs --event, such as --event pull_request");
+    }
+    if (expand.coverage != NULL && (expand.result.event.name != NULL || expand.has_several_roots)) {
+        cli_usage_error(cli, "--coverage shows every event of one repository");
     }
     if (expand.has_several_roots && expand.edits.count > 0) {
         cli_usage_error(cli, "an edit applies to one repository, but the workflows are in several");
@@ -193,6 +236,12 @@ int cmd_expand(Cli *cli)
     }
     arena_destroy(expand.scratch);
     arena_destroy(arena);
-    page_expansion(&expand.result, &cli->diags);
+    if (expand.coverage == NULL) {
+        page_expansion(&expand.result, &cli->diags);
+    } else if (cli->page.format == FORMAT_JSON) {
+        cJSON *document = document_create();
+        cJSON_AddItemToObject(document, "coverage", expand.coverage);
+        page_document(&cli->page, document, &cli->diags);
+    }
     return STATUS_DONE;
 }

@@ -139,6 +139,8 @@ const Option OPTIONS[OPTION_COUNT] = {
     ROW(BREAKDOWN, "--by", "WHAT", REPORT, OUTPUT, "the table to show, with every row",
         .choices = "all|workflow|job|runner|event|step|flake"),
     ROW(LEGS, "--legs", NULL, READING_HISTORY, OUTPUT, "give each matrix leg a row of its own"),
+    ROW(COVERAGE, "--coverage", NULL, EXPAND, OUTPUT,
+        "show what runs on which event, and what its failure holds back"),
     ROW(TRACE, "--trace", NULL, EDITING, OUTPUT,
         "list every job of the first trial, with its times"),
     ROW(COLOR, "--color", "WHEN", EVERY, OUTPUT, "when to use colour",

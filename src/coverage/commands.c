@@ -256,6 +256,14 @@ bool work_is_named_a_check(const CoveredWork *work)
     return is_named;
 }
 
+const char *step_title(Arena *arena, const Step *step)
+{
+    const char *text = step->name != NULL     ? step->name
+                       : step->action != NULL ? step->action
+                                              : step->script;
+    return shortened(arena, text_trim(arena, text != NULL ? text : ""));
+}
+
 const char *work_title(Arena *arena, const CoveredWork *work)
 {
     const char *name = work->step != NULL ? work->step->written->name : NULL;

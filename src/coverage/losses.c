@@ -97,11 +97,11 @@ CoveredJob *job_before(const Comparer *comparer, const CoveredJob *after)
                       lineage_job_before(comparer->lineage, id_of(after)), after);
 }
 
-const Step *step_after(const Comparer *comparer, const CoveredWork *old)
+const Step *step_after(const Lineage *lineage, const CoveredWork *old)
 {
-    JobId id = lineage_job_after(comparer->lineage, id_of(old->job));
+    JobId id = lineage_job_after(lineage, id_of(old->job));
     const JobLineage *job =
-        id.path != NULL && old->step != NULL ? lineage_of_job(comparer->lineage, id) : NULL;
+        id.path != NULL && old->step != NULL ? lineage_of_job(lineage, id) : NULL;
     for (size_t i = 0; job != NULL && i < job->after->steps.count; i++) {
         if (job->origins[i].step != NULL && job->origins[i].step->written == old->step->written) {
             return job->after->steps.items[i].written;

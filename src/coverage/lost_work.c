@@ -16,7 +16,7 @@ static Note note_on(const Comparer *comparer, const CoveredWork *old, const Cove
     Note made = {LOSS_RISK, code, work_title(comparer->arena, old), old->job->expanded->path,
                  .blame = blame_job(job != NULL ? job : old->job, keys)};
     const Step *step =
-        now != NULL && now->step != NULL ? now->step->written : step_after(comparer, old);
+        now != NULL && now->step != NULL ? now->step->written : step_after(comparer->lineage, old);
     if (step != NULL && old->step != NULL) {
         made.blame.place = step_place_if_edited(step, old->step->written);
     }
@@ -118,8 +118,9 @@ static bool describe_lost_leg(const Comparer *comparer, const CoveredWork *old,
     for (size_t i = 0; job != NULL && i < comparer->after.groups.count; i++) {
         const CoveredWork *now = comparer->after.groups.items[i]->members.items[0];
         bool is_own = now->job->expanded->job == job->expanded->job;
-        if (!is_own || (now->key != old->key &&
-                        (now->step == NULL || now->step->written != step_after(comparer, old)))) {
+        if (!is_own ||
+            (now->key != old->key &&
+             (now->step == NULL || now->step->written != step_after(comparer->lineage, old)))) {
             continue;
         }
         Strings lost = leg_lost_values(arena, now->leg, old->leg);

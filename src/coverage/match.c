@@ -214,7 +214,7 @@ static void pair_rewritten(Matcher *matcher)
             continue;
         }
         const CoveredJob *job = job_after(comparer, old->job);
-        const Step *step = step_after(comparer, old);
+        const Step *step = step_after(comparer->lineage, old);
         Words words = words_of(arena, old);
         for (size_t k = 0; k < matcher->added.count; k++) {
             const WorkGroup *group = matcher->added.items[k];

@@ -29,6 +29,12 @@ void page_review_annotations(Page *page, const Review *review)
         annotate(page, review, finding->level != FINDING_RISK, finding->place, finding->code,
                  finding->text);
     }
+    EACH (finding, review->accepted) {
+        Arena *arena = page->out.arena;
+        page_annotation(page, "notice", finding->place,
+                        arena_printf(arena, "ciplan: %s accepted", finding->code),
+                        arena_printf(arena, "%s Reason: %s", finding->text, finding->reason));
+    }
 }
 
 /* Empty where the figure is not known. */

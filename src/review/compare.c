@@ -6,7 +6,6 @@
 #include "ciplan/review/findings.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A push's check does not stand in for a pull request's own: one from a fork has no push. */
 static Strings checks_only_in(const Reviewer *reviewer, const Checks *checks, const Checks *others)
@@ -162,35 +161,6 @@ static void list_guesses(Arena *arena, Review *review)
     }
 }
 
-static bool is_unsettled(const Check *check)
-{
-    return check->is_open || strchr(check->labels, UNKNOWN_PART) != NULL;
-}
-
-/* They are replayed as recorded, which shows no change whatever the unknown turns out to be. */
-static void list_unsettled(Reviewer *reviewer)
-{
-    Arena *arena = reviewer->arena;
-    Map old_checks = {0}; /* by job; an unsettled one if it has any */
-    EACH (check, reviewer->checks_before) {
-        const char *key = arena_printf(arena, "%s\n%s", check->workflow, check->job);
-        if (map_get(&old_checks, key) == NULL || is_unsettled(check)) {
-            map_put(arena, &old_checks, key, check);
-        }
-    }
-    EACH (check, reviewer->checks_after) {
-        JobId id = lineage_job_before(reviewer->lineage, (JobId){check->workflow, check->job});
-        const Check *old =
-            id.path != NULL
-                ? map_get(&old_checks, arena_printf(arena, "%s\n%s", id.workflow, id.path))
-                : NULL;
-        if (is_unsettled(check) && old != NULL && !old->skipped && !is_unsettled(old) &&
-            reviewer_reports_on(reviewer, check->workflow)) {
-            strings_add_once(arena, &reviewer->review->unsettled_jobs, check->job);
-        }
-    }
-}
-
 static void list_edits(Reviewer *reviewer)
 {
     Arena *arena = reviewer->arena;
@@ -273,10 +243,11 @@ Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *
     list_guesses(arena, review);
     compare_files(&reviewer);
     list_unseen(&reviewer);
-    list_unsettled(&reviewer);
+
     find_replayed_risks(&reviewer);
     find_risks_of_other_counts(&reviewer);
     find_effects(&reviewer);
     judge_budgets(&reviewer);
+    warn_of_unused_acceptances(&reviewer, diags);
     return review;
 }

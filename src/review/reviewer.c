@@ -1,5 +1,6 @@
 /* What every part of a review shares: its scope, the line to blame, and the list of findings. */
 #include "ciplan/base/hash.h"
+#include "ciplan/config/repository.h"
 #include "ciplan/review/findings.h"
 #include "ciplan/workflow/words.h"
 
@@ -57,8 +58,9 @@ void reviewer_add(Reviewer *reviewer, Finding finding, uint64_t key)
     Review *review = reviewer->review;
     finding.id =
         arena_printf(reviewer->arena, "%s-%06x", finding.code, (unsigned)(key & 0xFFFFFFU));
-    finding.reason = setting_lookup(&reviewer->sides.accepted, finding.id);
-    if (finding.reason != NULL) {
+    const char *reason = setting_lookup(&reviewer->sides.accepted, finding.id);
+    if (reason != NULL && reason[strspn(reason, " \n")] != '\0') {
+        finding.reason = text_trim(reviewer->arena, reason);
         PUSH(reviewer->arena, review->accepted, finding);
         return;
     }
@@ -69,6 +71,32 @@ void reviewer_add(Reviewer *reviewer, Finding finding, uint64_t key)
         at[0] = at[-1];
     }
     *at = finding;
+}
+
+SettingPairs acceptances_added(Arena *arena, const SettingPairs *before, const SettingPairs *after)
+{
+    SettingPairs added = {0};
+    EACH (pair, *after) {
+        if (!text_equal(setting_lookup(before, pair->key), pair->value)) {
+            PUSH(arena, added, *pair);
+        }
+    }
+    return added;
+}
+
+void warn_of_unused_acceptances(const Reviewer *reviewer, Diagnostics *diags)
+{
+    const Review *review = reviewer->review;
+    EACH (pair, reviewer->sides.accepted) {
+        bool is_used = review->findings.count == 0;
+        EACH (finding, review->accepted) {
+            is_used |= text_equal_nocase(finding->id, pair->key);
+        }
+        if (!is_used) {
+            diag_warn(diags, (Place){.file = SETTINGS_PATH}, "accept-unused",
+                      "no finding has the id %s; an id changes with what is lost", pair->key);
+        }
+    }
 }
 
 void reviewer_find(Reviewer *reviewer, FindingLevel level, const char *code, Place place,

@@ -148,6 +148,11 @@ static double executions_of(const Forecast *forecast, const char *name)
     return count;
 }
 
+static size_t more_than(size_t count, size_t other)
+{
+    return count > other ? count - other : 0;
+}
+
 static void find_missed_failures(Reviewer *reviewer)
 {
     const Forecast *before = reviewer->review->before;
@@ -159,7 +164,9 @@ static void find_missed_failures(Reviewer *reviewer)
             PUSH(reviewer->arena, names, *name);
         }
     }
-    if (after->missed_runs.count <= before->missed_runs.count || names.count == 0) {
+    size_t missed = more_than(after->missed_runs.count, before->missed_runs.count);
+    size_t undecided = more_than(after->undecided_runs, before->undecided_runs);
+    if (missed + undecided == 0 || names.count == 0) {
         return;
     }
     Place place = NOWHERE;
@@ -170,12 +177,24 @@ static void find_missed_failures(Reviewer *reviewer)
                 place.file != NULL ? place : reviewer_blame(reviewer, row->workflow, NULL, "on");
         }
     }
-    size_t missed = after->missed_runs.count - before->missed_runs.count;
-    reviewer_find(reviewer, FINDING_RISK, "missed-failures",
-                  place.file != NULL ? place : reviewer->review->first_edit,
-                  "%zu of %zu recorded failure%s %s caught only by what would no longer run: %s.",
-                  missed, after->failed_runs, plural((double)after->failed_runs),
-                  missed == 1 ? "was" : "were", quote_names(reviewer->arena, &names));
+    Arena *arena = reviewer->arena;
+    const char *doubt =
+        undecided == 0
+            ? ""
+            : arena_printf(arena, " In %s the other legs were cancelled before they could tell.",
+                           missed > 0       ? arena_printf(arena, "%zu of them", undecided)
+                           : undecided == 1 ? "it"
+                                            : "all of them");
+    Finding finding = {
+        FINDING_RISK, "missed-failures",
+        arena_printf(
+            arena,
+            "%zu of %zu recorded failure%s %s caught only by what would no longer run: %s.%s",
+            missed + undecided, after->failed_runs, plural((double)after->failed_runs),
+            missed + undecided == 1 ? "was" : "were", quote_names(arena, &names), doubt),
+        .place = place.file != NULL ? place : reviewer->review->first_edit};
+    /* Its id must not move with the history. */
+    reviewer_add(reviewer, finding, 0);
 }
 
 void find_replayed_risks(Reviewer *reviewer)

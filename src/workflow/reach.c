@@ -93,7 +93,12 @@ static const char *reach_of(Search *search, const Workflow *file, const Job *job
     if (permissions != NULL) {
         return write_permission(arena, permissions);
     }
-    return job->uses != NULL || names_token(job->node) || names_token(env) ? DEFAULT_TOKEN : NULL;
+    /* A checkout keeps the token for git. */
+    bool uses_token = job->uses != NULL || names_token(job->node) || names_token(env) ||
+                      node_holds_text(job->node, "git push");
+    return uses_token || triggers_find(&file->triggers, "pull_request_target") != NULL
+               ? DEFAULT_TOKEN
+               : NULL;
 }
 
 const char *job_reach(Arena *arena, const Workflow *file, const Job *job)

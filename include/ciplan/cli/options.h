@@ -81,6 +81,7 @@ typedef enum {
     OPTION_FORMAT,
     OPTION_BREAKDOWN, /* --by of `report` */
     OPTION_LEGS,
+    OPTION_COVERAGE,
     OPTION_TRACE,
     OPTION_COLOR,
 

@@ -73,7 +73,7 @@ void match_work(Comparer *comparer);
 bool leg_keeps_platform(const CoveredLeg *now, const CoveredLeg *old);
 Strings leg_lost_values(Arena *arena, const CoveredLeg *now, const CoveredLeg *old);
 /* The job's step after the edit that is this one, as lineage has it; NULL if there is none. */
-const Step *step_after(const Comparer *comparer, const CoveredWork *old);
+const Step *step_after(const Lineage *lineage, const CoveredWork *old);
 
 void note_lost_work(Comparer *comparer);
 void note_untested_queue(Comparer *comparer, const Coverage *pull_request);

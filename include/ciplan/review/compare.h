@@ -48,6 +48,9 @@ Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *
  * be `before`. */
 Review *review_files(Arena *arena, const Comparison *comparison, const char *default_branch);
 
+/* The entries of `after` that `before` lacks. An old one was meant for another edit. */
+SettingPairs acceptances_added(Arena *arena, const SettingPairs *before, const SettingPairs *after);
+
 /* The rest is private to src/review. */
 
 typedef struct {

@@ -13,4 +13,6 @@ void find_untested_pushes(Reviewer *reviewer);
 /* Its id is made of its code and `key`. One that the edit accepts is listed apart. */
 void reviewer_add(Reviewer *reviewer, Finding finding, uint64_t key);
 
+void warn_of_unused_acceptances(const Reviewer *reviewer, Diagnostics *diags);
+
 #endif

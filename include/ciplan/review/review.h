@@ -67,7 +67,6 @@ typedef struct {
     VEC(EditEffect) effects; /* the largest first; edits without effect are left out */
     VEC(JobChange) jobs;     /* every leg of either side, in the order of the files */
     Strings guessed_jobs;    /* ids of those that run more or less often, with a made-up time */
-    Strings unsettled_jobs;  /* ids of those whose runner or legs now rest on something unknown */
     Strings workflows_added, workflows_removed; /* paths */
     Strings workflows_renamed;                  /* "old.yml to new.yml" */
     Strings checks_added, checks_removed;       /* names that a pull request reports */

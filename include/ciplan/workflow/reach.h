@@ -8,7 +8,8 @@
  * NPM_TOKEN", "the permission contents: write". NULL if it cannot.
  *
  * Without `permissions`, a setting of the repository decides what the token may do. It is then
- * taken to write only if the job hands it to a step. A call out of reach is handed the token. */
+ * taken to write only if the job hands it to a step or to a call out of reach, pushes with it, or
+ * serves pull_request_target. */
 const char *job_reach(Arena *arena, const Workflow *file, const Job *job);
 extern const char DEFAULT_TOKEN[]; /* the answer in that last case */
 /* That of the first of its jobs to have one. */
