@@ -30,9 +30,14 @@ static bool read_settings(Arena *arena, const Source *source, Settings *settings
     return diags->error_count == errors;
 }
 
+/* Without `accept`, which an edit does set for itself. */
 static const Node *tree_of(Arena *arena, const Source *source)
 {
-    return source != NULL ? yaml_read(arena, source, NULL) : NULL;
+    const Node *root = source != NULL ? yaml_read(arena, source, NULL) : NULL;
+    if (root != NULL && node_get(root, "accept") != NULL) {
+        root = root->count > 1 ? tree_with(arena, root, KEY_PATH(arena, "accept"), NULL) : NULL;
+    }
+    return root;
 }
 
 /* Budgets and prices are the base's, so that a change cannot raise its own limit. `diff` has no
@@ -51,6 +56,7 @@ static bool choose_settings(Session *session, const Snapshot *after, const Base 
         !read_settings(arena, base->snapshot.settings, &old, &(Diagnostics){.arena = arena})) {
         return true;
     }
+    settings->accept = old.accept = acceptances_added(arena, &old.accept, &settings->accept);
     const Source *old_file = base->snapshot.settings;
     if ((is_check || old_file != NULL) &&
         !node_equal(tree_of(arena, old_file), tree_of(arena, after->settings))) {
@@ -259,6 +265,7 @@ Review *session_review(Session *session, const Budgets *given)
         .next_runs = session->next_runs,
         .options = &session->replay,
         .asked_checks = session->asked_checks,
+        .accepted = session->settings.accept,
         .budgets = given != NULL
                        ? budgets_in_force(session->cli->arena, given, session->settings.budgets)
                        : (Budgets){0}};

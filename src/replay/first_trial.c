@@ -37,8 +37,8 @@ static void note_reached(FirstTrial *first_trial, const ScenarioRun *info, const
     }
     for (const Work *work = run->works; work < run->works + run->work_count; work++) {
         /* A failure that is only drawn would make the count follow the seed. */
-        bool still_fails =
-            work->result == RESULT_FAILURE && !work->leg->is_call && isinf(work->known_seconds);
+        bool still_fails = work->result == RESULT_FAILURE && !work->leg->is_call && !work->echoes &&
+                           isinf(work->known_seconds);
         if (still_fails || (work == run->works && work->cause != CAUSE_NONE)) {
             index_put(first_trial->scratch, &first_trial->reached, (uintptr_t)info->own, 0);
         }

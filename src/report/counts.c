@@ -2,6 +2,7 @@
 #include "ciplan/report/counts.h"
 
 #include "ciplan/report/figures.h"
+#include "ciplan/report/findings.h"
 #include "ciplan/report/html.h"
 
 #include <math.h>
@@ -226,7 +227,7 @@ void page_counts(Page *page, const Review *review)
     page_gap(page);
     EACH (choice, review->count_choices) {
         EACH (finding, choice->findings) {
-            page_finding(page, finding, arena_printf(arena, "With %d: ", choice->count));
+            page_one_finding(page, finding, arena_printf(arena, "With %d: ", choice->count));
         }
     }
     if (review->counted.what == COUNTING_MACHINES && review->after->paid_machines == 0) {

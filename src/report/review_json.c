@@ -1,6 +1,7 @@
 #include "ciplan/report/review.h"
 
 #include "ciplan/report/document.h"
+#include "ciplan/report/findings.h"
 #include "ciplan/report/forecast.h"
 
 #include <math.h>
@@ -31,20 +32,6 @@ static void add_jobs(cJSON *document, const Review *review)
     document_number(count, "after", (double)review->pull_request_jobs_after);
 }
 
-static void add_findings(cJSON *document, const Findings *findings)
-{
-    static const char *const levels[] = {
-        [FINDING_BLOCKS] = "blocks", [FINDING_UNTESTED] = "unsafe", [FINDING_RISK] = "risk"};
-    cJSON *rows = document_array(document, "findings");
-    EACH (finding, *findings) {
-        cJSON *row = document_object(rows, NULL);
-        document_string(row, "level", levels[finding->level]);
-        document_string(row, "code", finding->code);
-        document_place(row, finding->place);
-        document_string(row, "text", finding->text);
-    }
-}
-
 static void add_effects(cJSON *document, const Review *review)
 {
     cJSON *rows = document_array(document, "effects");
@@ -70,7 +57,7 @@ static void add_count_choices(cJSON *document, const Review *review)
         document_number(row, "count", choice->count);
         document_bool(row, "current", choice->is_current);
         document_bool(row, "recommended", choice == review->best_count);
-        add_findings(row, &choice->findings);
+        document_findings(row, "findings", &choice->findings);
         document_totals(row, "after", &choice->forecast->totals);
         document_delta(row, "delta", &choice->delta);
     }
@@ -107,7 +94,8 @@ cJSON *review_document(Arena *arena, const Review *review, const ReportView *vie
     if (review->is_check) {
         add_budgets(arena, document, review);
     }
-    add_findings(document, &review->findings);
+    document_findings(document, "findings", &review->findings);
+    document_findings(document, "accepted", &review->accepted);
     document_bool(document, "changed", !review->unchanged);
     cJSON *base = document_object(document, "base");
     document_string(base, "label", review->before_label);

@@ -2,15 +2,16 @@
 #include "ciplan/report/review.h"
 
 #include "ciplan/base/file.h"
-#include "ciplan/report/document.h"
+#include "ciplan/report/coverage.h"
 #include "ciplan/report/figures.h"
+#include "ciplan/report/findings.h"
 #include "ciplan/report/forecast.h"
 #include "ciplan/report/html.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MOST_FINDINGS = 12, MOST_EFFECTS = 8, MOST_NAMES = 3 };
+enum { MOST_EFFECTS = 8, MOST_NAMES = 3 };
 
 static const double TRUSTED_REPLAY_ERROR = 0.05;
 
@@ -23,26 +24,6 @@ const char *say_at(Arena *arena, const char *sentence, Place place)
 {
     return place.file != NULL ? arena_printf(arena, "%s (%s)", sentence, say_place(arena, place))
                               : sentence;
-}
-
-void page_finding(Page *page, const Finding *finding, const char *prefix)
-{
-    static const char *const labels[] = {
-        [FINDING_BLOCKS] = "BLOCKS", [FINDING_UNTESTED] = "UNSAFE", [FINDING_RISK] = "RISK  "};
-    page_note(page, finding->level == FINDING_RISK ? TONE_WARN : TONE_BAD, labels[finding->level],
-              "%s%s", prefix, say_at(page->out.arena, finding->text, finding->place));
-}
-
-static void page_findings(Page *page, const Review *review, size_t most)
-{
-    page_gap(page);
-    for (size_t i = 0; i < review->findings.count && i < most; i++) {
-        page_finding(page, &review->findings.items[i], "");
-    }
-    if (review->findings.count > most) {
-        page_paragraph(page, TONE_FAINT, "And %zu more; --legs lists them all.",
-                       review->findings.count - most);
-    }
 }
 
 static void page_names(Page *page, const char *title, const Strings *names, size_t most)
@@ -218,6 +199,7 @@ static void page_change(Page *page, const Review *review, const ReportView *view
         page_price_notes(page, review->after, view->settings, span);
         page_details(page, review, view, span);
     }
+    page_coverage_change(page, review->coverage);
 }
 
 /* Whole lines go from the end, where the least important stand. */
@@ -234,8 +216,10 @@ static void cut_markdown(Page *page, size_t start)
     }
     out->length = end;
     out->data[end] = '\0';
-    bool in_fold = strstr(out->data + start, "\n<details>") != NULL &&
-                   strstr(out->data + start, "\n</details>") == NULL;
+    bool in_fold = false;
+    for (const char *at = out->data + start; (at = strstr(at, "details>")) != NULL; at++) {
+        in_fold = at[-1] == '<' || (in_fold && at[-1] != '/');
+    }
     buffer_puts(out, in_fold ? closing : strchr(closing, '>') + 1);
 }
 
@@ -250,7 +234,7 @@ void page_review(Page *page, const Review *review, const ReportView *view, const
     bool is_bad = review_is_grave(review) || (review->is_check && !review->passed);
     html_begin(page, review->is_check ? "ciplan check" : "ciplan diff");
     page_answer(page, is_bad ? TONE_BAD : TONE_STRONG, review_verdict(arena, review));
-    page_findings(page, review, limit(view, MOST_FINDINGS));
+    page_review_findings(page, review, view->legs);
     page_review_budgets(page, review);
     if (!review->unchanged || review->best_count != NULL) {
         page_change(page, review, view);

@@ -3,6 +3,7 @@
 
 #include "ciplan/report/counts.h"
 #include "ciplan/report/figures.h"
+#include "ciplan/report/findings.h"
 
 enum { MOST_FILES = 2 };
 
@@ -29,24 +30,6 @@ static void say_jobs_alone(Buffer *line, const Review *review)
     say_next(line, review->before->recorded_runs > 0
                        ? "Cost and wait are not known: what was edited has no recorded runs."
                        : "Cost and wait are not known without history.");
-}
-
-static void say_findings(Buffer *line, const Review *review)
-{
-    size_t counts[FINDING_RISK + 1] = {0};
-    size_t shard_faults = 0;
-    EACH (finding, review->findings) {
-        counts[finding->level]++;
-        shard_faults += text_starts_with(finding->code, "shard-");
-    }
-    say_next(line, counts[FINDING_BLOCKS] > 0 ? "Blocks merges." : NULL);
-    say_next(line, shard_faults > 0 ? "The shards no longer cover the tests." : NULL);
-    say_next(line, counts[FINDING_UNTESTED] > shard_faults ? "Lets failures merge." : NULL);
-    if (counts[FINDING_RISK] == review->findings.count && counts[FINDING_RISK] > 0) {
-        say_next(line,
-                 arena_printf(line->arena, "Carries %s.",
-                              figure_counted(line->arena, (double)counts[FINDING_RISK], "risk")));
-    }
 }
 
 static const char *say_outcome(const Review *review)
@@ -83,21 +66,24 @@ const char *review_verdict(Arena *arena, const Review *review)
 {
     Buffer line = {.arena = arena};
     say_next(&line, review->is_check ? say_outcome(review) : NULL);
-    bool leads_with_findings = review->is_check && review_is_grave(review);
+    bool leads_with_findings =
+        (review->is_check && review_is_grave(review)) || review_saves_in_vain(review);
     if (leads_with_findings) {
-        say_findings(&line, review);
+        say_review_findings(&line, review);
     }
     if (review->best_count != NULL && review_has_figures(review)) {
         say_next(&line, say_best_count(line.arena, review));
     } else if (review->unchanged) {
         say_next(&line, review->broken.count == 0 ? "No change to the workflows." : NULL);
+    } else if (review_saves_in_vain(review)) {
+        say_next(&line, "A lower bill is no saving while nothing can merge.");
     } else if (review_has_figures(review)) {
         say_review_figures(&line, review);
     } else {
         say_jobs_alone(&line, review);
     }
     if (!leads_with_findings) {
-        say_findings(&line, review);
+        say_review_findings(&line, review);
     }
     if (review->broken.count > 0) {
         say_next(&line, arena_printf(arena, "Not compared, because of errors: %s.",

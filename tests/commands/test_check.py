@@ -167,7 +167,7 @@ class InActions(ReviewTest):
             "wait-p90-change-seconds": "120", "checks-removed": f'["{MAC_LEG}"]',
         })
         summary = (self.folder / "summary").read_text()
-        self.assertRegex(summary, r"^Earlier\n+\*\*Failed. Blocks merges. Saves")
+        self.assertRegex(summary, r"^Earlier\n+\*\*Failed. Blocks merges. A lower bill")
         self.assertIn("\n|---", summary)
 
     def test_figures_that_are_not_known_are_empty(self):

@@ -37,7 +37,7 @@ class DiffFigures(ReviewTest):
         lines = self.text("diff", "--require", MAC_LEG, "--require", "test (ubuntu-latest)").splitlines()
         self.assertEqual(
             lines[0],
-            "Saves about $18.60 a month (-90%). Pull requests wait 2m longer. Blocks merges.",
+            "Blocks merges. A lower bill is no saving while nothing can merge.",
         )
         self.assertEqual(lines[2], f'BLOCKS  Required check "{MAC_LEG}" is no longer reported. (ci.yml:14)')
         self.assertRegex("\n".join(lines), r"cost a month +\$20.76 +\$2.16 +-\$18.60 +-\$19\.\d+ to -\$17\.\d+\n")

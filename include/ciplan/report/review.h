@@ -25,7 +25,6 @@ const char *say_at(Arena *arena, const char *sentence, Place place);
 
 /* The outcome with its figures. */
 const char *budget_sentence(Arena *arena, const BudgetResult *result);
-void page_finding(Page *page, const Finding *finding, const char *prefix);
 void page_review_budgets(Page *page, const Review *review);
 /* Adds the first line's sentences on cost and wait. */
 void say_review_figures(Buffer *line, const Review *review);
