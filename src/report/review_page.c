@@ -2,6 +2,7 @@
 #include "ciplan/report/review.h"
 
 #include "ciplan/base/file.h"
+#include "ciplan/report/backtest.h"
 #include "ciplan/report/coverage.h"
 #include "ciplan/report/figures.h"
 #include "ciplan/report/findings.h"
@@ -130,6 +131,10 @@ static void page_footer(Page *page, const Review *review)
     page_gap(page);
     page_paragraph(page, fabs(review->replay_error) > TRUSTED_REPLAY_ERROR ? TONE_WARN : TONE_FAINT,
                    "%s", buffer_text(&line));
+    const char *track_record = say_track_record(arena, review->track_record);
+    if (track_record != NULL) {
+        page_paragraph(page, TONE_FAINT, "%s", track_record);
+    }
 }
 
 /* Sentences that are the same up to their first name differ only in the jobs that they list. */

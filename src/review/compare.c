@@ -2,6 +2,7 @@
 #include "ciplan/review/compare.h"
 
 #include "ciplan/base/file.h"
+#include "ciplan/recorded/past_edits.h"
 #include "ciplan/replay/record.h"
 #include "ciplan/review/findings.h"
 
@@ -237,6 +238,7 @@ Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *
         return NULL;
     }
     review->replay_error = replay_error(&reviewer);
+    review->track_record = review->unchanged ? NULL : track_record_briefly(arena, reviewer.replay);
     review->next =
         replay_next(reviewer.replay, review->before, review->after, comparison->next_runs);
     pair_jobs(arena, review);

@@ -60,6 +60,7 @@ typedef struct {
     /* The unedited replay's cost (billed minutes if nothing has a price) over the recorded one,
      * less 1. NAN if the record cannot say, as when most runs were listed without their jobs. */
     double replay_error;
+    const struct TrackRecord *track_record; /* NULL if there is none, or it would cost too much */
 
     Findings findings; /* the gravest first */
     Findings accepted; /* they fail nothing, and are not among `findings` */
