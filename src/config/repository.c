@@ -128,8 +128,8 @@ const Source *repository_read_named(Arena *arena, Location location, Diagnostics
 void repository_report_empty(const char *root, Diagnostics *diags)
 {
     diag_error(diags, NOWHERE, "no-workflow",
-               "there are no workflows in %s; run ciplan in a repository, name one with -C, or "
-               "name a workflow file",
+               "there are no workflows in %s; run ciplan in a repository, name one with -C or as "
+               "OWNER/REPO, or name a workflow file",
                path_join(diags->arena, root, FOLDER));
 }
 
