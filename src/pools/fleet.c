@@ -1,6 +1,8 @@
 /* Resizes the learned pools, and lays them out for the event loop. */
 #include "ciplan/pools/fleet.h"
 
+#include "ciplan/base/clock.h"
+
 /* More would stand idle anyway, so they are only counted. */
 enum { MOST_ADDED = 4096 };
 
@@ -66,7 +68,7 @@ static void bring_one_back(Fleet *fleet, const char *label)
 {
     Machine *last = NULL;
     EACH (one, fleet->machines) {
-        if (!one->is_removed && machine_carries(&one->machine, label) &&
+        if (!one->is_removed && !one->machine.is_guest && machine_carries(&one->machine, label) &&
             (last == NULL || one->machine.left > last->left)) {
             last = &one->machine;
         }
@@ -169,6 +171,23 @@ static void add_absence(Arena *arena, SimFleet *sim, int machine, Period away)
     }
 }
 
+/* Short absences are mostly jobs of other repositories, which the machines that stay now get. */
+static void hand_on_absences(Arena *arena, Fleet *fleet, const Pool *pool, const Machine *removed)
+{
+    Indexes heirs = {0};
+    for (int i = pool->first_machine; i < pool->first_machine + pool->machine_count; i++) {
+        if (is_kept(&fleet->machines.items[i])) {
+            PUSH(arena, heirs, i);
+        }
+    }
+    for (size_t i = 0; heirs.count > 0 && i < removed->absences.count; i++) {
+        Period away = removed->absences.items[i];
+        if (away.until - away.from < HOUR_SECONDS) {
+            add_absence(arena, &fleet->sim, heirs.items[i % heirs.count], away);
+        }
+    }
+}
+
 static int by_time(const void *a, const void *b)
 {
     return ORDER(((const FleetChange *)a)->at, ((const FleetChange *)b)->at);
@@ -178,6 +197,7 @@ static void lay_out(Arena *arena, const Pools *pools, Fleet *fleet)
 {
     SimFleet *sim = &fleet->sim;
     sim->machine_count = (int)fleet->machines.count;
+    sim->learned_count = (int)pools->machines.count;
     sim->word_count = (sim->machine_count + MACHINES_PER_WORD - 1) / MACHINES_PER_WORD;
     sim->runners = NEW_ARRAY(arena, FleetRunner, fleet->uses.count);
     Period *stays = NEW_ARRAY(arena, Period, fleet->machines.count);
@@ -196,8 +216,12 @@ static void lay_out(Arena *arena, const Pools *pools, Fleet *fleet)
     for (int i = 0; i < sim->machine_count; i++) {
         add_absence(arena, sim, i, (Period){-INFINITY, stays[i].from});
         add_absence(arena, sim, i, (Period){stays[i].until, INFINITY});
-        EACH (away, fleet->machines.items[i].machine.absences) {
+        const FleetMachine *one = &fleet->machines.items[i];
+        EACH (away, one->machine.absences) {
             add_absence(arena, sim, i, *away);
+        }
+        if (one->is_removed) {
+            hand_on_absences(arena, fleet, &pools->list.items[one->machine.pool], &one->machine);
         }
     }
     SORT(sim->changes, by_time);

@@ -11,7 +11,7 @@ enum {
     LASTING_SECONDS = 12 * HOUR_SECONDS, /* longer than an autoscaler keeps a runner */
     BOOT_SECONDS = 30                    /* a machine that stands ready starts a job sooner */
 };
-static const double MOST_OVERLAP_SHARE = 0.1, LEAST_LASTING_SHARE = 0.8;
+static const double MOST_OVERLAP_SHARE = 0.1, LEAST_LASTING_SHARE = 0.25;
 
 /* A runner's name, which may be a machine's. */
 typedef struct {
@@ -96,6 +96,31 @@ static void count_lasting(Learner *learner)
 static bool is_on_machines(const RunnerUse *use)
 {
     return use->lasting > 0 && (double)use->lasting >= LEAST_LASTING_SHARE * (double)use->named;
+}
+
+/* Beside lasting machines, names that never return take turns in as few places as will do. */
+static void seat_guests(Learner *learner)
+{
+    VEC(Name *) places = {0};
+    EACH (name, learner->names) {
+        const PoolJob *job = name->ran.items[0];
+        if (name->ran.count > 1 || !is_on_machines(&learner->uses[job->runner])) {
+            continue;
+        }
+        size_t at = 0;
+        while (at < places.count && (places.items[at]->ran.items[0]->runner != job->runner ||
+                                     places.items[at]->last_end > job->start + OVERLAP_SECONDS)) {
+            at++;
+        }
+        if (at == places.count) {
+            name->machine.is_guest = true;
+            PUSH(learner->scratch, places, name);
+        } else {
+            PUSH(learner->scratch, places.items[at]->ran, job);
+            places.items[at]->last_end = job->end;
+            name->ran.count = 0;
+        }
+    }
 }
 
 static int root_of(const Learner *learner, int runner)
@@ -194,6 +219,7 @@ static void learn_machines(Learner *learner, int root)
         }
         PUSH(scratch, machines, name->machine);
         PUSH(scratch, ran, name->ran);
+        pool.guest_count += name->machine.is_guest;
         for (size_t i = 0; i < name->ran.count; i++) {
             starts_add(scratch, &starts, name->ran.items[i],
                        i > 0 ? name->ran.items[i - 1]->end : -INFINITY);
@@ -212,8 +238,10 @@ static void learn_machines(Learner *learner, int root)
     if (!names_are_reused(scratch, pool, machines.items, &jobs)) {
         int number = (int)learner->pools.machines.count;
         EACH (list, ran) {
-            index_put(learner->arena, &learner->pools.machines_by_name, list->items[0]->name,
-                      number++);
+            EACH (job, *list) {
+                index_put(learner->arena, &learner->pools.machines_by_name, (*job)->name, number);
+            }
+            number++;
         }
         add_pool(learner, pool, machines.items, &jobs);
     }
@@ -240,8 +268,9 @@ static void try_ceiling(Learner *learner, Pool pool, const JobList *jobs)
     }
 }
 
-/* Looks for a ceiling on all standard runners together, or else on each kind by itself. */
-static void learn_ceilings(Learner *learner, bool on_standard)
+/* An account caps all standard runners together, and an autoscaler may serve many labels. So a
+ * ceiling is looked for on each of those two sorts as a whole, and then on each kind by itself. */
+static void learn_ceilings(Learner *learner, bool by_sort)
 {
     size_t count = learner->runners->count;
     Index places = {0};
@@ -251,9 +280,10 @@ static void learn_ceilings(Learner *learner, bool on_standard)
     for (size_t i = 0; i < count; i++) {
         const PoolRunner *runner = &learner->runners->items[i];
         kind_of[i] = NONE;
-        if (may_have_ceiling(learner, i) && (runner->is_standard || !on_standard)) {
-            kind_of[i] =
-                index_number(learner->scratch, &places, on_standard ? 0 : runner->kind_key);
+        if (may_have_ceiling(learner, i) &&
+            (!by_sort || runner->is_standard || !runner->is_hosted)) {
+            kind_of[i] = index_number(learner->scratch, &places,
+                                      by_sort ? runner->is_standard : runner->kind_key);
             PUSH(learner->arena, kinds[kind_of[i]].runners, (int)i);
         }
     }
@@ -280,6 +310,7 @@ Pools pools_learn(Arena *arena, const PoolRunners *runners, PoolJobs *jobs)
     SORT(*jobs, by_start);
     list_names(&learner);
     count_lasting(&learner);
+    seat_guests(&learner);
     EACH (name, learner.names) {
         join_runners(&learner, name);
     }

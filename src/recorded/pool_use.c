@@ -136,7 +136,7 @@ PoolUses pool_uses(Arena *arena, Replay *replay, bool with_fit)
             (PoolUse){.pool = pool,
                       .whole = {.name = pool->name, .machines = pool_current_machines(pools, pool)},
                       .modelled_queue_seconds = fit != NULL ? fit->modelled_queue_seconds : NAN,
-                      .fits_poorly = fit != NULL && fit->doubt > 1};
+                      .fits_poorly = fit != NULL && fit->is_poor};
     }
     Period window = {facts->history->from, facts->history->until};
     EACH (arrival, facts->arrivals) {

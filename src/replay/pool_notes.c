@@ -26,7 +26,7 @@ static void assume_pool(const Replayed *replayed, const Pool *pool)
                            "The queue for \"%s\" follows the load on the %d machine%s that the "
                            "history shows%s.",
                            pool->name, current, current == 1 ? "" : "s",
-                           current < pool->machine_count ? " at its end" : "");
+                           current + pool->guest_count < pool->machine_count ? " at its end" : "");
     assume(replayed, sentence);
 }
 
@@ -133,7 +133,7 @@ void pools_warn(const Replayed *replayed, Diagnostics *diags)
     for (size_t i = 0; edit != NULL && i < scenario->facts->pools.list.count; i++) {
         const Pool *pool = &scenario->facts->pools.list.items[i];
         const PoolChange *change = &edit->changes[i];
-        if (change->changed && edit->model->fits[i].doubt > 1) {
+        if (change->changed && edit->model->fits[i].is_poor) {
             warn_of_fit(replayed->arena, pool, &edit->model->fits[i], diags);
         }
         if (change->expired_jobs * NOTABLE_PART > change->jobs) {

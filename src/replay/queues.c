@@ -6,7 +6,9 @@
 #include <math.h>
 
 /* A fit is poor beyond these: the ratio of the two mean queues, and the share of time away. */
-static const double POOR_RATIO = 1.25, POOR_AWAY_SHARE = 0.15, MOST_DOUBT = 4;
+static const double POOR_RATIO = 1.25, POOR_AWAY_SHARE = 0.125;
+/* Even where the machines explain the queue whole, a change is only known so well. */
+static const double LEAST_DOUBT = 1.1, MOST_DOUBT = 4;
 enum { NOTABLE_SECONDS = 30 };
 
 /* One job's queue, in seconds. */
@@ -65,6 +67,7 @@ static void draw(void *state, SimRun *run)
     Side *side = state;
     const Scenario *scenario = side->scenario;
     draw_run(&side->draws, run);
+    uint64_t run_key = hash_mix(side->draws.key, scenario->runs.items[run->arrival].key);
     side->job_counts[run->arrival] = run->work_count;
     for (int i = 0; i < run->work_count; i++) {
         Work *work = &run->works[i];
@@ -82,6 +85,7 @@ static void draw(void *state, SimRun *run)
                               .before = NAN,
                               .after = NAN};
             work->fleet_queue = &job->after;
+            work->luck = (uint32_t)hash_mix(run_key, job->key);
         }
     }
 }
@@ -89,7 +93,8 @@ static void draw(void *state, SimRun *run)
 static void count_started(void *state, const SimRun *run)
 {
     const Side *side = state;
-    for (int i = 0; side->started != NULL && i < run->work_count; i++) {
+    bool counts = side->started != NULL && side->scenario->runs.items[run->arrival].source != NULL;
+    for (int i = 0; counts && i < run->work_count; i++) {
         const Work *work = &run->works[i];
         if (work->started && work->fleet_queue != NULL) {
             int pool = side->fleet->uses.items[work->runner].pool;
@@ -99,24 +104,26 @@ static void count_started(void *state, const SimRun *run)
     }
 }
 
-static void side_play(Side *side)
+static void side_play(Side *side, int trial)
 {
+    trial_draws_begin(&side->draws, trial);
     sim_trial(side->sim, &(SimHooks){draw, count_started, side});
 }
 
 static PoolFit fit_of(const Pool *pool, double modelled)
 {
     double observed = pool->mean_queue_seconds;
-    double ratio =
-        (fmax(observed, modelled) + NOTABLE_SECONDS) / (fmin(observed, modelled) + NOTABLE_SECONDS);
+    double scale = (observed + NOTABLE_SECONDS) / (modelled + NOTABLE_SECONDS);
+    double ratio = fmax(scale, 1 / scale);
     /* Work that cannot be seen answers to an edit too, and a queue grows faster than its load. */
     double unseen = pow(1 - pool->away_share, -2);
     bool is_often_away = pool->away_share > POOR_AWAY_SHARE;
-    bool is_poor = ratio > POOR_RATIO || is_often_away;
     return (PoolFit){.modelled_queue_seconds = modelled,
+                     .scale = scale,
                      .unexplained_share = observed > modelled ? 1 - modelled / observed : 0,
                      .is_often_away = is_often_away,
-                     .doubt = is_poor ? fmin(ratio * unseen, MOST_DOUBT) : 1};
+                     .is_poor = ratio > POOR_RATIO || is_often_away,
+                     .doubt = fmin(LEAST_DOUBT * ratio * unseen, MOST_DOUBT)};
 }
 
 const QueueModel *queue_model_create(Arena *arena, const Facts *facts, uint64_t seed)
@@ -135,8 +142,7 @@ const QueueModel *queue_model_create(Arena *arena, const Facts *facts, uint64_t 
     Side side = side_create(scratch, as_run, model->learned, seed);
     side.queued_seconds = NEW_ARRAY(scratch, double, pools->list.count);
     side.started = NEW_ARRAY(scratch, double, pools->list.count);
-    trial_draws_begin(&side.draws, 0);
-    side_play(&side);
+    side_play(&side, 0);
     for (size_t i = 0; i < pools->list.count; i++) {
         model->fits[i] =
             fit_of(&pools->list.items[i], side.queued_seconds[i] / fmax(side.started[i], 1));
@@ -145,26 +151,34 @@ const QueueModel *queue_model_create(Arena *arena, const Facts *facts, uint64_t 
     return model;
 }
 
-bool queues_may_change(const Scenario *scenario, const Suppositions *suppose)
+static bool is_as_run(const Scenario *scenario, const Suppositions *suppose)
 {
-    const Facts *facts = scenario->facts;
+    size_t arrivals = 0;
+    EACH (arrival, scenario->facts->arrivals) {
+        arrivals += arrival->planned != NULL;
+    }
     bool differs = (scenario->fleet->is_resized && scenario->lineage != NULL) ||
                    (suppose != NULL && suppose->jobs.count + suppose->capacities.count > 0) ||
-                   scenario->runs.count + scenario->void_runs.count != facts->arrivals.count;
+                   scenario->runs.count + scenario->void_runs.count != arrivals;
     EACH (run, scenario->runs) {
         differs = differs || run->own == NULL || run->planned != run->own->planned;
     }
-    return differs && facts->pools.list.count > 0;
+    return !differs;
 }
 
-void queue_model_attach(Arena *arena, const QueueModel *model, Scenario *edited)
+void queues_attach(Arena *arena, Replay *replay, Scenario *scenario, const Suppositions *suppose)
 {
-    size_t pools = edited->facts->pools.list.count;
-    QueueEdit *edit = NEW(arena, QueueEdit);
-    *edit = (QueueEdit){model, NEW_ARRAY(arena, PoolChange, pools)};
-    edited->queue_edit = edit;
-    for (size_t i = 0; i < pools; i++) {
-        edited->has_doubts = edited->has_doubts || model->fits[i].doubt > 1;
+    size_t pools = scenario->facts->pools.list.count;
+    bool is_edited = pools > 0 && !is_as_run(scenario, suppose);
+    bool draws_runs = false;
+    EACH (run, scenario->runs) {
+        draws_runs = draws_runs || run->source == NULL;
+    }
+    if (is_edited || (pools > 0 && draws_runs)) {
+        QueueEdit edit = {replay_queue_model(replay), is_edited,
+                          NEW_ARRAY(arena, PoolChange, pools)};
+        scenario->queue_edit = arena_copy(arena, &edit, 1, sizeof edit);
+        scenario->has_doubts = scenario->has_doubts || is_edited;
     }
 }
 
@@ -193,13 +207,17 @@ static const JobQueue *find_job(const Side *side, int run, uint64_t key, int *pl
     return NULL;
 }
 
-static void pair_job(Queues *queues, JobQueue *job, const JobQueue *old)
+static void pair_job(Queues *queues, JobQueue *job, const JobQueue *old, bool is_drawn)
 {
     RunnerQueues *runner = &queues->runners[job->runner];
     job->before = old != NULL ? old->after : NAN;
     job->recorded = old != NULL ? old->recorded : NAN;
-    if (old != NULL && job->before > old->at_least) {
-        job->recorded = job->before; /* a better guess than any draw */
+    /* A donor queued at another time, under another load, so the model is the better guess. */
+    if (is_drawn && !isnan(job->before)) {
+        int pool = queues->after.fleet->uses.items[job->runner].pool;
+        job->recorded = (float)(job->before * queues->model->fits[pool].scale);
+    } else if (old != NULL && job->before > old->at_least) {
+        job->recorded = job->before;
     }
     if (!isnan(job->before) && !isnan(job->after)) {
         runner->before += job->before;
@@ -208,6 +226,23 @@ static void pair_job(Queues *queues, JobQueue *job, const JobQueue *old)
     runner->changed = runner->changed || (!isnan(job->after) && job->after != job->before);
     runner->jobs++;
     runner->expired_jobs += job->after > DAY_SECONDS && !(job->before > DAY_SECONDS);
+}
+
+static void pair_run(Queues *queues, size_t run)
+{
+    const Side *after = &queues->after;
+    const ScenarioRun *info = &after->scenario->runs.items[run];
+    bool is_edited = after->scenario->queue_edit->is_edited;
+    int old_run = index_get(&queues->model->runs_by_key, info->key);
+    int place = NONE;
+    JobQueue *jobs = after->jobs + after->first_job[run];
+    for (JobQueue *job = jobs; job < jobs + after->job_counts[run]; job++) {
+        if (job->key != 0) {
+            const JobQueue *old =
+                is_edited ? find_job(&queues->before, old_run, job->key, &place) : job;
+            pair_job(queues, job, old, info->source == NULL);
+        }
+    }
 }
 
 static void note_changes(const Queues *queues)
@@ -225,24 +260,16 @@ static void note_changes(const Queues *queues)
 
 void queues_model_trial(Queues *queues, int trial)
 {
-    Side *sides[] = {&queues->before, &queues->after};
-    for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        trial_draws_begin(&sides[i]->draws, trial);
-        side_play(sides[i]);
-    }
     const Side *after = &queues->after;
+    if (after->scenario->queue_edit->is_edited) {
+        side_play(&queues->before, trial);
+    }
+    side_play(&queues->after, trial);
     for (size_t i = 0; i < after->scenario->runners.list.count; i++) {
         queues->runners[i] = (RunnerQueues){0};
     }
     for (size_t run = 0; run < after->scenario->runs.count; run++) {
-        int old_run = index_get(&queues->model->runs_by_key, after->scenario->runs.items[run].key);
-        int place = 0;
-        JobQueue *jobs = after->jobs + after->first_job[run];
-        for (JobQueue *job = jobs; job < jobs + after->job_counts[run]; job++) {
-            if (job->key != 0) {
-                pair_job(queues, job, find_job(&queues->before, old_run, job->key, &place));
-            }
-        }
+        pair_run(queues, run);
     }
     queues->doubt_power = !after->draws.doubts ? 0 : after->draws.trial % 2 == 0 ? -1 : 1;
     if (trial == 0) {
@@ -269,24 +296,31 @@ static double edited_queue(const JobQueue *job, const RunnerQueues *runner, cons
     return job->after + unexplained * job->recorded + kept * luck;
 }
 
+static float changed_queue(const Queues *queues, const JobQueue *job)
+{
+    int number = queues->after.fleet->uses.items[job->runner].pool;
+    const Pool *pool = &queues->after.scenario->facts->pools.list.items[number];
+    const PoolFit *fit = &queues->model->fits[number];
+    double queue = edited_queue(job, &queues->runners[job->runner], pool, fit);
+    if (queues->doubt_power != 0) {
+        double was = isnan(job->recorded) ? pool->mean_queue_seconds : job->recorded;
+        queue = was + (queue - was) * pow(fit->doubt, queues->doubt_power);
+    }
+    return (float)fmax(queue, fminf(job->recorded, pool->pickup_seconds));
+}
+
 void queues_apply(const Queues *queues, SimRun *run)
 {
     const Side *after = &queues->after;
     const JobQueue *jobs = after->jobs + after->first_job[run->arrival];
+    bool is_drawn = after->scenario->runs.items[run->arrival].source == NULL;
     for (int i = 0; i < run->work_count; i++) {
         const JobQueue *job = &jobs[i];
-        if (job->key == 0 || !queues->runners[job->runner].changed) {
-            continue;
+        if (job->key != 0 && queues->runners[job->runner].changed) {
+            run->works[i].queue_seconds = changed_queue(queues, job);
+            run->jobs[0].guessed = true;
+        } else if (job->key != 0 && is_drawn && !isnan(job->recorded)) {
+            run->works[i].queue_seconds = job->recorded;
         }
-        int number = after->fleet->uses.items[job->runner].pool;
-        const Pool *pool = &after->scenario->facts->pools.list.items[number];
-        const PoolFit *fit = &queues->model->fits[number];
-        double queue = edited_queue(job, &queues->runners[job->runner], pool, fit);
-        if (queues->doubt_power != 0) {
-            double was = isnan(job->recorded) ? pool->mean_queue_seconds : job->recorded;
-            queue = was + (queue - was) * pow(fit->doubt, queues->doubt_power);
-        }
-        run->works[i].queue_seconds =
-            (float)fmax(queue, fminf(job->recorded, pool->pickup_seconds));
     }
 }

@@ -121,8 +121,8 @@ static const Scenario *build(Arena *arena, Replay *replay, ScenarioRequest reque
                              Diagnostics *diags)
 {
     Scenario *scenario = scenario_build(arena, replay->facts, request, diags);
-    if (scenario != NULL && queues_may_change(scenario, request.suppose)) {
-        queue_model_attach(arena, replay_queue_model(replay), scenario);
+    if (scenario != NULL) {
+        queues_attach(arena, replay, scenario, request.suppose);
     }
     return scenario;
 }

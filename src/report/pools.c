@@ -12,15 +12,24 @@ static const char *say_queue(Arena *arena, const PoolShare *share, double quanti
     return figure_duration(arena, numbers_quantile(&share->queues, quantile));
 }
 
+static int machines_seen(const PoolUse *use)
+{
+    return use->pool->machine_count - use->pool->guest_count;
+}
+
 static const char *say_machines(Arena *arena, const PoolUse *use)
 {
-    int gone = use->pool->machine_count - use->whole.machines;
+    int guests = use->pool->guest_count;
+    int gone = machines_seen(use) - use->whole.machines;
     if (use->pool->is_ceiling) {
         return arena_printf(arena, "At most %s at once",
                             figure_counted(arena, use->whole.machines, "job"));
     }
-    return arena_printf(arena, "%s%s", figure_counted(arena, use->whole.machines, "machine"),
-                        gone > 0 ? arena_printf(arena, " (and %d that left)", gone) : "");
+    return arena_printf(arena, "%s%s%s", figure_counted(arena, use->whole.machines, "machine"),
+                        gone > 0 ? arena_printf(arena, " (and %d that left)", gone) : "",
+                        guests > 0 ? arena_printf(arena, " with up to %s",
+                                                  figure_counted(arena, guests, "one-off runner"))
+                                   : "");
 }
 
 static double part_of(const PoolUse *use, const PoolShare *share)
@@ -148,7 +157,7 @@ void page_pool_fits(Page *page, const PoolUses *uses)
     EACH (use, *uses) {
         table_row(table);
         table_cell(table, "%s", use->pool->name);
-        table_cell(table, "%s%d", use->pool->is_ceiling ? "up to " : "", use->pool->machine_count);
+        table_cell(table, "%s%d", use->pool->is_ceiling ? "up to " : "", machines_seen(use));
         table_cell(table, "%s", figure_duration(arena, use->pool->mean_queue_seconds));
         table_cell(table, "%s", figure_duration(arena, use->modelled_queue_seconds));
         table_cell(table, "%s", figure_percent(arena, use->pool->away_share));
@@ -197,7 +206,7 @@ void document_pools(cJSON *document, const PoolUses *uses)
     EACH (use, *uses) {
         cJSON *row = document_object(rows, NULL);
         document_strings(row, "labels", &use->pool->labels);
-        document_number(row, "machines", use->pool->machine_count);
+        document_number(row, "machines", machines_seen(use));
         document_number(row, "current_machines", use->whole.machines);
         document_bool(row, "ceiling", use->pool->is_ceiling);
         document_number(row, "away_share", use->pool->away_share);

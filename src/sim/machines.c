@@ -1,6 +1,7 @@
 /* Which machines of the fleet can take a job now. */
 #include "ciplan/sim/state.h"
 
+#include <assert.h>
 #include <math.h>
 
 static void update(Sim *sim, int machine)
@@ -30,20 +31,45 @@ void machines_catch_up(Sim *sim)
     }
 }
 
-int machine_for(const Sim *sim, const Work *work)
+static uint64_t choices_in(const Sim *sim, const Work *work, int word)
 {
-    const uint64_t *fitting = sim->fleet->runners[work->runner].machines;
-    if (work->machine != NONE && machines_hold(fitting, work->machine) &&
-        machines_hold(sim->free_machines, work->machine)) {
-        return work->machine;
+    return sim->fleet->runners[work->runner].machines[word] & sim->free_machines[word];
+}
+
+bool machine_is_free_for(const Sim *sim, const Work *work)
+{
+    int word = 0;
+    while (word < sim->fleet->word_count && choices_in(sim, work, word) == 0) {
+        word++;
     }
+    return word < sim->fleet->word_count;
+}
+
+static int machine_by_luck(const Sim *sim, const Work *work)
+{
+    unsigned count = 0;
     for (int word = 0; word < sim->fleet->word_count; word++) {
-        uint64_t choices = fitting[word] & sim->free_machines[word];
-        if (choices != 0) {
-            return word * MACHINES_PER_WORD + __builtin_ctzll(choices);
+        count += (unsigned)__builtin_popcountll(choices_in(sim, work, word));
+    }
+    assert(count > 0);
+    unsigned skip = work->luck % count;
+    for (int word = 0;; word++) {
+        for (uint64_t choices = choices_in(sim, work, word); choices != 0; choices &= choices - 1) {
+            if (skip-- == 0) {
+                return word * MACHINES_PER_WORD + __builtin_ctzll(choices);
+            }
         }
     }
-    return NONE;
+}
+
+/* Any free machine may take a job. Among the learned ones, the record shows which did. */
+int machine_for(const Sim *sim, const Work *work)
+{
+    int lucky = machine_by_luck(sim, work);
+    bool as_recorded = lucky < sim->fleet->learned_count && work->machine != NONE &&
+                       (choices_in(sim, work, work->machine / MACHINES_PER_WORD) &
+                        machine_bit(work->machine)) != 0;
+    return as_recorded ? work->machine : lucky;
 }
 
 double machine_starts_at(const Sim *sim, const Work *work, int machine)

@@ -96,7 +96,7 @@ static bool has_room(const Sim *sim, const Work *work)
             return false;
         }
     }
-    return !needs_machine(sim, work) || machine_for(sim, work) != NONE;
+    return !needs_machine(sim, work) || machine_is_free_for(sim, work);
 }
 
 /* The oldest job that can start, or NULL. */

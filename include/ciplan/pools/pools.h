@@ -19,6 +19,8 @@ typedef struct {
     int pool;
     double joined, left; /* infinite if it was there from the start, or to the end */
     Periods absences;    /* in which it took no job of ours */
+    /* A place for runners that help out with one job each. It takes work, but is not counted. */
+    bool is_guest;
 } Machine;
 
 typedef struct {
@@ -29,6 +31,7 @@ typedef struct {
      */
     bool is_ceiling;
     int first_machine, machine_count;         /* those that left too */
+    int guest_count;                          /* among them */
     float pickup_seconds, changeover_seconds; /* as in FleetRunner */
     double mean_queue_seconds;
     /* Of the time in which a machine had work to do, the share in which it did none. */
@@ -83,7 +86,7 @@ bool machine_carries(const Machine *machine, const char *pattern);
 
 static inline bool machine_is_current(const Machine *machine)
 {
-    return isinf(machine->left);
+    return isinf(machine->left) && !machine->is_guest;
 }
 
 /* Sets the labels and the name of a pool whose machines are in place. */

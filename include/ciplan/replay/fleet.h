@@ -6,8 +6,6 @@
 #include "ciplan/replay/queues.h"
 #include "ciplan/replay/stages.h"
 
-const QueueModel *replay_queue_model(Replay *replay);
-
 /* machine_prices.c: adds the machines that the reported jobs use to each trial's cost. */
 void machines_charge(const Replayed *replayed);
 /* The dearest setting by the month that the machine carries; 0 if there is none. */

@@ -6,13 +6,15 @@
 #define CIPLAN_REPLAY_QUEUES_H
 
 #include "ciplan/draw/draw.h"
+#include "ciplan/replay/replay.h"
 
 /* How well the machines alone explain a pool's queue. */
 typedef struct {
     double modelled_queue_seconds; /* the mean */
+    double scale;                  /* the recorded one, over that */
     double unexplained_share;      /* of the recorded queue; 0 if the model has as much or more */
-    bool is_often_away;
-    double doubt; /* a change may be this many times as large or small; 1 if the fit is good */
+    bool is_poor, is_often_away;
+    double doubt; /* a change may be this many times as large or small */
 } PoolFit;
 
 /* Found once for a Replay, and shared by all threads. */
@@ -24,6 +26,7 @@ typedef struct {
 } QueueModel;
 
 const QueueModel *queue_model_create(Arena *arena, const Facts *facts, uint64_t seed);
+const QueueModel *replay_queue_model(Replay *replay);
 
 /* What the first trial did to a pool's queue. */
 typedef struct {
@@ -34,13 +37,13 @@ typedef struct {
 /* A scenario's link to the model. */
 typedef struct QueueEdit {
     const QueueModel *model;
+    bool is_edited;      /* else it only has runs whose jobs are drawn */
     PoolChange *changes; /* by pool */
 } QueueEdit;
 
-/* False where there is no pool, or every run is plainly as it was. `suppose` may be NULL. */
-bool queues_may_change(const Scenario *scenario, const Suppositions *suppose);
-/* Gives the scenario its QueueEdit, and doubts where a fit is poor. */
-void queue_model_attach(Arena *arena, const QueueModel *model, Scenario *edited);
+/* Gives the scenario a QueueEdit, unless its queues are plainly as recorded. `suppose` may be NULL.
+ */
+void queues_attach(Arena *arena, Replay *replay, Scenario *scenario, const Suppositions *suppose);
 
 /* Belongs to one thread. */
 typedef struct Queues Queues;

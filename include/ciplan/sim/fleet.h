@@ -33,6 +33,7 @@ typedef struct {
 /* Each runner's machines must include one that is not away for good. */
 typedef struct {
     int machine_count, word_count;
+    int learned_count;        /* those after them are added ones */
     FleetRunner *runners;     /* as the world's */
     VEC(FleetChange) changes; /* by time */
 } SimFleet;

@@ -64,6 +64,7 @@ struct Work {
     float delay_seconds, seconds;
     float queue_seconds;     /* for a machine, after its delay; a fleet takes the place of this */
     int machine;             /* on a fleet: the one to take if it is free, or NONE; then its own */
+    uint32_t luck;           /* on a fleet: picks among the free machines */
     float *fleet_queue;      /* on a fleet: gets how long it queued, or would have if left alone */
     float cancel_seconds;    /* from its cancellation to its end */
     float overshoot_seconds; /* from its timeout to its end */

@@ -78,7 +78,8 @@ void runner_release(Sim *sim, const Work *work);
 /* machines.c: only on a fleet. Changes are caught up with when a job needs a machine. */
 void machines_reset(Sim *sim);
 void machines_catch_up(Sim *sim);
-/* NONE if none that fits is free. */
+bool machine_is_free_for(const Sim *sim, const Work *work);
+/* Only if one is. */
 int machine_for(const Sim *sim, const Work *work);
 double machine_starts_at(const Sim *sim, const Work *work, int machine);
 void machine_take(Sim *sim, int machine);
