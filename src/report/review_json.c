@@ -1,5 +1,6 @@
 #include "ciplan/report/review.h"
 
+#include "ciplan/report/demand.h"
 #include "ciplan/report/document.h"
 #include "ciplan/report/findings.h"
 #include "ciplan/report/forecast.h"
@@ -120,6 +121,7 @@ cJSON *review_document(Arena *arena, const Review *review, const ReportView *vie
     document_number(document, "replay_error", review->replay_error);
     add_effects(document, review);
     add_jobs(document, review);
+    document_demand(document, review);
     document_strings(document, "workflows_added", &review->workflows_added);
     document_strings(document, "workflows_removed", &review->workflows_removed);
     document_strings(document, "workflows_renamed", &review->workflows_renamed);

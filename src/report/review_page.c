@@ -4,6 +4,7 @@
 #include "ciplan/base/file.h"
 #include "ciplan/report/backtest.h"
 #include "ciplan/report/coverage.h"
+#include "ciplan/report/demand.h"
 #include "ciplan/report/figures.h"
 #include "ciplan/report/findings.h"
 #include "ciplan/report/forecast.h"
@@ -191,6 +192,8 @@ static void page_change(Page *page, const Review *review, const ReportView *view
     bool has_figures = review_has_figures(review);
     if (has_figures) {
         page_review_figures(page, review);
+    } else {
+        page_demand(page, review, limit(view, MOST_EFFECTS));
     }
     if (review->best_count == NULL) {
         if (has_figures) {

@@ -2,6 +2,7 @@
 #include "ciplan/report/review.h"
 
 #include "ciplan/report/counts.h"
+#include "ciplan/report/demand.h"
 #include "ciplan/report/figures.h"
 #include "ciplan/report/findings.h"
 
@@ -9,24 +10,7 @@ enum { MOST_FILES = 2 };
 
 static void say_jobs_alone(Buffer *line, const Review *review)
 {
-    Arena *arena = line->arena;
-    size_t before = review->pull_request_jobs_before;
-    size_t after = review->pull_request_jobs_after;
-    size_t added = 0;
-    size_t removed = 0;
-    EACH (job, review->jobs) {
-        added += job->before == NULL;
-        removed += job->after == NULL;
-    }
-    if (before != after) {
-        say_next(line, arena_printf(arena, "A pull request runs %s instead of %zu.",
-                                    figure_counted(arena, (double)after, "job"), before));
-    } else if (added + removed > 0) {
-        say_next(line, arena_printf(arena, "Adds %s and removes %zu.",
-                                    figure_counted(arena, (double)added, "job"), removed));
-    } else {
-        say_next(line, "The jobs stay the same.");
-    }
+    say_demand(line, review);
     say_next(line, review->before->recorded_runs > 0
                        ? "Cost and wait are not known: what was edited has no recorded runs."
                        : "Cost and wait are not known without history.");

@@ -4,6 +4,7 @@
 #include "ciplan/base/file.h"
 #include "ciplan/recorded/past_edits.h"
 #include "ciplan/replay/record.h"
+#include "ciplan/review/demand.h"
 #include "ciplan/review/findings.h"
 
 #include <math.h>
@@ -244,6 +245,7 @@ Review *review_compare(Arena *arena, const Comparison *comparison, Diagnostics *
     pair_jobs(arena, review);
     list_guesses(arena, review);
     compare_files(&reviewer);
+    review->demand = demand_compare(&reviewer);
     list_unseen(&reviewer);
 
     find_replayed_risks(&reviewer);

@@ -118,7 +118,7 @@ class DiffFigures(ReviewTest):
         self.assertRegex(text, "^A pull request runs 2 jobs instead of 3. Cost and wait are not known")
         self.assertIn(f'Checks removed: "{MAC_LEG}".', text)
         self.assertIn("ciplan fetch", text)
-        self.assertNotIn("$", text)
+        self.assertNotRegex(text, r"\$[\d.,]+(?![\d.,]| a minute)")
 
     def test_markdown_fits_a_comment_and_keeps_names_as_text(self):
         names = ", ".join(f"'<b>@team|{n}{'x' * 80}'" for n in range(250))

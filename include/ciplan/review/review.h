@@ -65,6 +65,7 @@ typedef struct {
     Findings findings; /* the gravest first */
     Findings accepted; /* they fail nothing, and are not among `findings` */
     const struct CoverageChange *coverage;
+    const struct Demand *demand;
     VEC(EditEffect) effects; /* the largest first; edits without effect are left out */
     VEC(JobChange) jobs;     /* every leg of either side, in the order of the files */
     Strings guessed_jobs;    /* ids of those that run more or less often, with a made-up time */
