@@ -1,3 +1,4 @@
+/* The table of commands: what each is called, takes and prints, and its help. */
 #include "ciplan/cli/cli.h"
 
 enum {
@@ -98,6 +99,9 @@ const Command COMMANDS[COMMAND_COUNT] = {
                                          "and ranks those that help, with what each gives up.",
                           .examples = "ciplan optimize\n"
                                       "ciplan optimize --goal wait\n"
+                                      "# A target: a cut, or the least wait for so much money\n"
+                                      "ciplan optimize --cut-cost 30%\n"
+                                      "ciplan optimize --max-cost 500usd\n"
                                       "# Read the combined plan, then write it\n"
                                       "ciplan optimize --format patch\n"
                                       "ciplan optimize --apply\n"
@@ -130,7 +134,7 @@ const Command COMMANDS[COMMAND_COUNT] = {
                                          "forecasts the newest runs from the older ones.",
                           .examples = "ciplan backtest\n"
                                       "ciplan backtest --event pull_request --format json\n",
-                          .formats = TEXT | JSON | MARKDOWN},
+                          .formats = TEXT | JSON | MARKDOWN | HTML},
 
     [COMMAND_FETCH] =
         {.name = "fetch",

@@ -139,19 +139,6 @@ static void supersede(Logic *logic, const Coverage *coverage, const CoveredRun *
     }
 }
 
-bool workflow_follows(const Workflow *follower, const Workflow *workflow)
-{
-    const Trigger *trigger = triggers_find(&follower->triggers, "workflow_run");
-    for (size_t i = 0; trigger != NULL && i < trigger->workflows.count; i++) {
-        const char *name = trigger->workflows.items[i];
-        if (text_equal_nocase(name, workflow->name) ||
-            filter_pattern_matches(name, workflow->name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static const char *head_branch_of(const Event *event)
 {
     if (event->branch != NULL || event->tag != NULL) {

@@ -1,3 +1,4 @@
+/* Puts back the comments that an edit took with it. */
 #include "ciplan/edit/comments.h"
 
 #include "ciplan/edit/splice.h"
@@ -83,8 +84,22 @@ static const Source *put_above(Arena *arena, const Source *source, const Node *r
         arena_printf(arena, "%*s%s%s", indent, "", comment, yaml_layout_of(source, root).line_end));
 }
 
-const Source *comments_restore(Arena *arena, const Source *before, const Source *after)
+static bool has_comment(const Scanner *scanner, const char *text)
 {
+    EACH (comment, scanner->comments) {
+        if (text_equal(comment->text, text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const Source *comments_restore_at(Arena *arena, const Source *before, const Source *after,
+                                  KeyPath path)
+{
+    if (after == NULL || strchr(before->text, '#') == NULL) {
+        return after;
+    }
     const Node *old = yaml_read(arena, before, NULL);
     const Node *now = yaml_read(arena, after, NULL);
     if (old == NULL || now == NULL) {
@@ -93,17 +108,13 @@ const Source *comments_restore(Arena *arena, const Source *before, const Source 
     Scanner had = scan(arena, before, old);
     Scanner has = scan(arena, after, now);
     EACH (comment, had.comments) {
-        size_t i = 0;
-        while (i < has.comments.count && !text_equal(has.comments.items[i].text, comment->text)) {
-            i++;
-        }
-        if (i < has.comments.count) {
-            has.comments.items[i].text = NULL;
+        if (has_comment(&has, comment->text)) {
             continue;
         }
-        const Node *key = holder_of(before->text, old, now, comment->at);
+        const Node *below = path.count > 0 ? key_path_find(now, path)
+                                           : holder_of(before->text, old, now, comment->at);
         const Source *restored =
-            put_above(arena, after, now, key != NULL ? key : now->keys[0], comment->text);
+            put_above(arena, after, now, below != NULL ? below : now->keys[0], comment->text);
         const Node *read_back = yaml_read(arena, restored, NULL);
         if (node_equal(read_back, now)) {
             after = restored;
@@ -111,4 +122,9 @@ const Source *comments_restore(Arena *arena, const Source *before, const Source 
         }
     }
     return after;
+}
+
+const Source *comments_restore(Arena *arena, const Source *before, const Source *after)
+{
+    return comments_restore_at(arena, before, after, (KeyPath){0});
 }

@@ -67,23 +67,6 @@ static bool remove_jobs(Editor *editor, const Source *source, const Workflow *fi
     return editor_save(editor, source);
 }
 
-static const Source *add_condition(const Editor *editor, const Source *source, const Job *job,
-                                   const char *condition)
-{
-    Arena *arena = editor->arena;
-    const Node *old = node_get(job->node, "if");
-    if (old != NULL && old->kind != NODE_NULL) {
-        const char *rest = expression_of_condition(arena, old->text);
-        condition = arena_printf(arena, strstr(rest, "||") != NULL ? "%s && (%s)" : "%s && %s",
-                                 condition, rest);
-    }
-    if (condition[0] == '!' || (old != NULL && strstr(old->text, "${{") != NULL)) {
-        condition = arena_printf(arena, "${{ %s }}", condition);
-    }
-    return patch_set_node(arena, source, KEY_PATH(arena, "jobs", job->id, "if"),
-                          node_of_string(arena, condition), editor->diags);
-}
-
 /* success() is false below a skipped job, however far, so it is spelled out without that. On other
  * events a need that is skipped must still skip the job. */
 static const char *success_despite_skips(const Editor *editor, const Job *job,
@@ -120,16 +103,17 @@ static bool skip_jobs(Editor *editor, const Source *source, const Workflow *file
     Arena *arena = editor->arena;
     EACH (job, file->jobs) {
         if (strings_contain(dropped, job->id)) {
-            source = add_condition(editor, source, job,
-                                   arena_printf(arena, "github.event_name != '%s'", editor->event));
+            source = job_add_condition(
+                arena, source, job, arena_printf(arena, "github.event_name != '%s'", editor->event),
+                editor->diags);
         } else if (is_skipped_with(arena, file, job, dropped)) {
             if (node_holds_text(node_get(job->node, "if"), "success()")) {
                 diag_warn(editor->diags, job->key->place, "reads-dropped-job",
                           "%s asks for success(), so %s skips it too", job->id, editor->option);
                 continue;
             }
-            source =
-                add_condition(editor, source, job, success_despite_skips(editor, job, dropped));
+            source = job_add_condition(arena, source, job,
+                                       success_despite_skips(editor, job, dropped), editor->diags);
         }
     }
     return editor_save(editor, source);

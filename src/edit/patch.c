@@ -316,6 +316,10 @@ static size_t place_for_key(const Node *map, KeyPath path, const char *key)
     static const char *const follows[][2] = {{"needs", "name"}, {"needs", NULL},
                                              {"if", "needs"},   {"if", "name"},
                                              {"if", NULL},      {"timeout-minutes", "runs-on"}};
+    bool is_step = path.count == 4 && key_equal(path.items[2], "steps");
+    if (is_step && key_equal(key, "if")) {
+        return 1;
+    }
     bool is_job = path.count == 2 && key_equal(path.items[0], "jobs");
     for (size_t i = 0; is_job && i < COUNT_OF(follows); i++) {
         const char *earlier = follows[i][1];
@@ -452,4 +456,94 @@ const Source *patch_insert(Arena *arena, const Source *source, KeyPath path, siz
     }
     const Node *item = read_value(arena, yaml, diags);
     return item != NULL && add_item(&patcher, path, index, item) ? patcher.document.source : NULL;
+}
+
+const Source *patch_insert_key(Arena *arena, const Source *source, KeyPath path, size_t index,
+                               const char *yaml)
+{
+    Patcher patcher;
+    const Node *value = read_value(arena, yaml, NULL);
+    bool done =
+        value != NULL && patcher_open(&patcher, arena, source, NULL) &&
+        insert(&patcher, parent_of(path), index, node_of_string(arena, key_path_last(path)), value);
+    return done ? patcher.document.source : NULL;
+}
+
+const Source *patch_copy(Arena *arena, const Source *source, KeyPath from, KeyPath to, size_t index,
+                         const char *name)
+{
+    Patcher patcher;
+    if (!patcher_open(&patcher, arena, source, NULL) || !isolate(&patcher, to, NO_ENTRY)) {
+        return NULL;
+    }
+    const Node *holder = find(&patcher, parent_of(from));
+    const Node *value = find(&patcher, from);
+    const Node *collection = find(&patcher, to);
+    const Node *key = name != NULL ? node_of_string(arena, name) : NULL;
+    index = index < collection->count ? index : collection->count;
+    /* An anchor must not stand twice, so such an entry is written anew. */
+    Strings anchors = {0};
+    collect_anchors(arena, value, &anchors);
+    const Source *copied =
+        anchors.count > 0 || collection->count == 0
+            ? NULL
+            : splice_copy(&patcher.document, holder, node_index(holder, key_path_last(from)),
+                          collection, index, key);
+    bool done = (copied != NULL &&
+                 adopt_collection(&patcher, copied, to,
+                                  node_with_inserted(arena, collection, index, key, value))) ||
+                insert(&patcher, to, index, key, value);
+    return done ? patcher.document.source : NULL;
+}
+
+const Source *patch_cut(Arena *arena, const Source *source, KeyPath path)
+{
+    Patcher patcher;
+    if (!patcher_open(&patcher, arena, source, NULL) ||
+        !isolate(&patcher, parent_of(path), NO_ENTRY)) {
+        return NULL;
+    }
+    const Node *holder = find(&patcher, parent_of(path));
+    size_t index = node_index(holder, key_path_last(path));
+    /* What looks like a comment may end a script, and then it stays. */
+    adopt(&patcher, splice_remove_comments(&patcher.document, holder, index), patcher.document.root,
+          NOWHERE);
+    return unset(&patcher, path) ? patcher.document.source : NULL;
+}
+
+/* NULL unless `text` holds `part`. */
+static const char *with_part_replaced(Arena *arena, const char *text, const char *part,
+                                      const char *replacement)
+{
+    const char *at = strstr(text, part);
+    return at == NULL ? NULL
+                      : arena_printf(arena, "%.*s%s%s", (int)(at - text), text, replacement,
+                                     at + strlen(part));
+}
+
+const Source *patch_replace_text(Arena *arena, const Source *source, KeyPath path, const char *part,
+                                 const char *replacement)
+{
+    Patcher patcher;
+    if (!patcher_open(&patcher, arena, source, NULL) ||
+        !isolate(&patcher, parent_of(path), NO_ENTRY)) {
+        return NULL;
+    }
+    source = patcher.document.source;
+    const Node *old = find(&patcher, path);
+    const char *text = with_part_replaced(arena, old->text, part, replacement);
+    if (text == NULL) {
+        return NULL;
+    }
+    Node *wanted = node_of_string(arena, text);
+    wanted->style = old->style;
+    const char *written = with_part_replaced(
+        arena, arena_strndup(arena, source->text + old->start, old->end - old->start), part,
+        replacement);
+    bool done =
+        (written != NULL &&
+         adopt_collection(&patcher, patch_span(arena, source, old->start, old->end, written), path,
+                          wanted)) ||
+        replace(&patcher, path, wanted);
+    return done ? patcher.document.source : NULL;
 }

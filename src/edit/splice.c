@@ -1,4 +1,5 @@
-/* An "entry" is a key with its value, or an item with its dash. */
+/* Changes the text of one collection. An "entry" is a key with its value, or an item with its dash.
+ */
 #include "ciplan/edit/splice.h"
 
 #include "ciplan/edit/tree.h"
@@ -29,6 +30,14 @@ static size_t next_line(const char *text, size_t at)
     at = line_end(text, at);
     at += text[at] == '\r';
     return at + (text[at] == '\n');
+}
+
+/* There must be one. */
+static size_t previous_line(const char *text, size_t at)
+{
+    size_t start = line_start(text, at);
+    return line_start(text,
+                      start - (start > 1 && text_starts_with(text + start - 2, "\r\n") ? 2 : 1));
 }
 
 static size_t skip_blanks(const char *text, size_t at)
@@ -138,22 +147,78 @@ static const char *new_line_like(const YamlDocument *document, size_t at)
     return arena_printf(document->arena, "%s%*s", document->layout.line_end, column, "");
 }
 
+/* Where the comments begin that stand right above a block entry, and in line with it. */
+static size_t lead_start(const char *text, const Node *collection, size_t index)
+{
+    size_t start = entry_start(text, collection, index);
+    size_t column = column_of(text, start);
+    while (column > 0 && starts_line(text, start) && start > column) {
+        size_t above = skip_blanks(text, previous_line(text, start));
+        if (text[above] != '#' || column_of(text, above) != column) {
+            break;
+        }
+        start = above;
+    }
+    return start;
+}
+
+/* Whether an empty line parts the entries around `index`, or the nearest two. */
+static bool is_spaced_out(const char *text, const Node *collection, size_t index)
+{
+    if (collection->count < 2) {
+        return false;
+    }
+    size_t upper = index == 0 ? 0 : index - 1 - (index == collection->count);
+    return is_blank_line(text, next_line(text, block_entry_end(text, collection, upper)));
+}
+
+/* `entry` is written to stand in the collection's column. */
 static const Source *insert_in_block(const YamlDocument *document, const Node *collection,
-                                     size_t index, const Node *key, const Node *value)
+                                     size_t index, const char *entry)
 {
     Arena *arena = document->arena;
     const char *text = document->source->text;
     size_t first = entry_start(text, collection, 0);
-    const char *entry = emit_entry(arena, &document->layout, key, value, column_of(text, first));
     const char *new_line = new_line_like(document, first);
+    bool is_long = strpbrk(entry, "\r\n") != NULL;
+    const char *gap =
+        is_long && is_spaced_out(text, collection, index) ? document->layout.line_end : "";
     if (index == 0) {
-        return put(document, first, first, arena_printf(arena, "%s%s", entry, new_line));
+        first = is_long ? lead_start(text, collection, 0) : first;
+        return put(document, first, first, arena_printf(arena, "%s%s%s", entry, gap, new_line));
     }
     size_t at = block_entry_end(text, collection, index - 1);
-    bool set_apart = index < collection->count && strpbrk(entry, "\r\n") != NULL &&
-                     is_blank_line(text, next_line(text, at));
-    const char *gap = set_apart ? document->layout.line_end : "";
     return put(document, at, at, arena_printf(arena, "%s%s%s", gap, new_line, entry));
+}
+
+static size_t block_column(const char *text, const Node *collection)
+{
+    return column_of(text, entry_start(text, collection, 0));
+}
+
+const Source *splice_copy(const YamlDocument *document, const Node *from, size_t from_index,
+                          const Node *to, size_t to_index, const Node *key)
+{
+    const char *text = document->source->text;
+    if (!is_block(from) || !is_block(to)) {
+        return NULL;
+    }
+    Buffer entry = {.arena = document->arena};
+    buffer_puts(&entry, key != NULL ? yaml_of_node(document->arena, key) : "");
+    size_t at = key != NULL ? from->keys[from_index]->end : lead_start(text, from, from_index);
+    size_t end = block_entry_end(text, from, from_index);
+    size_t old_column = block_column(text, from);
+    for (;;) {
+        buffer_append(&entry, text + at, line_end(text, at) - at);
+        if (line_end(text, at) >= end) {
+            return insert_in_block(document, to, to_index, buffer_text(&entry));
+        }
+        at = next_line(text, at);
+        size_t indent = strspn(text + at, " ");
+        buffer_printf(&entry, "%s%*s", document->layout.line_end,
+                      is_break(text[at]) ? 0 : (int)block_column(text, to), "");
+        at += indent < old_column ? indent : old_column;
+    }
 }
 
 static const Source *insert_in_flow(const YamlDocument *document, const Node *collection,
@@ -185,7 +250,9 @@ const Source *splice_insert(const YamlDocument *document, const Node *collection
 {
     Arena *arena = document->arena;
     if (is_block(collection)) {
-        return insert_in_block(document, collection, index, key, value);
+        size_t column = block_column(document->source->text, collection);
+        return insert_in_block(document, collection, index,
+                               emit_entry(arena, &document->layout, key, value, column));
     }
     const char *entry = yaml_of_node(arena, value);
     if (key != NULL) {
@@ -252,14 +319,22 @@ static const Source *remove_lines(const YamlDocument *document, size_t from, siz
     size_t start = line_start(text, from);
     size_t end = next_line(text, to);
     while (start > 0 && (text[end] == '\0' || is_blank_line(text, end))) {
-        size_t break_length = start > 1 && text_starts_with(text + start - 2, "\r\n") ? 2 : 1;
-        size_t previous = line_start(text, start - break_length);
+        size_t previous = previous_line(text, start);
         if (!is_blank_line(text, previous)) {
             break;
         }
         start = previous;
     }
     return put(document, start, end, "");
+}
+
+const Source *splice_remove_comments(const YamlDocument *document, const Node *collection,
+                                     size_t index)
+{
+    const char *text = document->source->text;
+    return !is_block(collection) ? document->source
+                                 : put(document, lead_start(text, collection, index),
+                                       entry_start(text, collection, index), "");
 }
 
 const Source *splice_remove(const YamlDocument *document, const Node *collection, size_t index)

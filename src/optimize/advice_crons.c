@@ -1,8 +1,52 @@
 /* Scheduled runs that tell nobody anything new. */
+#include "ciplan/base/clock.h"
 #include "ciplan/base/file.h"
 #include "ciplan/optimize/advice.h"
 
+#include <math.h>
+
 enum { LEAST_FAILURES_IN_A_ROW = 5, LEAST_REPEATS = 3, MOST_RUNS_A_REPEAT = 4 };
+
+static const double LEAST_SHARE_SAVED = 0.005;
+
+static void bill_attempt(Bill *bill, const Facts *facts, const Arrival *arrival, double factor)
+{
+    for (int i = 0; i < arrival->fact_count; i++) {
+        const Fact *fact = &arrival->facts[i];
+        const Price *price = &facts->runners.list.items[fact->runner].price;
+        double minutes =
+            factor * (double)billed_seconds(price, fact->record->seconds) / MINUTE_SECONDS;
+        bill->minutes += minutes;
+        if (isnan(price->usd_per_minute)) {
+            bill->unpriced_minutes += minutes;
+        } else {
+            bill->usd += minutes * price->usd_per_minute;
+        }
+    }
+}
+
+/* The runs that were recorded with their jobs stand for all. */
+static void advise_saving(const Survey *survey, const Runs *runs, Advice advice, AdviceList *list)
+{
+    const Facts *facts = survey->facts;
+    double recorded = 0;
+    EACH (run, *runs) {
+        recorded += (*run)->has_jobs;
+    }
+    EACH (run, *runs) {
+        for (int attempt = 1; attempt <= (*run)->attempts; attempt++) {
+            int index = facts_arrival_of(facts, *run, attempt);
+            if (index != NONE) {
+                bill_attempt(&advice.saved, facts, &facts->arrivals.items[index],
+                             (double)runs->count / recorded);
+            }
+        }
+    }
+    if (survey_spend(survey, advice.saved.usd, advice.saved.unpriced_minutes) >
+        LEAST_SHARE_SAVED * survey->spend) {
+        PUSH(survey->arena, *list, advice);
+    }
+}
 
 static bool has_failed(const RunRecord *run)
 {
@@ -32,7 +76,7 @@ static bool advise_failing(const Survey *survey, const Runs *runs, Advice advice
     add_note(arena, &advice.notes, "The last %zu of its %s failed.", count,
              counted(arena, runs->count, "scheduled run"));
     Runs failed = {.items = runs->items + runs->count - count, .count = count};
-    advise_saving(survey, list, advice, survey_bill_of_runs(survey, &failed));
+    advise_saving(survey, &failed, advice, list);
     return true;
 }
 
@@ -58,7 +102,7 @@ static void advise_unchanged(const Survey *survey, const Runs *runs, size_t cron
              "%zu of its %s repeated a commit. Keep them if they watch something outside the "
              "repository.",
              repeats.count, counted(arena, runs->count, "scheduled run"));
-    advise_saving(survey, list, advice, survey_bill_of_runs(survey, &repeats));
+    advise_saving(survey, &repeats, advice, list);
 }
 
 void advise_crons(const Survey *survey, AdviceList *list)

@@ -1,9 +1,15 @@
+/* Finds the branches whose pushes must go on running, each to its end. */
 #include "ciplan/optimize/branches.h"
 
+#include "ciplan/base/clock.h"
+#include "ciplan/coverage/coverage.h"
 #include "ciplan/workflow/words.h"
 
 #include <string.h>
 
+enum { LASTING_SECONDS = 14 * DAY_SECONDS };
+
+/* These only ever keep more runs. */
 static const char LASTING_NAMES[] = "main master trunk develop development dev next staging stage "
                                     "production prod stable beta canary nightly trying auto";
 /* Followed by a slash or a dash, they make a family of branches. */
@@ -81,62 +87,130 @@ static void add_targets(Arena *arena, Strings *lasting, const Trigger *trigger)
     }
 }
 
-static bool default_branch_is_unseen(const Survey *survey)
+bool default_branch_is_known(const Survey *survey)
 {
     const char *guess = survey->default_branch;
     EACH (run, survey->request->history->runs) {
         if (text_equal(run->base_branch, guess) ||
             (text_equal(run->head_branch, guess) && has_lasting_name(survey->arena, guess))) {
-            return false;
+            return true;
         }
     }
-    return survey->request->options->default_branch_guessed;
+    return !survey->request->options->default_branch_guessed;
 }
 
-void note_unseen_default_branch(const Survey *survey, Strings *notes)
+void doubt_default_branch(const Survey *survey, Strings *doubts)
 {
-    if (default_branch_is_unseen(survey)) {
-        add_note(survey->arena, notes,
+    if (!default_branch_is_known(survey)) {
+        add_note(survey->arena, doubts,
                  "The runs do not show the default branch: add it if it is none of these.");
     }
 }
 
-Strings lasting_branches(const Survey *survey, const Workflow *workflow)
+/* The target of a stacked pull request is itself the branch of one, and has no other aimed at it.
+ */
+static void add_recorded_targets(Arena *arena, const History *history, const Map *heads,
+                                 Strings *lasting)
 {
-    Arena *arena = survey->arena;
-    const History *history = survey->request->history;
-    Strings lasting = {0};
-    add_branch(arena, &lasting, survey->default_branch);
-    if (default_branch_is_unseen(survey)) {
-        add_branch(arena, &lasting, "main");
-        add_branch(arena, &lasting, "master");
+    Map first_by_target = {0};
+    EACH (run, history->runs) {
+        if (run->base_branch == NULL) {
+            continue;
+        }
+        const RunRecord *first = map_get(&first_by_target, run->base_branch);
+        if (first == NULL) {
+            map_put(arena, &first_by_target, run->base_branch, run);
+        }
+        if (first != NULL ? !text_equal(first->head_branch, run->head_branch)
+                          : map_get(heads, run->base_branch) == NULL) {
+            add_branch(arena, lasting, run->base_branch);
+        }
     }
-    add_targets(arena, &lasting, triggers_find(&workflow->triggers, "pull_request"));
-    add_compared(arena, &lasting, workflow->source->text);
+}
+
+static void add_recorded(Arena *arena, const History *history, const Workflow *workflow,
+                         Strings *lasting)
+{
     Map heads = {0};
     EACH (run, history->runs) {
         if (run->event != NULL && event_is_pull_request(run->event) && run->head_branch != NULL) {
             map_put(arena, &heads, run->head_branch, run);
         }
     }
+    add_recorded_targets(arena, history, &heads, lasting);
+    Map first_pushes = {0};
     EACH (run, history->runs) {
         const char *branch = run->head_branch;
-        bool is_push = text_equal(run->event, "push") && branch != NULL;
-        /* The target of a stacked pull request is itself the branch of one. */
-        if (run->base_branch != NULL && map_get(&heads, run->base_branch) == NULL) {
-            add_branch(arena, &lasting, run->base_branch);
+        if (!text_equal(run->event, "push") || branch == NULL || is_among(lasting, branch)) {
+            continue;
+        }
+        const RunRecord *first = map_get(&first_pushes, branch);
+        if (first == NULL) {
+            map_put(arena, &first_pushes, branch, first = run);
         }
         /* Without `merge_group`, these pushes are what reports to the merge queue. */
-        if (is_push && text_starts_with(branch, "gh-readonly-queue/") &&
+        if (text_starts_with(branch, "gh-readonly-queue/") &&
             triggers_find(&workflow->triggers, "merge_group") == NULL) {
-            strings_add_once(arena, &lasting, "gh-readonly-queue/**");
-        }
-        if (is_push && (has_lasting_name(arena, branch) ||
-                        (looks_like_version(branch) && text_ends_with(branch, ".x")))) {
-            add_branch(arena, &lasting, branch);
+            strings_add_once(arena, lasting, "gh-readonly-queue/**");
+        } else if (has_lasting_name(arena, branch) ||
+                   (looks_like_version(branch) && text_ends_with(branch, ".x")) ||
+                   (map_get(&heads, branch) == NULL &&
+                    run->created_at - first->created_at >= LASTING_SECONDS)) {
+            add_branch(arena, lasting, branch);
         }
     }
+}
+
+Strings lasting_branches(const Survey *survey, const Workflow *workflow)
+{
+    Arena *arena = survey->arena;
+    Strings lasting = {0};
+    add_branch(arena, &lasting, survey->default_branch);
+    if (!default_branch_is_known(survey)) {
+        add_branch(arena, &lasting, "main");
+        add_branch(arena, &lasting, "master");
+    }
+    add_targets(arena, &lasting, triggers_find(&workflow->triggers, "pull_request"));
+    EACH (other, survey->request->project->workflows) {
+        if (workflow_follows(*other, workflow)) {
+            add_targets(arena, &lasting, triggers_find(&(*other)->triggers, "workflow_run"));
+        }
+        if (workflow_reaches(workflow, (*other)->path)) {
+            add_compared(arena, &lasting, (*other)->source->text);
+        }
+    }
+    add_recorded(arena, survey->request->history, workflow, &lasting);
     return lasting;
+}
+
+/* A condition can tell branches apart only by the texts in it: as a whole, a start or an end. */
+void add_topic_pushes(const Survey *survey, const Strings *lasting, Proposal *proposal)
+{
+    static const char BREAKS[] = " \n'\"[](),&|!=";
+    Arena *arena = survey->arena;
+    Strings branches = {0};
+    PUSH(arena, branches, TOPIC_BRANCH);
+    EACH (job, proposal->file->jobs) {
+        const Node *condition = node_get(job->node, "if");
+        for (const char *at = node_holds_text(condition, "ref") ? condition->text : "";
+             *at != '\0';) {
+            size_t length = strcspn(at, BREAKS);
+            const char *text = arena_strndup(arena, at, length);
+            text += text_starts_with(text, "refs/heads/") ? strlen("refs/heads/") : 0;
+            if (*text != '\0' && !text_starts_with(text, "refs/") &&
+                !text_starts_with(text, "github.")) {
+                strings_add_once(arena, &branches, text);
+                strings_add_once(arena, &branches, arena_printf(arena, "%sx", text));
+                strings_add_once(arena, &branches, arena_printf(arena, "x%s", text));
+            }
+            at += length + strspn(at + length, BREAKS);
+        }
+    }
+    EACH (branch, branches) {
+        if (branch == branches.items || !is_among(lasting, *branch)) {
+            PUSH(arena, proposal->events, survey_event(survey, "push", *branch));
+        }
+    }
 }
 
 bool is_topic_push(const RunRecord *run, const Strings *lasting)

@@ -1,7 +1,7 @@
+/* Prices the legs of a matrix, and takes some away. */
 #include "ciplan/optimize/legs.h"
 
 #include "ciplan/edit/editor.h"
-#include "ciplan/optimize/purpose.h"
 
 static size_t count_calls(const ExpandedJobs *jobs, const JobUse *use)
 {
@@ -54,8 +54,8 @@ PricedMatrix matrix_priced(const Survey *survey, const JobUse *use)
     Arena *arena = survey->arena;
     PricedMatrix priced = {0};
     const Node *written = node_get(node_get(use->job->node, "strategy"), "matrix");
-    if (written == NULL || node_holds_text(written, "${{") ||
-        !survey_is_notable(survey, use->spend) || job_may_deploy(arena, use->job)) {
+    if (written == NULL || node_holds_text(written, "${{") || !survey_is_notable(use) ||
+        node_get(use->job->node, "environment") != NULL) {
         return priced;
     }
     Editor editor = {arena, survey->request->project, &survey->scope, .option = ""};
@@ -86,12 +86,12 @@ static bool is_dropped(const LegDrop *drop, const Node *matrix)
     return false;
 }
 
-const Source *rewrite_without_legs(const Survey *survey, const Project *project,
-                                   const Workflow *file, const void *state)
+const Source *rewrite_without_legs(const Draft *draft, const void *state)
 {
-    Arena *arena = survey->arena;
+    Arena *arena = draft->arena;
     const LegDrop *drop = state;
-    Editor editor = {arena, project, &survey->scope, .option = "", .event = drop->event};
+    Editor editor = {arena, draft->project, &draft->survey->scope, .option = "",
+                     .event = drop->event};
     Selection selection;
     const ExpandedJob *job = expand_job(&editor, drop->use, &selection);
     if (job == NULL) {
@@ -105,7 +105,7 @@ const Source *rewrite_without_legs(const Survey *survey, const Project *project,
     }
     bool done = count > 0 && count < job->legs.count &&
                 edit_drop_legs(&editor, &selection, &(Target){.job = job, .picked = picked});
-    return done ? project_find(editor.project, file->path)->source : NULL;
+    return done ? project_find(editor.project, draft->file->path)->source : NULL;
 }
 
 const Node *leg_pattern(Arena *arena, const Node *matrix, const Strings *keys)

@@ -1,9 +1,8 @@
 /* Makes dear jobs wait for a quick one that often fails, so that they are skipped when it does. */
-#include "ciplan/base/clock.h"
 #include "ciplan/edit/editor.h"
 #include "ciplan/optimize/lever.h"
-#include "ciplan/optimize/purpose.h"
 #include "ciplan/review/compare.h"
+#include "ciplan/workflow/reach.h"
 
 #include <math.h>
 
@@ -17,21 +16,15 @@ typedef struct {
     Strings gated;
 } Gating;
 
-static const Source *add_needs(const Survey *survey, const Project *project, const Workflow *file,
-                               const void *state)
+static const Source *add_needs(const Draft *draft, const void *state)
 {
-    (void)project;
-    Arena *arena = survey->arena;
     const Gating *gating = state;
+    const Workflow *file = draft->file;
     const Source *source = file->source;
     EACH (id, gating->gated) {
         const Job *job = job_find(file, *id);
-        KeyPath path = KEY_PATH(arena, "jobs", *id, "needs");
-        const char *gate = yaml_of_string(arena, gating->id);
-        if (job->needs.count == 0) {
-            source = patch_set(arena, source, path, gate, NULL);
-        } else if (!job_descends_from(arena, file, job, gating->id)) {
-            source = patch_insert(arena, source, path, PATCH_LAST, gate, NULL);
+        if (!job_descends_from(draft->arena, file, job, gating->id)) {
+            source = job_add_need(draft->arena, source, job, gating->id);
         }
     }
     return source;
@@ -45,8 +38,8 @@ static bool can_be_gate(const Survey *survey, const JobUse *use)
     const Job *gate = use->job;
     if (use->failures < LEAST_FAILURES || use->passes == 0 || gate->uses != NULL ||
         node_get(gate->node, "if") != NULL || node_get(gate->node, "outputs") != NULL ||
-        node_get(gate->node, "continue-on-error") != NULL || job_may_deploy(arena, gate) ||
-        job_rolls_up(arena, gate)) {
+        node_get(gate->node, "continue-on-error") != NULL || job_traits(gate)->is_roll_up ||
+        job_reach(arena, use->file, gate) != NULL) {
         return false;
     }
     bool has_required = false;
@@ -67,9 +60,8 @@ static bool can_wait_for(const Survey *survey, const JobUse *use, const JobUse *
     const Workflow *file = gate->file;
     const Job *job = use->job;
     if (job == gate->job || use->spend < LEAST_SPEND_RATIO * gate->spend ||
-        !survey_is_notable(survey, use->spend) || job_judges_status(arena, job) ||
-        job_rolls_up(arena, job) || job_may_deploy(arena, job) ||
-        job_descends_from(arena, file, job, gate->job->id) ||
+        !survey_is_notable(use) || job_judges_status(arena, job) || job_traits(job)->is_roll_up ||
+        job_reach(arena, file, job) != NULL || job_descends_from(arena, file, job, gate->job->id) ||
         job_descends_from(arena, file, gate->job, job->id)) {
         return false;
     }
@@ -126,13 +118,13 @@ static Variant variant_of(const Survey *survey, const JobUse *gate, const Gating
     add_note(arena, &variant.notes,
              "\"%s\" takes %s and failed %zu of %zu times. Those commits then get no other result "
              "from these jobs.",
-             gating->id, duration_format(arena, round(gate->mean_pass_seconds)), gate->failures,
+             gating->id, say_seconds(arena, gate->mean_pass_seconds), gate->failures,
              gate->failures + gate->passes);
-    if (survey->request->options->required_checks.count == 0) {
-        add_note(
-            arena, &variant.notes,
-            "A skipped job counts as passing: if these are required checks, require \"%s\" too.",
-            gating->id);
+    if (!survey_knows_required(survey)) {
+        add_note(arena, &variant.doubts,
+                 "A skipped job counts as passing, and the required checks are not known: if those "
+                 "behind \"%s\" are among them, require it too.",
+                 gating->id);
     }
     return variant;
 }
@@ -165,14 +157,24 @@ static void propose_for(const Survey *survey, const Workflow *file, Proposals *p
         if (all->gated.count == 0) {
             continue;
         }
-        propose(survey, proposals, file, gate->job->key->place, variant_of(survey, gate, all));
+        Proposal proposal = {.file = file, .place = gate->job->key->place};
+        EACH (id, all->gated) {
+            PUSH(arena, proposal.jobs, survey_job(survey, file, *id));
+        }
+        EACH (execution, gate->executions) {
+            if (execution->record->conclusion == CONCLUSION_FAILURE) {
+                PUSH(arena, proposal.evidence, execution->run);
+            }
+        }
         if (with_slack->gated.count > 0 &&
             !text_equal(strings_join(arena, &all->gated, " "),
                         strings_join(arena, &with_slack->gated, " "))) {
-            Variant variant = variant_of(survey, gate, with_slack);
-            PUSH(arena, proposals->items[proposals->count - 1].variants, variant);
+            PUSH(arena, proposal.variants, variant_of(survey, gate, with_slack));
         }
+        propose(survey, proposals, proposal, variant_of(survey, gate, all));
     }
 }
 
-const Lever LEVER_ADD_GATE = {.name = "add-gate", .for_file = propose_for};
+const Lever LEVER_ADD_GATE = {.name = "add-gate",
+                              .summary = "Make dear jobs need a quick one that often fails",
+                              .for_file = propose_for};

@@ -2,68 +2,46 @@
  * !cancelled() still runs it after a failure. */
 #include "ciplan/edit/editor.h"
 #include "ciplan/optimize/lever.h"
-#include "ciplan/optimize/purpose.h"
+#include "ciplan/workflow/reach.h"
 
 #include <string.h>
 
 static const char ALWAYS[] = "always()";
 
-/* `text` with the call replaced; NULL unless it has exactly one, as a term of its own. */
-static const char *replace_call(Arena *arena, const char *text)
+/* Whether the condition calls it exactly once, as a term of its own. */
+static bool has_plain_call(Arena *arena, const char *text)
 {
-    const char *lower = text_lower(arena, text);
-    const char *call = strstr(lower, ALWAYS);
+    const char *call = strstr(text, ALWAYS);
     if (call == NULL || strstr(call + 1, ALWAYS) != NULL) {
-        return NULL;
+        return false;
     }
-    const char *before = text_trim(arena, arena_strndup(arena, lower, (size_t)(call - lower)));
-    if (text_ends_with(before, "!") || text_ends_with(before, "=")) {
-        return NULL;
-    }
-    return arena_printf(arena, "%.*s!cancelled()%s", (int)(call - lower), text,
-                        text + (call - lower) + strlen(ALWAYS));
+    const char *before = text_trim(arena, arena_strndup(arena, text, (size_t)(call - text)));
+    return !text_ends_with(before, "!") && !text_ends_with(before, "=");
 }
 
-/* A plain scalar cannot start with "!". */
-static const char *as_plain(Arena *arena, const Node *old, const char *text)
+static const Source *rewrite_condition(const Draft *draft, const void *id)
 {
-    return old->style == STYLE_PLAIN && text[0] == '!' ? arena_printf(arena, "${{ %s }}", text)
-                                                       : text;
-}
-
-static const Source *rewrite_condition(const Survey *survey, const Project *project,
-                                       const Workflow *file, const void *id)
-{
-    (void)project;
-    Arena *arena = survey->arena;
-    const Source *source = file->source;
+    Arena *arena = draft->arena;
     KeyPath path = KEY_PATH(arena, "jobs", id, "if");
-    const Node *old = key_path_find(file->root, path);
-    const char *condition = old != NULL ? replace_call(arena, old->text) : NULL;
-    if (condition == NULL) {
+    const Node *old = key_path_find(draft->file->root, path);
+    if (old == NULL) {
         return NULL;
     }
-    const Node *wanted = node_of_string(arena, as_plain(arena, old, condition));
-    /* In place if that gives the same tree, so that a long condition keeps its line breaks. */
-    const char *written =
-        replace_call(arena, arena_strndup(arena, source->text + old->start, old->end - old->start));
-    const Source *edited = written != NULL ? patch_span(arena, source, old->start, old->end,
-                                                        as_plain(arena, old, written))
-                                           : NULL;
-    if (edited != NULL &&
-        node_equal(yaml_read(arena, edited, NULL), tree_with(arena, file->root, path, wanted))) {
-        return edited;
+    /* A plain scalar cannot start with "!". */
+    if (old->style == STYLE_PLAIN && text_starts_with(old->text, ALWAYS)) {
+        const char *text = arena_printf(arena, "${{ !cancelled()%s }}", old->text + strlen(ALWAYS));
+        return patch_set_node(arena, draft->file->source, path, node_of_string(arena, text), NULL);
     }
-    return patch_set_node(arena, source, path, wanted, NULL);
+    return patch_replace_text(arena, draft->file->source, path, ALWAYS, "!cancelled()");
 }
 
-/* Skipped, a roll-up or a required job would count as passing. */
+/* Skipped, a roll-up or a required job would count as passing. One that can act outside is likely
+ * to clean up there. */
 static bool must_outlive_cancellation(const Survey *survey, const JobUse *use)
 {
-    Arena *arena = survey->arena;
     const Job *job = use->job;
-    return node_holds_text(job->node, "cancelled") || job_rolls_up(arena, job) ||
-           job_cleans_up(arena, job) || job_may_deploy(arena, job) ||
+    return node_holds_text(job->node, "cancelled") || job_traits(job)->is_roll_up ||
+           job_reach(survey->arena, use->file, job) != NULL ||
            survey_is_required(survey, use->file, job);
 }
 
@@ -71,7 +49,8 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
 {
     Arena *arena = survey->arena;
     const Node *condition = node_get(use->job->node, "if");
-    if (!node_holds_text(condition, ALWAYS) || !survey_is_notable(survey, use->spend) ||
+    if (condition == NULL || condition->kind != NODE_STRING ||
+        !has_plain_call(arena, condition->text) || !survey_is_notable(use) ||
         must_outlive_cancellation(survey, use)) {
         return;
     }
@@ -80,8 +59,14 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
         .rewrite = rewrite_condition,
         .state = use->job->id};
     add_note(arena, &variant.notes, "It still runs after a failure, but not in a cancelled run.");
-    propose(survey, proposals, use->file, condition->place, variant);
+    add_note(
+        arena, &variant.doubts,
+        "The file asks for always(): see that \"%s\" has nothing to clean up or to report then.",
+        use->job->id);
+    propose(survey, proposals, proposal_for(survey, use, condition->place), variant);
 }
 
-const Lever LEVER_ALWAYS = {
-    .name = "always-to-not-cancelled", .for_job = propose_for, .is_free = true};
+const Lever LEVER_ALWAYS = {.name = "always-to-not-cancelled",
+                            .summary = "Change always() to !cancelled()",
+                            .for_job = propose_for,
+                            .is_free = true};

@@ -3,7 +3,6 @@
 #include "ciplan/base/file.h"
 #include "ciplan/edit/editor.h"
 #include "ciplan/optimize/legs.h"
-#include "ciplan/optimize/purpose.h"
 
 /* A dear leg costs this many times the mean of the others, and a dear runner that times Linux. */
 enum { LEAST_SPEND_RATIO = 2 };
@@ -105,6 +104,18 @@ static const char *backstop_of(const Survey *survey, const JobUse *use)
     return NULL;
 }
 
+static Proposal off_pull_requests(const Survey *survey, const JobUse *use, Place place)
+{
+    Proposal proposal = proposal_for(survey, use, place);
+    PUSH(survey->arena, proposal.events, survey_event(survey, "pull_request", NULL));
+    EACH (execution, use->executions) {
+        if (text_equal(execution->run->event, "pull_request")) {
+            PUSH(survey->arena, proposal.evidence, execution->run);
+        }
+    }
+    return proposal;
+}
+
 static void propose_legs(const Survey *survey, const JobUse *use, Proposals *proposals)
 {
     Arena *arena = survey->arena;
@@ -113,7 +124,7 @@ static void propose_legs(const Survey *survey, const JobUse *use, Proposals *pro
     }
     PricedMatrix matrix = matrix_priced(survey, use);
     DearValue dear = dearest_value(&matrix);
-    const char *backstop = survey_is_notable(survey, dear.spend) ? backstop_of(survey, use) : NULL;
+    const char *backstop = dear.spend > 0 ? backstop_of(survey, use) : NULL;
     if (dear.value == NULL || backstop == NULL) {
         return;
     }
@@ -134,15 +145,15 @@ static void propose_legs(const Survey *survey, const JobUse *use, Proposals *pro
                        .state = drop};
     add_note(arena, &variant.notes, "%zu of its %s, which would then fail only %s.", count,
              counted(arena, matrix.legs.count, "leg"), backstop);
-    propose(survey, proposals, use->file, node_get_key(use->job->node, "strategy")->place, variant);
+    propose(survey, proposals,
+            off_pull_requests(survey, use, place_of_job_key(use->job, "strategy")), variant);
 }
 
-static const Source *skip_job(const Survey *survey, const Project *project, const Workflow *file,
-                              const void *id)
+static const Source *skip_job(const Draft *draft, const void *id)
 {
-    Editor editor = {survey->arena,      project,
-                     &survey->scope,     .option = "",
-                     .file = file->path, .event = "pull_request"};
+    const Workflow *file = draft->file;
+    Editor editor = {draft->arena, draft->project,     &draft->survey->scope,
+                     .option = "", .file = file->path, .event = "pull_request"};
     Selection selection;
     /* A name may also fit another job's display name. */
     bool done = editor_select(&editor, id, &selection) && selection.targets.count == 1 &&
@@ -175,16 +186,15 @@ static bool can_be_skipped(const Survey *survey, const JobUse *use)
         has_other_work |=
             other != NULL && other != use && other->mean_pass_seconds >= LEAST_WORK_SECONDS;
     }
-    return has_other_work && !job_may_deploy(arena, use->job) &&
+    return has_other_work && node_get(use->job->node, "environment") == NULL &&
            !survey_is_required(survey, use->file, use->job);
 }
 
 static void propose_job(const Survey *survey, const JobUse *use, Proposals *proposals)
 {
     Arena *arena = survey->arena;
-    bool fits = use->file == use->top && survey_is_notable(survey, use->spend) &&
-                ran_on(use, "pull_request") && is_on_dear_runners(survey, use) &&
-                can_be_skipped(survey, use);
+    bool fits = use->file == use->top && survey_is_notable(use) && ran_on(use, "pull_request") &&
+                is_on_dear_runners(survey, use) && can_be_skipped(survey, use);
     const char *backstop = fits ? backstop_of(survey, use) : NULL;
     if (backstop == NULL) {
         return;
@@ -195,9 +205,20 @@ static void propose_job(const Survey *survey, const JobUse *use, Proposals *prop
     add_note(arena, &variant.notes, "It ran %s on %s, and would then fail only %s.",
              counted(arena, use->executions.count, "time"), use->executions.items[0].runner->labels,
              backstop);
-    propose(survey, proposals, use->file, use->job->key->place, variant);
+    if (node_holds_text(node_get(use->job->node, "if"), ".outputs.") ||
+        node_holds_text(node_get(use->job->node, "if"), "label")) {
+        add_note(arena, &variant.doubts,
+                 "Its `if` already picks the pull requests that it runs on: see that those can do "
+                 "without.");
+    }
+    propose(survey, proposals, off_pull_requests(survey, use, use->job->key->place), variant);
 }
 
-const Lever LEVER_DEAR_LEGS = {
-    .name = "dear-legs", .for_job = propose_legs, .reduces_checks = true};
-const Lever LEVER_DEAR_JOB = {.name = "dear-job", .for_job = propose_job, .reduces_checks = true};
+const Lever LEVER_DEAR_LEGS = {.name = "dear-legs",
+                               .summary = "Keep dear legs off pull requests",
+                               .for_job = propose_legs,
+                               .reduces_checks = true};
+const Lever LEVER_DEAR_JOB = {.name = "dear-job",
+                              .summary = "Keep dear jobs off pull requests",
+                              .for_job = propose_job,
+                              .reduces_checks = true};

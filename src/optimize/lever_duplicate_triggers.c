@@ -1,30 +1,23 @@
 /* With `push` on every branch and `pull_request`, each commit of a pull request runs twice. The
  * edit keeps `push` for the lasting branches and for tags. */
+#include "ciplan/base/file.h"
 #include "ciplan/optimize/branches.h"
 #include "ciplan/optimize/lever.h"
+#include "ciplan/optimize/tools.h"
+#include "ciplan/repo/commits.h"
 #include "ciplan/review/compare.h"
+#include "ciplan/workflow/leg_steps.h"
 
-#include <math.h>
-
-/* Where commits were not recorded, runs of one branch that start this close are of one commit. */
-enum { SAME_COMMIT_SECONDS = 120 };
+#include <string.h>
 
 typedef struct {
-    size_t twins; /* pushes whose commit also ran as a pull request */
+    Runs twins; /* pushes whose commit also ran as a pull request */
     Strings twin_branches;
     Map is_twin_branch;
     Runs lone_pushes; /* to branches that never had one */
 } Duplicates;
 
-static bool is_same_commit(const RunRecord *a, const RunRecord *b)
-{
-    return a->head_sha != NULL && b->head_sha != NULL
-               ? text_equal(a->head_sha, b->head_sha)
-               : fabs(a->created_at - b->created_at) <= SAME_COMMIT_SECONDS;
-}
-
-/* Such a job would be lost: one with `if: github.event_name == 'push'`, or one that already skips
- * the pull requests that do not come from a fork. */
+/* By the record, for conditions that the files leave open. Such a job would be lost. */
 static bool has_push_only_job(const Survey *survey, const Workflow *workflow,
                               const Duplicates *duplicates)
 {
@@ -46,47 +39,65 @@ static bool has_push_only_job(const Survey *survey, const Workflow *workflow,
     return false;
 }
 
-static Map pull_requests_by_branch(Arena *arena, const WorkflowUse *use)
+static void add_twin_branch(Arena *arena, Duplicates *found, const char *branch)
 {
-    Map lists = {0};
-    EACH (run, use->runs) {
-        if (text_equal((*run)->event, "pull_request") && (*run)->head_branch != NULL) {
-            Runs *runs = map_get(&lists, (*run)->head_branch);
-            runs = runs != NULL ? runs : NEW(arena, Runs);
-            PUSH(arena, *runs, *run);
-            map_put(arena, &lists, (*run)->head_branch, runs);
-        }
+    if (map_get(&found->is_twin_branch, branch) == NULL) {
+        map_put(arena, &found->is_twin_branch, branch, branch);
+        PUSH(arena, found->twin_branches, branch);
     }
-    return lists;
 }
 
 static Duplicates find_duplicates(const Survey *survey, const WorkflowUse *use,
                                   const Strings *lasting)
 {
     Arena *arena = survey->arena;
-    Map pull_requests = pull_requests_by_branch(arena, use);
-    Duplicates found = {0};
-    EACH (push, use->runs) {
-        if (!is_topic_push(*push, lasting)) {
-            continue;
-        }
-        const Runs *others = map_get(&pull_requests, (*push)->head_branch);
-        if (others == NULL) {
-            PUSH(arena, found.lone_pushes, *push);
-            continue;
-        }
-        EACH (other, *others) {
-            if (is_same_commit(*push, *other)) {
-                found.twins++;
-                if (map_get(&found.is_twin_branch, (*push)->head_branch) == NULL) {
-                    map_put(arena, &found.is_twin_branch, (*push)->head_branch, *push);
-                    PUSH(arena, found.twin_branches, (*push)->head_branch);
-                }
-                break;
-            }
+    Commits commits = {.arena = arena};
+    int *numbers = NEW_ARRAY(arena, int, use->runs.count);
+    bool *has_pull_request = NEW_ARRAY(arena, bool, use->runs.count);
+    Map heads = {0};
+    for (size_t i = 0; i < use->runs.count; i++) {
+        const RunRecord *run = use->runs.items[i];
+        numbers[i] = commit_number(&commits, run, run->created_at);
+        if (text_equal(run->event, "pull_request") && run->head_branch != NULL) {
+            has_pull_request[numbers[i]] = true;
+            map_put(arena, &heads, run->head_branch, run);
         }
     }
+    Duplicates found = {0};
+    for (size_t i = 0; i < use->runs.count; i++) {
+        const RunRecord *push = use->runs.items[i];
+        if (is_topic_push(push, lasting) && has_pull_request[numbers[i]]) {
+            PUSH(arena, found.twins, push);
+            add_twin_branch(arena, &found, push->head_branch);
+        } else if (is_topic_push(push, lasting) && map_get(&heads, push->head_branch) == NULL) {
+            PUSH(arena, found.lone_pushes, push);
+        }
+    }
+    if (!survey->has_history) {
+        add_twin_branch(arena, &found, TOPIC_BRANCH);
+    }
     return found;
+}
+
+/* A bot that merges its branches by itself, or a queue, has only their pushes to go by. */
+static void add_lone_families(Arena *arena, const Duplicates *duplicates, Strings *lasting)
+{
+    EACH (run, duplicates->lone_pushes) {
+        const char *branch = (*run)->head_branch;
+        const char *folder = arena_strndup(arena, branch, strcspn(branch, "/*?+[]!\\") + 1);
+        bool is_lone = text_ends_with(folder, "/");
+        EACH (twin, duplicates->twin_branches) {
+            is_lone &= !text_starts_with(*twin, folder);
+        }
+        size_t siblings = 0;
+        EACH (other, duplicates->lone_pushes) {
+            siblings += text_starts_with((*other)->head_branch, folder) &&
+                        !text_equal((*other)->head_branch, branch);
+        }
+        if (is_lone && siblings > 0) {
+            strings_add_once(arena, lasting, arena_printf(arena, "%s**", folder));
+        }
+    }
 }
 
 static bool matches_any(const char *pattern, const Strings *names)
@@ -160,14 +171,57 @@ static bool stands_in_for(const Trigger *pull_request, const Trigger *push)
 
 /* Pull requests to other targets were tested by their pushes alone. */
 static void widen_pull_request(Arena *arena, const Trigger *trigger, KeySettings *keys,
-                               Strings *notes)
+                               Strings *doubts)
 {
     const Filter *targets = &trigger->branches;
     if (targets->patterns.count > 0 && !strings_contain(&targets->patterns, "**")) {
         const char *key = targets->ignore ? "branches-ignore" : "branches";
         PUSH(arena, *keys, (KeySetting){KEY_PATH(arena, "on", "pull_request", key), NULL});
-        add_note(arena, notes,
-                 "The filter on `pull_request` goes, so that those to other branches still run.");
+        add_note(
+            arena, doubts,
+            "The filter on `pull_request` goes, so that those to other branches still run: see "
+            "that they should.");
+    }
+}
+
+/* Conditions are left to the coverage. What a script makes of the event, no file shows. */
+static bool work_may_differ_by_event(Arena *arena, const Workflow *workflow)
+{
+    static const char JUDGED[] = "if concurrency name run-name key restore-keys";
+    EACH (job, workflow->jobs) {
+        LegSteps steps = job_steps(arena, workflow, job);
+        bool differs = job->callee != NULL && work_may_differ_by_event(arena, job->callee);
+        EACH (step, steps) {
+            differs =
+                differs || (step->caller != NULL && is_told_the_event(step->written->node, JUDGED));
+        }
+        if (differs) {
+            return true;
+        }
+    }
+    return is_told_the_event(workflow->root, JUDGED);
+}
+
+static void add_doubts(const Survey *survey, const Workflow *workflow, const Trigger *push,
+                       Strings *doubts)
+{
+    Arena *arena = survey->arena;
+    const char *name = path_basename(workflow->path);
+    if (!survey->has_history) {
+        add_note(arena, doubts,
+                 "No runs show which other branches need their pushes tested: add them.");
+    } else {
+        doubt_default_branch(survey, doubts);
+    }
+    if (push->branches.patterns.count > 0 && !push->branches.ignore) {
+        add_note(arena, doubts, "%s names these branches for `push`: see that they can do without.",
+                 name);
+    }
+    if (work_may_differ_by_event(arena, workflow)) {
+        add_note(arena, doubts,
+                 "%s tells its steps the event or the branch: see that a push does nothing that a "
+                 "pull request does not.",
+                 name);
     }
 }
 
@@ -189,16 +243,19 @@ static void propose_for(const Survey *survey, const WorkflowUse *use, Proposals 
     if (!still_fires || has_push_only_job(survey, use->workflow, &duplicates)) {
         return;
     }
+    add_lone_families(arena, &duplicates, &lasting);
     Strings branches = narrowed_branches(arena, &push->branches, &duplicates, &lasting);
     KeySettings *keys = NEW(arena, KeySettings);
-    Variant variant = {.title = "Run each commit of a pull request once, not also as a push",
-                       .rewrite = rewrite_keys,
-                       .state = keys};
-    add_note(arena, &variant.notes, "%s ran twice. %s", counted(arena, duplicates.twins, "commit"),
+    Variant variant = {
+        .title = LEVER_DUPLICATE_TRIGGERS.summary, .rewrite = rewrite_keys, .state = keys};
+    add_note(arena, &variant.notes, "%s twice. %s",
+             survey->has_history
+                 ? arena_printf(arena, "%s ran", counted(arena, duplicates.twins.count, "commit"))
+                 : "Each runs",
              branches.count == 0 ? "No branch is left for `push`."
                                  : arena_printf(arena, "Pushes to %s still run.",
                                                 strings_join(arena, &branches, ", ")));
-    note_unseen_default_branch(survey, &variant.notes);
+    add_doubts(survey, use->workflow, push, &variant.doubts);
     Strings lone = {0};
     EACH (run, duplicates.lone_pushes) {
         if (branches.count == 0 ||
@@ -211,9 +268,16 @@ static void propose_for(const Survey *survey, const WorkflowUse *use, Proposals 
                  ? ""
                  : arena_printf(arena, "; %s never had one", quote_names(arena, &lone)));
     narrow_push(arena, push, &branches, keys);
-    widen_pull_request(arena, pull_request, keys, &variant.notes);
-    propose(survey, proposals, use->workflow, push->key->place, variant);
+    widen_pull_request(arena, pull_request, keys, &variant.doubts);
+    Proposal proposal = {
+        .file = use->workflow, .place = push->key->place, .evidence = duplicates.twins};
+    add_topic_pushes(survey, &branches, &proposal);
+    propose(survey, proposals, proposal, variant);
 }
 
 const Lever LEVER_DUPLICATE_TRIGGERS = {
-    .name = "duplicate-triggers", .for_workflow = propose_for, .is_free = true};
+    .name = "duplicate-triggers",
+    .summary = "Run each commit of a pull request once, not also as a push",
+    .for_workflow = propose_for,
+    .is_free = true,
+    .works_from_files = true};

@@ -1,10 +1,9 @@
 /* Lets the first failure in a matrix cancel the other legs. */
 #include "ciplan/optimize/lever.h"
-#include "ciplan/optimize/purpose.h"
 #include "ciplan/review/compare.h"
 
 typedef struct {
-    size_t failed_runs;
+    Runs failed_runs;
     size_t hidden; /* failures that came after the first of their run */
     Strings names;
 } Cascades;
@@ -24,7 +23,7 @@ static Cascades find_cascades(Arena *arena, const JobUse *use)
         }
         if (first == NULL || !is_same_attempt(first, execution)) {
             first = execution;
-            cascades.failed_runs++;
+            PUSH(arena, cascades.failed_runs, execution->run);
             continue;
         }
         bool is_earlier = execution->record->completed_at < first->record->completed_at;
@@ -41,17 +40,14 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
     KeyPath path = KEY_PATH(arena, "jobs", use->job->id, "strategy", "fail-fast");
     const Node *present = key_path_find(use->file->root, path);
     if (present == NULL || present->kind != NODE_BOOL || present->boolean || use->failures == 0 ||
-        use->rows.count < 2 || !survey_is_notable(survey, use->spend) ||
-        job_may_deploy(arena, use->job)) {
+        use->rows.count < 2 || !survey_is_notable(use) ||
+        node_get(use->job->node, "environment") != NULL) {
         return;
     }
-    KeySettings *keys = NEW(arena, KeySettings);
-    PUSH(arena, *keys, (KeySetting){path, "true"});
-    Variant variant = {.title = arena_printf(arena, "Turn on fail-fast for \"%s\"", use->job->id),
-                       .rewrite = rewrite_keys,
-                       .state = keys};
+    Variant variant = variant_setting(
+        arena, arena_printf(arena, "Turn on fail-fast for \"%s\"", use->job->id), path, "true");
     Cascades cascades = find_cascades(arena, use);
-    const char *runs = counted(arena, cascades.failed_runs, "run");
+    const char *runs = counted(arena, cascades.failed_runs.count, "run");
     if (cascades.hidden == 0) {
         add_note(arena, &variant.notes, "It failed in %s, never in more than one leg.", runs);
     } else {
@@ -59,7 +55,12 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
                  runs, counted(arena, cascades.hidden, "later failure"),
                  quote_names(arena, &cascades.names));
     }
-    propose(survey, proposals, use->file, present->place, variant);
+    Proposal proposal = proposal_for(survey, use, present->place);
+    proposal.evidence = cascades.failed_runs;
+    propose(survey, proposals, proposal, variant);
 }
 
-const Lever LEVER_FAIL_FAST = {.name = "fail-fast", .for_job = propose_for, .reduces_checks = true};
+const Lever LEVER_FAIL_FAST = {.name = "fail-fast",
+                               .summary = "Turn on fail-fast",
+                               .for_job = propose_for,
+                               .reduces_checks = true};

@@ -121,7 +121,11 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
              "unseen, on the default branch too.",
              strings_join(arena, &axes, ", "),
              cover.is_least ? "at the least cost" : "at the least cost found");
-    propose(survey, proposals, use->file, node_get_key(use->job->node, "strategy")->place, variant);
+    propose(survey, proposals, proposal_for(survey, use, place_of_job_key(use->job, "strategy")),
+            variant);
 }
 
-const Lever LEVER_PAIRWISE = {.name = "pairwise", .for_job = propose_for, .reduces_checks = true};
+const Lever LEVER_PAIRWISE = {.name = "pairwise",
+                              .summary = "Cover matrices pairwise",
+                              .for_job = propose_for,
+                              .reduces_checks = true};

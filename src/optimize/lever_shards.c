@@ -2,7 +2,6 @@
 #include "ciplan/base/clock.h"
 #include "ciplan/edit/editor.h"
 #include "ciplan/optimize/lever.h"
-#include "ciplan/optimize/purpose.h"
 #include "ciplan/workflow/matrix.h"
 
 #include <math.h>
@@ -31,19 +30,17 @@ static const Source *stretch_timeout(Arena *arena, const Source *source, const J
                            arena_printf(arena, "%.0f", ceil(wanted)), NULL);
 }
 
-static const Source *reshard(const Survey *survey, const Project *project, const Workflow *file,
-                             const void *state)
+static const Source *reshard(const Draft *draft, const void *state)
 {
-    (void)project;
     const Resharding *resharding = state;
-    const Job *job = job_find(file, resharding->use->job->id);
+    const Job *job = draft_job(draft, resharding->use->job);
     ShardAxis axis;
-    if (!survey_shard_axis(survey, job, &axis)) {
+    if (job == NULL || !survey_shard_axis(draft->survey, job, &axis)) {
         return NULL;
     }
     const Source *source =
-        edit_shard_count(survey->arena, file, job, &axis, resharding->count, NULL);
-    return stretch_timeout(survey->arena, source, resharding->use, job,
+        edit_shard_count(draft->arena, draft->file, job, &axis, resharding->count, NULL);
+    return stretch_timeout(draft->arena, source, resharding->use, job,
                            (double)axis.count / resharding->count);
 }
 
@@ -75,17 +72,6 @@ static bool splits_by_total(const Survey *survey, const JobUse *use, const Shard
            (totals.count > 0 || axis->fractional || node_holds_text(use->job->node, "job-total"));
 }
 
-/* They tell the set-up from the work. */
-static bool has_step_times(const JobUse *use)
-{
-    EACH (execution, use->executions) {
-        if (execution->record->step_count > 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static Variant variant_of(const Survey *survey, const JobUse *use, const ShardAxis *axis, int count)
 {
     Arena *arena = survey->arena;
@@ -95,22 +81,47 @@ static Variant variant_of(const Survey *survey, const JobUse *use, const ShardAx
                                              counted(arena, (size_t)count, "shard"), axis->count),
                        .rewrite = reshard,
                        .state = resharding};
-    add_note(arena, &variant.notes,
-             "Supposes that `%s` counts the shards%s, and that the tests split as evenly as now.",
-             axis->name, axis->guessed ? " (a guess)" : "");
+    add_note(arena, &variant.notes, "Supposes that the tests split as evenly as now.");
+    if (axis->guessed) {
+        add_note(
+            arena, &variant.doubts,
+            "That `%s` counts the shards of \"%s\" is read from its scripts. If it does, say so "
+            "under `shards` in .github/ciplan.yml.",
+            axis->name, use->job->id);
+    }
+    if (!survey_knows_required(survey) && count > axis->count) {
+        add_note(arena, &variant.doubts,
+                 "If the shards of \"%s\" are required checks, require the new ones too.",
+                 use->job->id);
+    }
     return variant;
+}
+
+static const char *obstacle_of(const Survey *survey, const JobUse *use, const ShardAxis *axis)
+{
+    if (!splits_by_total(survey, use, axis)) {
+        return "it is not told their total, or treats some apart";
+    }
+    if (survey_is_required(survey, use->file, use->job)) {
+        return "they are required checks by their names";
+    }
+    return survey_step_seconds(survey, use) == NULL
+               ? "without step times, its set-up cannot be told from its work"
+               : NULL;
 }
 
 static void propose_for(const Survey *survey, const JobUse *use, Proposals *proposals)
 {
     ShardAxis axis;
-    /* A branch rule that names the legs would miss a new one, or wait for one that is gone. */
-    if (!survey_shard_axis(survey, use->job, &axis) || !splits_by_total(survey, use, &axis) ||
-        !has_step_times(use) || survey_was_resharded(survey, use) ||
-        survey_is_required(survey, use->file, use->job)) {
+    if (!survey_shard_axis(survey, use->job, &axis) || !survey_is_notable(use)) {
         return;
     }
-    Proposal proposal = {.file = use->file, .place = axis.values->place};
+    const char *obstacle = obstacle_of(survey, use, &axis);
+    if (obstacle != NULL) {
+        add_note(survey->arena, use->obstacles, "No other count of shards: %s.", obstacle);
+        return;
+    }
+    Proposal proposal = proposal_for(survey, use, axis.values->place);
     int previous = 0;
     for (size_t i = 0; i < COUNT_OF(FACTORS); i++) {
         int count =
@@ -123,4 +134,5 @@ static void propose_for(const Survey *survey, const JobUse *use, Proposals *prop
     PUSH(survey->arena, *proposals, proposal);
 }
 
-const Lever LEVER_SHARDS = {.name = "shards", .for_job = propose_for, .renames_checks = true};
+const Lever LEVER_SHARDS = {
+    .name = "shards", .summary = "Change the number of shards", .for_job = propose_for};

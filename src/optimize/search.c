@@ -1,174 +1,145 @@
+/* Finds the plan. Bundles are tried one at a time on top of those taken so far, so that no saving
+ * counts twice and the limits hold for the whole. */
 #include "ciplan/optimize/search.h"
 
-/* A trade is shown only if it lowers the spend, or the wait, by this share. */
-static const double LEAST_TRADED_SPEND = 0.01;
-static const double LEAST_TRADED_WAIT = 0.05;
+/* By these shares a suggestion outside the plan must lower the spend or the wait, to be worth a
+ * person's look; and a trade. */
+static const Gain LEAST_SHOWN = {.spend = 0.005, .wait = 0.01};
+static const Gain LEAST_TRADED = {.spend = 0.01, .wait = 0.05};
 
+/* Workflows to try edits on. */
 typedef struct {
-    const Judge *judge;
-    const OptimizeRequest *request;
-    const Project *plan;
-    Rating baseline, planned;
-    Choices choices;
-} Search;
-
-/* One variant, on top of some workflows. */
-typedef struct {
-    const Variant *variant; /* NULL: there is none */
     const Project *project;
-    Safety safety;
+    Rating rating;
+} Footing;
+
+typedef struct {
+    const Tweaks *way; /* NULL: there is none */
     Rating rating;
     Gain gain;
 } Attempt;
 
-static Attempt attempt(const Search *search, const Proposal *proposal, const Variant *variant,
-                       const Project *project, Rating rating)
+/* The best way for the goal, and the most even trade among the others. */
+typedef struct {
+    Attempt best, trade;
+    const Project *tried_on;
+    bool is_taken;
+} Outcome;
+
+static bool reaches(Gain gain, Gain least)
 {
-    const Survey *survey = search->judge->survey;
-    Attempt tried = {.variant = variant,
-                     .project = proposal_apply(survey, project, proposal, variant)};
-    if (tried.project != NULL) {
-        tried.safety = safety_of(survey, proposal->lever, project, tried.project);
-    }
-    if (!tried.safety.is_safe || !judge_rate(search->judge, tried.project, &tried.rating)) {
-        return (Attempt){0};
-    }
-    tried.gain = gain_between(proposal->lever, rating, tried.rating);
-    return tried;
+    return !gain.loses_results && (gain.spend >= least.spend || gain.wait >= least.wait);
 }
 
-static Attempt attempt_alone(const Search *search, const Proposal *proposal, const Variant *variant)
+static Outcome try_ways(const Judge *judge, const Bundle *bundle, Footing footing)
 {
-    return attempt(search, proposal, variant, search->request->project, search->baseline);
-}
-
-static Choice choice_of(const Proposal *proposal, const Attempt *alone, Standing standing)
-{
-    return (Choice){.proposal = proposal,
-                    .variant = alone->variant,
-                    .standing = standing,
-                    .safety = alone->safety,
-                    .alone = alone->project};
-}
-
-static bool is_trade(Gain gain)
-{
-    return !gain.loses_results &&
-           (gain.spend >= LEAST_TRADED_SPEND || gain.wait >= LEAST_TRADED_WAIT);
-}
-
-/* The best variant on top of the plan, and the most even trade among the others. */
-static Attempt best_for_plan(const Search *search, const Proposal *proposal, Attempt *trade)
-{
-    const OptimizeRequest *request = search->request;
-    Attempt best = {0};
-    EACH (variant, proposal->variants) {
-        Attempt tried = attempt(search, proposal, variant, search->plan, search->planned);
-        Gain gain = tried.gain;
-        if (tried.variant == NULL) {
+    Outcome outcome = {.tried_on = footing.project};
+    EACH (way, bundle->ways) {
+        Arena *scratch = arena_create();
+        Attempt tried = {.way = way};
+        bool is_rated = judge_rate(
+            judge, tweaks_apply(scratch, judge->survey, footing.project, way), &tried.rating);
+        arena_destroy(scratch);
+        Gain gain = tried.gain = gain_between(bundle->lever, footing.rating, tried.rating);
+        Attempt *best = &outcome.best;
+        Attempt *trade = &outcome.trade;
+        if (!is_rated) {
             continue;
         }
-        if (gain_helps(request, gain) || gain_is_harmless(request, gain)) {
-            best = best.variant == NULL || gain_is_better(request, gain, best.gain) ? tried : best;
-        } else if (is_trade(gain) &&
-                   (trade->variant == NULL ||
+        /* A free edit gained in the sieve. Small as that may be, many such add up. */
+        if (gain_helps(judge, gain) || (bundle->lever->is_free && gain_is_harmless(judge, gain))) {
+            *best = best->way == NULL || gain_is_better(judge, gain, best->gain) ? tried : *best;
+        } else if (reaches(gain, LEAST_TRADED) &&
+                   (trade->way == NULL ||
                     gain.spend + gain.wait > trade->gain.spend + trade->gain.wait)) {
             *trade = tried;
         }
     }
-    return best;
+    return outcome;
 }
 
-/* An edit that helps on its own is taken even if the plan has left it nothing to save. */
-static bool take(Search *search, const Proposal *proposal, const Attempt *best, Choice *choice)
+static bool builds_on_plan(const Tweaks *way)
 {
-    const OptimizeRequest *request = search->request;
-    Attempt alone =
-        search->plan == request->project ? *best : attempt_alone(search, proposal, best->variant);
-    bool helps_alone = alone.variant != NULL && gain_helps(request, alone.gain);
-    if (alone.variant == NULL || !(helps_alone || gain_helps(request, best->gain))) {
-        return false;
-    }
-    if (alone.safety.lost.count > 0 || best->safety.lost.count > 0) {
-        *choice = choice_of(proposal, &alone, STANDING_REDUCED);
-        return false;
-    }
-    *choice = choice_of(proposal, &alone, STANDING_KEPT);
-    if (!helps_alone) {
-        choice->plan_before = search->plan;
-        choice->plan_after = best->project;
-    }
-    search->plan = best->project;
-    search->planned = best->rating;
-    return true;
+    return way->items[0]->builds_on_plan;
 }
 
-/* True if the plan took it. Otherwise `*choice` has a variant if it is still worth showing. */
-static bool try_for_plan(Search *search, const Proposal *proposal, Choice *choice)
+/* Edits that are each proven may still give something up together. */
+static void take(const Judge *judge, const Bundle *bundle, Outcome *outcome, Footing *plan,
+                 Choices *choices)
 {
-    *choice = (Choice){0};
-    Attempt trade = {0};
-    Attempt best = best_for_plan(search, proposal, &trade);
-    if (best.variant != NULL && take(search, proposal, &best, choice)) {
-        return true;
+    const Survey *survey = judge->survey;
+    const Tweaks *way = outcome->best.way;
+    const Project *next = tweaks_apply(survey->arena, survey, plan->project, way);
+    Proof proof = next != NULL ? proof_of_coverage(survey, plan->project, next) : (Proof){0};
+    if (next != NULL && proof.fault == NULL && proof.standing == STANDING_PROVEN) {
+        PUSH(survey->arena, *choices,
+             (Choice){bundle, way, .on_top_of = builds_on_plan(way) ? plan->project : NULL});
+        *plan = (Footing){next, outcome->best.rating};
+        outcome->is_taken = true;
     }
-    if (choice->variant == NULL && trade.variant != NULL) {
-        Attempt alone = attempt_alone(search, proposal, trade.variant);
-        if (alone.variant != NULL && alone.safety.lost.count == 0) {
-            *choice = choice_of(proposal, &alone, STANDING_TRADE);
-        }
-    }
-    return false;
 }
 
-static bool stays_out_of_plan(const Lever *lever)
+static Outcome weigh(const Judge *judge, const Bundle *bundle, Footing footing)
 {
-    return lever->reduces_checks || lever->is_unproven;
+    return judge->survey->has_history
+               ? try_ways(judge, bundle, footing)
+               : (Outcome){.best.way = bundle->ways.items, .tried_on = footing.project};
 }
 
-static Choice try_alone(const Search *search, const Proposal *proposal)
+/* Beside an edit for the goal, only a trade for the other figure is news. */
+static bool is_worth_showing(const Judge *judge, const Bundle *bundle, const Outcome *outcome,
+                             bool has_best)
 {
-    Attempt best = {0};
-    EACH (variant, proposal->variants) {
-        Attempt tried = attempt_alone(search, proposal, variant);
-        if (tried.variant != NULL && gain_helps(search->request, tried.gain) &&
-            (best.variant == NULL || gain_is_better(search->request, tried.gain, best.gain))) {
-            best = tried;
-        }
-    }
-    return choice_of(proposal, &best,
-                     proposal->lever->reduces_checks ? STANDING_REDUCED : STANDING_UNPROVEN);
+    Gain gain = outcome->trade.gain;
+    bool is_for_goal = (judge->survey->request->goal == GOAL_WAIT ? gain.wait : gain.spend) > 0;
+    return outcome->trade.way != NULL && bundle->standing != STANDING_REDUCED &&
+           !(has_best && is_for_goal);
 }
 
-Choices search_choices(const Judge *judge, const Proposals *proposals)
+Choices search_choices(const Judge *judge, const Bundles *bundles)
 {
-    Arena *arena = judge->survey->arena;
-    const OptimizeRequest *request = judge->survey->request;
-    Rating baseline = judge_rate_forecast(judge, judge->baseline);
-    Search search = {judge, request, request->project, baseline, baseline, {0}};
-    Choice *tried = NEW_ARRAY(arena, Choice, proposals->count);
-    const Project **tried_on = NEW_ARRAY(arena, const Project *, proposals->count);
+    static const double BEGUN = 0.5;
+    static const double SHARE_OF_WORK = 0.2;
+    const Survey *survey = judge->survey;
+    Footing start = {judge->project, judge_rate_forecast(judge, judge->baseline)};
+    Footing plan = start;
+    bool has_limits = limits_exist(judge->limits);
+    Choices choices = {0};
+    Outcome *outcomes = NEW_ARRAY(survey->arena, Outcome, bundles->count);
     /* A later edit can make room under the limits for one that did not fit at first. */
-    for (int pass = 0; pass < (request_has_limits(request) ? 2 : 1); pass++) {
-        for (size_t i = 0; i < proposals->count; i++) {
-            const Proposal *proposal = &proposals->items[i];
-            bool is_taken = tried[i].variant != NULL && tried[i].standing == STANDING_KEPT;
-            if (stays_out_of_plan(proposal->lever) || is_taken || tried_on[i] == search.plan) {
+    for (int pass = 0; pass < (has_limits ? 2 : 1); pass++) {
+        for (size_t i = 0; i < bundles->count; i++) {
+            const Bundle *bundle = &bundles->items[i];
+            if (bundle->standing != STANDING_PROVEN || outcomes[i].is_taken ||
+                outcomes[i].tried_on == plan.project) {
                 continue;
             }
-            tried_on[i] = search.plan;
-            if (try_for_plan(&search, proposal, &tried[i])) {
-                PUSH(arena, search.choices, tried[i]);
+            survey_progress(survey, BEGUN, "making the plan");
+            outcomes[i] = weigh(judge, bundle, plan);
+            if (outcomes[i].best.way != NULL) {
+                take(judge, bundle, &outcomes[i], &plan, &choices);
             }
         }
     }
-    for (size_t i = 0; i < proposals->count; i++) {
-        const Proposal *proposal = &proposals->items[i];
-        Choice choice =
-            stays_out_of_plan(proposal->lever) ? try_alone(&search, proposal) : tried[i];
-        if (choice.variant != NULL && choice.standing != STANDING_KEPT) {
-            PUSH(arena, search.choices, choice);
+    for (size_t i = 0; i < bundles->count; i++) {
+        const Bundle *bundle = &bundles->items[i];
+        Outcome *outcome = &outcomes[i];
+        survey_progress(survey, BEGUN + SHARE_OF_WORK * (double)i / (double)bundles->count,
+                        "weighing the other edits");
+        if (bundle->standing != STANDING_PROVEN) {
+            bool needs_plan = builds_on_plan(bundle->ways.items);
+            *outcome = weigh(judge, bundle, has_limits || needs_plan ? plan : start);
+            outcome->is_taken = outcome->best.way != NULL &&
+                                (!survey->has_history || reaches(outcome->best.gain, LEAST_SHOWN));
+            if (outcome->is_taken) {
+                PUSH(survey->arena, choices,
+                     (Choice){bundle, outcome->best.way,
+                              .on_top_of = needs_plan ? plan.project : NULL});
+            }
+        }
+        if (is_worth_showing(judge, bundle, outcome, outcome->is_taken)) {
+            PUSH(survey->arena, choices, (Choice){bundle, outcome->trade.way, .is_trade = true});
         }
     }
-    return search.choices;
+    return choices;
 }

@@ -1,3 +1,4 @@
+/* The page of `optimize`: its suggestions, its advice and the jobs that matter most. */
 #include "ciplan/report/optimize.h"
 
 #include "ciplan/report/document.h"
@@ -5,87 +6,8 @@
 #include "ciplan/report/html.h"
 
 #include <inttypes.h>
-#include <math.h>
 
-enum { MOST_NAMES = 3, MOST_RUN_IDS = 3 };
-
-static const double LEAST_USD = 0.0005;
-static const double LEAST_RANGE_SHARE = 0.02;
-
-typedef struct {
-    Page *page;
-    Arena *arena;
-    const Optimization *result;
-    Span span;
-    const EventWait *headline; /* may be NULL */
-} Sheet;
-
-/* " (-$9 to -$7)", where the trials differ by enough to show. */
-static const char *say_range(Arena *arena, Range range, double factor,
-                             const char *(*figure)(Arena *, double))
-{
-    const char *low = figure(arena, range.low * factor);
-    const char *high = figure(arena, range.high * factor);
-    bool shows =
-        !text_equal(low, high) && range_is_wide(range, LEAST_RANGE_SHARE * fabs(range.mean));
-    return !shows ? "" : arena_printf(arena, " (%s to %s)", low, high);
-}
-
-static const char *say_change(Arena *arena, Range range, double factor,
-                              const char *(*figure)(Arena *, double))
-{
-    return arena_printf(arena, "%s%s", figure(arena, range.mean * factor),
-                        say_range(arena, range, factor, figure));
-}
-
-static const char *say_bill_change(const Sheet *sheet, const Totals *delta)
-{
-    Arena *arena = sheet->arena;
-    Range usd = delta->metrics[METRIC_COST_USD];
-    Range unpriced = delta->metrics[METRIC_UNPRICED_MINUTES];
-    Strings parts = {0};
-    if (fabs(usd.mean) >= LEAST_USD) {
-        PUSH(arena, parts, say_change(arena, usd, sheet->span.factor, figure_usd_change));
-    }
-    if (fabs(unpriced.mean) >= 1) {
-        PUSH(arena, parts,
-             arena_printf(arena, "%s unpriced minutes",
-                          say_change(arena, unpriced, sheet->span.factor, figure_count_change)));
-    }
-    return parts.count == 0 ? "Same cost"
-                            : arena_printf(arena, "%s %s", strings_join(arena, &parts, " and "),
-                                           sheet->span.words);
-}
-
-static bool wait_moves(const EventWait *change)
-{
-    return change != NULL &&
-           (fabs(change->wait_p50_seconds.mean) >= 1 || fabs(change->wait_p90_seconds.mean) >= 1);
-}
-
-/* Of the headline event, or of another if only that changes. Where runs are dropped, the wait of
- * those that are left may differ though none of them does. */
-static const char *say_wait_figures(const Sheet *sheet, const Totals *delta)
-{
-    Arena *arena = sheet->arena;
-    const EventWait *change =
-        sheet->headline != NULL ? totals_find_event(delta, sheet->headline->event) : NULL;
-    const char *whose = "";
-    bool has_same_runs = delta->metrics[METRIC_RUNS].mean == 0;
-    EACH (other, delta->by_event) {
-        if (has_same_runs && !wait_moves(change) && wait_moves(other)) {
-            change = other;
-            whose =
-                arena_printf(arena, " of %s", text_lower(arena, say_waiters(arena, other->event)));
-        }
-    }
-    if (!wait_moves(change)) {
-        return "same wait";
-    }
-    return arena_printf(arena, "wait%s p50 %s, p90 %s", whose,
-                        say_change(arena, change->wait_p50_seconds, 1, figure_duration_change),
-                        say_change(arena, change->wait_p90_seconds, 1, figure_duration_change));
-}
+enum { MOST_NAMES = 3, MOST_RUN_IDS = 3, MOST_SENTENCES = 2 };
 
 /* NULL if nothing is to be said. */
 static const char *say_missed(Arena *arena, const Suggestion *suggestion)
@@ -133,154 +55,205 @@ static const char *say_title(Arena *arena, const char *title, Place place, const
                         say_place(arena, place));
 }
 
-static void page_suggestion(const Sheet *sheet, const Suggestion *suggestion, bool marks_plan)
+/* NULL if there is nothing to warn of. */
+static const char *say_evidence(Arena *arena, const Forecast *baseline, const Evidence *evidence)
 {
-    Arena *arena = sheet->arena;
-    size_t number = (size_t)(suggestion - sheet->result->suggestions.items) + 1;
+    const char *runs = figure_counted(arena, (double)evidence->runs, "run");
+    if (evidence->is_bunched) {
+        return arena_printf(arena, "It rests on %s of %s, and may not recur.", runs,
+                            say_window(arena, evidence->from, evidence->until));
+    }
+    /* A thin history is warned of once, for all. */
+    return evidence->is_few && evidence->runs < baseline->recorded_runs
+               ? arena_printf(arena, "It rests on only %s.", runs)
+               : NULL;
+}
+
+static void add_some(Arena *arena, Strings *lines, const char *label, const Strings *sentences)
+{
+    for (size_t i = 0; i < sentences->count && i < MOST_SENTENCES; i++) {
+        size_t left = i + 1 == MOST_SENTENCES ? sentences->count - MOST_SENTENCES : 0;
+        PUSH(arena, *lines,
+             arena_printf(arena, "%s: %s%s", label, sentences->items[i],
+                          left > 0 ? arena_printf(arena, " (And %zu more, in --format json.)", left)
+                                   : ""));
+    }
+}
+
+static const char *say_sites(Arena *arena, const Suggestion *suggestion)
+{
+    Strings places = {0};
+    for (size_t i = 0; i < suggestion->sites.count && i < MOST_NAMES; i++) {
+        const Site *site = &suggestion->sites.items[i];
+        const char *place = say_place(arena, site->place);
+        PUSH(arena, places,
+             text_starts_with(suggestion->title, site->title)
+                 ? place
+                 : arena_printf(arena, "%s (%s)", site->title, place));
+    }
+    size_t left = suggestion->sites.count - places.count;
+    return arena_printf(arena, "Edits: %s%s.", strings_join(arena, &places, "; "),
+                        left > 0 ? arena_printf(arena, "; and %zu more", left) : "");
+}
+
+static void page_suggestion(Page *page, const Optimization *result, const Suggestion *suggestion,
+                            bool marks_plan)
+{
+    Arena *arena = page->out.arena;
+    size_t number = (size_t)(suggestion - result->suggestions.items) + 1;
     Strings lines = {0};
-    PUSH(arena, lines,
-         arena_printf(arena, "%s; %s%s.", say_bill_change(sheet, &suggestion->delta),
-                      say_wait_figures(sheet, &suggestion->delta),
-                      suggestion->builds_on_plan ? ", on top of the plan's other edits" : ""));
+    if (result->baseline->recorded_runs > 0) {
+        Buffer figures = {.arena = arena};
+        buffer_printf(&figures, "%s%s.",
+                      say_delta(arena, result->baseline, &suggestion->next_delta),
+                      suggestion->builds_on_plan ? ", on top of the plan" : "");
+        say_next(&figures,
+                 saving_may_turn(&suggestion->delta) ? "It may as well cost more." : NULL);
+        say_next(&figures, say_evidence(arena, result->baseline, &suggestion->evidence));
+        PUSH(arena, lines, buffer_text(&figures));
+    }
+    bool is_bundle = suggestion->sites.count > 1;
+    if (is_bundle) {
+        PUSH(arena, lines, say_sites(arena, suggestion));
+    }
     EACH (note, suggestion->notes) {
         PUSH(arena, lines, *note);
     }
+    add_some(arena, &lines, "Gives up", &suggestion->losses);
     const char *missed = say_missed(arena, suggestion);
     if (missed != NULL) {
         PUSH(arena, lines, missed);
     }
+    add_some(arena, &lines, "Unproven", &suggestion->doubts);
     page_entry(
-        sheet->page,
+        page,
         arena_printf(arena, "%s%*zu", marks_plan && suggestion->in_plan ? "*" : " ", 2, number),
-        say_title(arena, suggestion->title, suggestion->place, suggestion->lever), &lines);
+        say_title(arena, suggestion->title, is_bundle ? NOWHERE : suggestion->sites.items[0].place,
+                  suggestion->lever),
+        &lines);
 }
 
-static void page_suggestions(const Sheet *sheet, bool is_picked)
+static const char *heading_of(const Suggestion *suggestion)
 {
-    static const char *const headings[] = {[STANDING_KEPT] = "Keeping every check",
-                                           [STANDING_UNPROVEN] = "Not provably safe",
-                                           [STANDING_REDUCED] = "Reducing checks",
-                                           [STANDING_TRADE] = "Trading money against wait"};
-    const Suggestion *previous = NULL;
-    EACH (suggestion, sheet->result->suggestions) {
-        if (previous == NULL || previous->standing != suggestion->standing) {
-            page_heading(sheet->page, "%s%s", headings[suggestion->standing],
-                         is_picked                               ? " (* picked)"
-                         : suggestion->standing == STANDING_KEPT ? ": the plan"
-                                                                 : ": not in the plan");
+    static const char *const HEADINGS[] = {[STANDING_PROVEN] = "Giving up nothing",
+                                           [STANDING_UNPROVEN] = "Needing a look",
+                                           [STANDING_REDUCED] = "Reducing checks"};
+    return suggestion->is_trade ? "Trading money against wait" : HEADINGS[suggestion->standing];
+}
+
+static void page_suggestions(Page *page, const Optimization *result, bool is_picked)
+{
+    const char *heading = NULL;
+    EACH (suggestion, result->suggestions) {
+        if (!text_equal(heading, heading_of(suggestion))) {
+            heading = heading_of(suggestion);
+            page_heading(page, "%s%s", heading,
+                         is_picked             ? " (* picked)"
+                         : suggestion->in_plan ? ": the plan"
+                                               : ": not in the plan");
         }
-        page_suggestion(sheet, suggestion, is_picked);
-        previous = suggestion;
+        page_suggestion(page, result, suggestion, is_picked);
     }
 }
 
-static void page_advice(const Sheet *sheet)
+static const char *bullet_of(const Page *page)
 {
-    Arena *arena = sheet->arena;
-    if (sheet->result->advice.count > 0) {
-        page_heading(sheet->page, "Advice: no patch is safe, and nothing was replayed");
+    return page->format == FORMAT_MARKDOWN ? "" : "  -";
+}
+
+static const char *say_worth(Arena *arena, const Forecast *baseline, const Advice *advice)
+{
+    if (advice->lacks_price) {
+        return arena_printf(arena, "Machines at an unknown price; %s.",
+                            say_wait_delta(arena, baseline, advice->delta));
     }
-    EACH (advice, sheet->result->advice) {
-        Strings parts = {0};
-        if (advice->saved.usd > 0) {
-            PUSH(arena, parts, figure_usd(arena, advice->saved.usd * sheet->span.factor));
-        }
-        if (advice->saved.unpriced_minutes > 0) {
-            PUSH(arena, parts,
-                 figure_counted(arena, advice->saved.unpriced_minutes * sheet->span.factor,
-                                "unpriced minute"));
-        }
+    if (advice->delta != NULL) {
+        return arena_printf(arena, "%s.", say_delta(arena, baseline, advice->delta));
+    }
+    Span span = say_span(arena, baseline);
+    Strings parts = {0};
+    if (advice->saved.usd > 0) {
+        PUSH(arena, parts, figure_usd(arena, advice->saved.usd * span.factor));
+    }
+    if (advice->saved.unpriced_minutes > 0) {
+        PUSH(
+            arena, parts,
+            figure_counted(arena, advice->saved.unpriced_minutes * span.factor, "unpriced minute"));
+    }
+    return parts.count == 0 ? NULL
+                            : arena_printf(arena, "Might save %s %s.",
+                                           strings_join(arena, &parts, " and "), span.words);
+}
+
+static void page_advice(Page *page, const Optimization *result)
+{
+    Arena *arena = page->out.arena;
+    if (result->advice.count > 0) {
+        page_heading(page, "Advice: beyond a patch");
+    }
+    EACH (advice, result->advice) {
         Buffer text = {.arena = arena};
-        if (parts.count > 0) {
-            buffer_printf(&text, "Might save %s %s.", strings_join(arena, &parts, " and "),
-                          sheet->span.words);
-        }
+        say_next(&text, say_worth(arena, result->baseline, advice));
         say_next(&text, strings_join(arena, &advice->notes, " "));
         Strings lines = {0};
         PUSH(arena, lines, buffer_text(&text));
         if (advice->command != NULL) {
             PUSH(arena, lines, arena_printf(arena, "See: %s", advice->command));
         }
-        page_entry(sheet->page, sheet->page->format == FORMAT_MARKDOWN ? "" : "  -",
+        page_entry(page, bullet_of(page),
                    say_title(arena, advice->title, advice->place, advice->lever), &lines);
     }
 }
 
-static void add_row(Table *table, Arena *arena, const char *name, const Range sides[3],
-                    double factor, const char *(*figure)(Arena *, double),
-                    const char *(*change)(Arena *, double))
+static void page_bottlenecks(Page *page, const Optimization *result)
 {
-    table_row(table);
-    table_cell(table, "%s", name);
-    table_cell(table, "%s", figure(arena, sides[0].mean * factor));
-    table_cell(table, "%s", figure(arena, sides[1].mean * factor));
-    table_cell(table, "%s", change(arena, sides[2].mean * factor));
-    const char *low = change(arena, sides[2].low * factor);
-    const char *high = change(arena, sides[2].high * factor);
-    table_cell(table, "%s",
-               text_equal(low, high) ? "" : arena_printf(arena, "%s to %s", low, high));
+    Arena *arena = page->out.arena;
+    EACH (job, result->bottlenecks) {
+        const char *measure = job->measure == GOAL_WAIT ? "wait" : "money";
+        if (job == result->bottlenecks.items || job[-1].measure != job->measure) {
+            bool is_mixed = job->measure == GOAL_COST &&
+                            result->baseline->totals.metrics[METRIC_UNPRICED_MINUTES].mean > 0;
+            page_heading(page, "Where the %s goes%s", measure,
+                         is_mixed ? ", if unpriced minutes cost as Linux does" : "");
+        }
+        Buffer text = {.arena = arena};
+        say_next(&text, strings_join(arena, &job->notes, " "));
+        if (job->numbers.count > 0) {
+            say_next(&text, arena_printf(arena, "See %s.", say_numbers(arena, &job->numbers)));
+        }
+        page_entry(page, bullet_of(page),
+                   arena_printf(arena, "\"%s\" has %s of the %s  [%s]", job->job,
+                                figure_percent(arena, job->share), measure,
+                                say_place(arena, job->place)),
+                   &(Strings){&(const char *){buffer_text(&text)}, 1, 1});
+    }
+    if (result->suggestions.count == 0) {
+        page_gap(page);
+        if (result->tried_levers.count > 0) {
+            page_paragraph(page, TONE_PLAIN, "Tried, with too little gain: %s.",
+                           strings_join(arena, &result->tried_levers, ", "));
+        }
+        page_paragraph(page, TONE_FAINT, "Nothing to apply to: %s.",
+                       strings_join(arena, &result->unfit_levers, ", "));
+    }
 }
 
-static void page_plan(const Sheet *sheet)
+static void page_next_steps(Page *page, const OptimizeView *view)
 {
-    Arena *arena = sheet->arena;
-    const Totals *totals[] = {&sheet->result->baseline->totals, &sheet->result->after->totals,
-                              &sheet->result->delta};
-    Table *table = table_create(arena);
-    table_column(table, "", COLUMN_LEFT);
-    table_column(table, "now", COLUMN_RIGHT);
-    table_column(table, "with the plan", COLUMN_RIGHT);
-    table_column(table, "change", COLUMN_RIGHT);
-    table_column(table, "90% range", COLUMN_LEFT | COLUMN_OPTIONAL);
-    Range usd[3];
-    Range unpriced[3];
-    Range medians[3];
-    Range slow[3];
-    bool has_wait = sheet->headline != NULL;
-    for (size_t i = 0; i < COUNT_OF(totals); i++) {
-        usd[i] = totals[i]->metrics[METRIC_COST_USD];
-        unpriced[i] = totals[i]->metrics[METRIC_UNPRICED_MINUTES];
-        const EventWait *wait =
-            has_wait ? totals_find_event(totals[i], sheet->headline->event) : NULL;
-        has_wait = wait != NULL && !isnan(wait->wait_p50_seconds.mean);
-        medians[i] = has_wait ? wait->wait_p50_seconds : (Range){0};
-        slow[i] = has_wait ? wait->wait_p90_seconds : (Range){0};
-    }
-    if (usd[0].mean > 0) {
-        add_row(table, arena, arena_printf(arena, "cost %s", sheet->span.words), usd,
-                sheet->span.factor, figure_usd, figure_usd_change);
-    }
-    if (unpriced[0].mean > 0) {
-        add_row(table, arena, arena_printf(arena, "unpriced minutes %s", sheet->span.words),
-                unpriced, sheet->span.factor, figure_count, figure_count_change);
-    }
-    if (has_wait) {
-        const char *waiters = text_lower(arena, say_waiters(arena, sheet->headline->event));
-        add_row(table, arena, arena_printf(arena, "wait of %s, p50", waiters), medians, 1,
-                figure_duration, figure_duration_change);
-        add_row(table, arena, arena_printf(arena, "wait of %s, p90", waiters), slow, 1,
-                figure_duration, figure_duration_change);
-    }
-    page_gap(sheet->page);
-    page_table(sheet->page, table);
-}
-
-static void page_next_steps(const Sheet *sheet, const OptimizeView *view)
-{
-    Page *page = sheet->page;
-    const Optimization *result = sheet->result;
+    const Optimization *result = view->result;
+    bool has_plan = result->plan.numbers.count > 0;
     if (result->suggestions.count == 0) {
         return;
     }
     page_gap(page);
-    if (result->suggestions.count > 1) {
+    if (result->suggestions.count > 1 && result->baseline->recorded_runs > 0) {
         page_paragraph(page, TONE_FAINT,
                        "Each edit is priced alone; they overlap, so their figures do not add up.");
     }
     if (view->written.count > 0) {
         page_paragraph(page, TONE_GOOD, "Wrote %s. \"ciplan diff\" reviews the change.",
-                       strings_join(sheet->arena, &view->written, ", "));
-    } else if (result->planned_count > 0) {
+                       strings_join(page->out.arena, &view->written, ", "));
+    } else if (has_plan) {
         page_paragraph(
             page, TONE_PLAIN,
             "--format patch prints the plan, --apply writes it, and --pick N,N makes another.");
@@ -288,7 +261,7 @@ static void page_next_steps(const Sheet *sheet, const OptimizeView *view)
         page_paragraph(page, TONE_PLAIN,
                        "--pick N,N makes a plan of some, for --format patch or --apply.");
     }
-    if (page->format == FORMAT_MARKDOWN && result->planned_count > 0) {
+    if (page->format == FORMAT_MARKDOWN && has_plan) {
         html_fold_begin(page, "The plan as a patch");
         page_code(page, "diff", result->patch);
         html_fold_end(page);
@@ -308,32 +281,23 @@ void page_optimization(Page *page, const OptimizeView *view, const Diagnostics *
         return;
     }
     const Forecast *baseline = result->baseline;
-    Sheet sheet = {page, arena, result, say_span(arena, baseline),
-                   totals_headline(&baseline->totals)};
-    page_answer(page, result->meets_limits ? TONE_STRONG : TONE_BAD,
+    bool is_picked = view->request->picks.count > 0;
+    page_answer(page, result->plan.meets_limits ? TONE_STRONG : TONE_BAD,
                 optimization_verdict(arena, view));
     if (baseline->recorded_runs == 0) {
+        page_suggestions(page, result, is_picked);
+        page_next_steps(page, view);
         page_history_advice(page);
         return;
     }
-    if (result->planned_count > 0) {
-        page_plan(&sheet);
-    } else {
-        const Range *sums = baseline->totals.metrics;
-        double factor = sheet.span.factor;
-        Money money = {sums[METRIC_COST_USD].mean * factor,
-                       sums[METRIC_BILLED_MINUTES].mean * factor,
-                       sums[METRIC_UNPRICED_MINUTES].mean * factor};
-        const char *wait = say_wait(arena, &baseline->totals, baseline->at_least);
-        page_paragraph(page, TONE_PLAIN, "Now: %s.%s%s",
-                       say_money(arena, money, arena_printf(arena, " %s", sheet.span.words)),
-                       wait != NULL ? " " : "", wait != NULL ? wait : "");
-    }
-    page_price_notes(page, baseline, view->request->options->settings, sheet.span);
-    page_suggestions(&sheet, view->request->picks.count > 0);
-    page_advice(&sheet);
+    page_plan(page, result);
+    page_price_notes(page, baseline, view->request->options->settings, say_span(arena, baseline));
+    page_suggestions(page, result, is_picked);
+    page_advice(page, result);
+    page_bottlenecks(page, result);
+    page_frontier(page, result);
     Strings assumptions = optimization_assumptions(arena, result);
     page_assumptions(page, &assumptions);
-    page_next_steps(&sheet, view);
+    page_next_steps(page, view);
     page_source(page, baseline);
 }

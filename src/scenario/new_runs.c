@@ -224,14 +224,16 @@ static void add_from_cron(Adder *adder, const Trigger *trigger)
     }
 }
 
-static void add_after_workflows(Adder *adder, const Trigger *trigger)
+static void add_after_workflows(Adder *adder)
 {
     const Facts *facts = adder->lister->scenario->facts;
     EACH (arrival, facts->arrivals) {
-        const Trigger *old = trigger_at(adder, arrival->at, trigger->event);
-        const Workflow *workflow = facts->workflows.items[arrival->workflow_id].workflow;
-        if (workflow == NULL || !strings_contain(&trigger->workflows, workflow->name) ||
-            (old != NULL && strings_contain(&old->workflows, workflow->name))) {
+        const Workflow *old = workflow_at(adder, arrival->at);
+        size_t place = adder->lister->places[arrival->workflow_id];
+        if (place == 0 || arrival->version == NULL ||
+            !workflow_follows(adder->now,
+                              adder->lister->scenario->project->workflows.items[place - 1]) ||
+            (old != NULL && workflow_follows(old, arrival->version->workflow))) {
             continue;
         }
         double end = arrival->at;
@@ -273,7 +275,7 @@ static void add_for_trigger(Adder *adder, const Trigger *trigger)
     if (text_equal(trigger->event, "schedule")) {
         add_from_cron(adder, trigger);
     } else if (text_equal(trigger->event, "workflow_run")) {
-        add_after_workflows(adder, trigger);
+        add_after_workflows(adder);
     } else {
         add_from_events(adder, trigger);
     }

@@ -1,6 +1,7 @@
 /* A recorded run arrives again unless the triggers provably would not fire. */
 #include "ciplan/scenario/traffic.h"
 
+#include "ciplan/base/clock.h"
 #include "ciplan/lineage/lineage.h"
 
 /* The edit may bring back a file that the base has lost. */
@@ -116,6 +117,50 @@ void traffic_add(Lister *lister, size_t workflow, ScenarioRun run, const Arrival
     add_run(scenario, run);
 }
 
+/* The recorded run whose start or end brought this workflow_run, or NULL. */
+static const Arrival *upstream_of(const Facts *facts, const Arrival *arrival)
+{
+    const Arrival *nearest = NULL;
+    double least = HOUR_SECONDS;
+    for (const Arrival *other = arrival; other-- > facts->arrivals.items;) {
+        if (arrival->at - other->at > DAY_SECONDS) {
+            break;
+        }
+        double apart = fmin(arrival->at - other->at, fabs(arrival->at - other->run->updated_at));
+        if (apart < least && other->version != NULL &&
+            workflow_follows(arrival->version->workflow, other->version->workflow)) {
+            nearest = other;
+            least = apart;
+        }
+    }
+    return nearest;
+}
+
+static bool follows_any(const Workflow *follower, const Project *project)
+{
+    EACH (workflow, project->workflows) {
+        if (workflow_follows(follower, *workflow)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool still_follows(const Lister *lister, const Workflow *now, const Arrival *arrival)
+{
+    const Scenario *scenario = lister->scenario;
+    const Facts *facts = scenario->facts;
+    const Arrival *upstream = upstream_of(facts, arrival);
+    if (upstream == NULL) {
+        return follows_any(now, scenario->project) ||
+               !follows_any(arrival->version->workflow, facts->project);
+    }
+    size_t place = lister->places[upstream->workflow_id];
+    return !lister->is_dropped[upstream - facts->arrivals.items] &&
+           (place > 0 ? workflow_follows(now, scenario->project->workflows.items[place - 1])
+                      : follows_any(now, scenario->project));
+}
+
 static bool still_fires(Lister *lister, size_t workflow, const Arrival *arrival)
 {
     Scenario *scenario = lister->scenario;
@@ -128,6 +173,9 @@ static bool still_fires(Lister *lister, size_t workflow, const Arrival *arrival)
                    !node_equal(old_trigger->node, trigger->node);
     if (changed && text_equal(event, "schedule")) {
         return scenario->facts->made_up || !arrival->first; /* else it comes from the new cron */
+    }
+    if (text_equal(event, "workflow_run") && !still_follows(lister, now, arrival)) {
+        return false;
     }
     Truth fires = traffic_fires(lister, now, arrival, arrival->run,
                                 changed && traffic_paths_differ(old_trigger, trigger));
@@ -157,6 +205,11 @@ static void add_recorded(Lister *lister, size_t workflow, const Arrival *arrival
     arena_reset(lister->scratch);
     if (!still_fires(lister, workflow, arrival)) {
         scenario->traffic.dropped += arrival->first;
+        /* A changed cron brings other runs in its place. */
+        lister->is_dropped[arrival - scenario->facts->arrivals.items] =
+            !text_equal(arrival->run->event, "schedule") ||
+            triggers_find(&scenario->project->workflows.items[workflow]->triggers, "schedule") ==
+                NULL;
     } else if (arrival->kind == ARRIVAL_VOID) {
         PUSH(scenario->arena, scenario->void_runs, arrival);
     } else {
@@ -183,12 +236,17 @@ void traffic_list(Scenario *scenario, Arena *scratch, ChangedFiles changed_files
     Lister lister = {.scenario = scenario, .scratch = scratch, .changed_files = changed_files};
     find_workflow_ids(scenario);
     size_t count = scenario->project->workflows.count;
-    size_t *places =
-        NEW_ARRAY(scenario->arena, size_t, facts->workflows.count + count); /* from 1 */
+    size_t *places = NEW_ARRAY(scenario->arena, size_t, facts->workflows.count + count);
+    lister.places = places;
+    lister.is_dropped = NEW_ARRAY(scenario->arena, bool, facts->arrivals.count);
     for (size_t i = 0; i < count; i++) {
         const WorkflowLineage *pair = &scenario->lineage->workflows.items[i];
         if (!pair->after->broken && (pair->before == NULL || !pair->before->broken)) {
             places[scenario->workflow_ids[i]] = i + 1;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (places[scenario->workflow_ids[i]] == i + 1) {
             traffic_add_new(&lister, i);
         }
     }

@@ -47,8 +47,7 @@ static bool sums_up_needs(const Job *job, const Steps *steps)
 {
     const Node *condition = node_get(job->node, "if");
     bool judges =
-        job->uses == NULL && (reads_results(condition) || node_holds_text(condition, "failure()") ||
-                              node_holds_text(condition, "cancelled()"));
+        job->uses == NULL && (reads_results(condition) || node_holds_text(condition, "failure()"));
     EACH (step, *steps) {
         judges = judges && step->kind != STEP_CHECKOUT;
     }

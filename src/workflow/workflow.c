@@ -155,6 +155,19 @@ bool workflow_can_start(const Workflow *workflow)
     return false;
 }
 
+bool workflow_follows(const Workflow *follower, const Workflow *workflow)
+{
+    const Trigger *trigger = triggers_find(&follower->triggers, "workflow_run");
+    for (size_t i = 0; trigger != NULL && i < trigger->workflows.count; i++) {
+        const char *name = trigger->workflows.items[i];
+        if (text_equal_nocase(name, workflow->name) ||
+            filter_pattern_matches(name, workflow->name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool workflow_reaches(const Workflow *workflow, const char *path)
 {
     if (workflow == NULL || text_equal(workflow->path, path)) {

@@ -1,5 +1,8 @@
 """What the tests of optimize share: workflows from parts, and synthetic runs on a whole-minute grid."""
 
+import shutil
+import subprocess
+
 from harness import CommandTest
 from recordings import HOUR, MINUTE, UBUNTU, RecordingTest, job, run, stamp
 
@@ -7,8 +10,10 @@ CI = ".github/workflows/ci.yml"
 RUNS = 30
 
 
-def yaml_job(id, *keys, on=UBUNTU, script="make"):
-    lines = [*keys, f"runs-on: {on}", "steps:", f"  - run: {script}"]
+def yaml_job(id, *keys, on=UBUNTU, script=None, steps=None):
+    """`steps` are flow mappings, in place of the one script."""
+    items = steps or [f"run: {script or f'make {id}'}"]
+    lines = [*keys, f"runs-on: {on}", "steps:", *(f"  - {item}" for item in items)]
     return f"  {id}:\n" + "".join(f"    {line}\n" for line in lines)
 
 
@@ -62,7 +67,18 @@ class OptimizeTest(CommandTest):
         return self.json("optimize", *args, **how)
 
     def levers(self, *args, key="suggestions"):
-        return [each["lever"] for each in self.optimize(*args)[key]]
+        """But for `runner`, which has a guess for nearly every job."""
+        return [each["lever"] for each in self.optimize(*args)[key] if each["lever"] != "runner"]
+
+    def planned(self, *args):
+        return sorted(each["lever"] for each in self.optimize(*args)["suggestions"] if each["in_plan"])
+
+    def doubted(self, lever, words, *args):
+        """It is offered, stays out of the plan, and says what to look at."""
+        suggestion = self.one(lever, *args)
+        self.assertEqual((suggestion["in_plan"], suggestion["proven"]), (False, False))
+        self.assertIn(words, " ".join(suggestion["look_at"]))
+        return suggestion
 
     def one(self, lever, *args, key="suggestions"):
         found = [each for each in self.optimize(*args)[key] if each["lever"] == lever]
@@ -75,8 +91,25 @@ class OptimizeTest(CommandTest):
         self.assertNotIn(lever, [each["lever"] for each in offered])
 
     def applied(self, *args):
+        """Every patch must be valid and keep the comments, and a default plan must give up nothing."""
+        path = self.folder / CI
+        before = self.write("before.yml", path.read_bytes())
+        faults = self.lint()
         self.ciplan("optimize", "--apply", *args)
-        return (self.folder / CI).read_bytes().decode()
+        text = path.read_bytes().decode()
+        self.assertLessEqual(self.lint(), faults, text)
+        self.assertEqual(text.count("# "), before.read_text().count("# "), text)
+        if "--pick" not in args:
+            required = [word for pair in zip(args, args[1:]) if pair[0] == "--require" for word in pair]
+            self.assertEqual(self.json("check", CI, "--base", before, *required)["findings"], [], text)
+        return text
+
+    def lint(self):
+        """How many faults actionlint finds, where it is installed."""
+        if not shutil.which("actionlint"):
+            return 0
+        command = ["actionlint", "-oneline", "-shellcheck=", "-pyflakes=", "-ignore", "label .* is unknown", CI]
+        return len(subprocess.run(command, cwd=self.folder, capture_output=True).stdout.splitlines())
 
     def assertSaves(self, suggestion, usd):
         self.assertAlmostEqual(suggestion["delta"]["cost_usd"]["mean"], -usd, places=4)

@@ -41,16 +41,40 @@ class DuplicateTriggers(OptimizeTest):
     def test_an_unseen_default_branch_is_not_taken_for_main(self):
         runs = [commit(n, TEST, event=event) for n in range(RUNS) for event in ("push", "pull_request")]
         self.given(workflow(yaml_job("test"), on=BOTH), runs)
-        self.assertIn("do not show the default branch", " ".join(self.one("duplicate-triggers")["notes"]))
-        self.assertIn("branches: [main, master]", self.applied())
+        self.doubted("duplicate-triggers", "do not show the default branch")
+        self.assertIn("branches: [main, master]", self.applied("--pick", "duplicate-triggers"))
 
     def test_only_the_pattern_that_brings_duplicates_goes(self):
         self.twice(workflow(yaml_job("test"), on="{push: {branches: [main, qa-*, topic-*]}, pull_request: }"))
-        self.assertIn("{push: {branches: [main, qa-*]}", self.applied())
+        self.doubted("duplicate-triggers", "names these branches")
+        self.assertIn("{push: {branches: [main, qa-*]}", self.applied("--pick", "duplicate-triggers"))
 
     def test_pull_requests_to_other_branches_keep_a_run(self):
         self.twice(workflow(yaml_job("test"), on="\n  push:\n  pull_request:\n    branches: [main]"))
-        self.assertIn("  pull_request:\njobs:", self.applied())
+        self.assertIn("  pull_request:\njobs:", self.applied("--pick", "duplicate-triggers"))
+
+    def test_a_family_of_branches_that_never_has_pull_requests_stays(self):
+        bot = [commit(40 + n, TEST, event="push", head_branch=f"renovate/lib-{n}") for n in range(2)]
+        self.twice(workflow(yaml_job("test"), on=BOTH), *bot)
+        self.assertIn("branches: [main, renovate/**]", self.applied())
+
+    def test_a_branch_that_another_workflow_waits_for_stays(self):
+        self.twice(workflow(yaml_job("test"), on=BOTH))
+        follows = "{workflow_run: {workflows: [CI], types: [completed], branches: [qa]}}"
+        self.write(".github/workflows/ship.yml", workflow(yaml_job("ship", "environment: qa"), on=follows).replace("name: CI", "name: Ship"))
+        self.assertIn("branches: [main, qa]", self.applied())
+
+    def test_a_follower_that_can_act_needs_a_look(self):
+        self.twice(workflow(yaml_job("test"), on=BOTH))
+        follows = "{workflow_run: {workflows: [CI], types: [completed]}}"
+        self.write(".github/workflows/ship.yml", workflow(yaml_job("ship", "environment: qa"), on=follows).replace("name: CI", "name: Ship"))
+        self.assertEqual(self.planned(), [])
+
+    def test_a_step_that_only_a_push_runs_or_that_reads_the_event(self):
+        for step in ("{run: make integration, if: github.event_name == 'push'}", "run: ./check.sh $GITHUB_REF",
+                     "{run: make upload, env: {KEY: '${{ secrets.KEY }}'}}"):
+            self.twice(workflow(yaml_job("test", steps=["run: make test", step]), on=BOTH))
+            self.assertEqual(self.planned(), [], step)
 
     def test_the_comments_of_what_goes_are_kept(self):
         self.twice(workflow(yaml_job("test"), on="\n  pull_request:\n  push:\n    branches-ignore:\n"
@@ -111,11 +135,21 @@ class CancelSuperseded(OptimizeTest):
         self.hasty(workflow(yaml_job("test"), on=BOTH, head="concurrency: staging\n"))
         self.none("cancel-superseded")
 
-    def test_never_a_deployment(self):
-        for job in (yaml_job("test", "environment: preview"), yaml_job("test", script="terraform apply"),
-                    yaml_job("test", "name: test", script="./deploy.sh")):
-            self.hasty(workflow(job))
-            self.none("cancel-superseded")
+    def test_a_job_that_can_act_outside_is_never_interrupted_by_the_plan(self):
+        for key, why in (("environment: preview", "the environment preview"), ("permissions: {contents: write}", "contents: write"),
+                         ("env: {KEY: '${{ secrets.KEY }}'}", "the secret KEY"), ("concurrency: one-database-${{ github.sha }}", "group that waits")):
+            self.hasty(workflow(yaml_job("test", key, script="./ship.sh prod")))
+            self.doubted("cancel-superseded", why)
+
+    def test_the_token_of_pull_request_target_may_write(self):
+        self.hasty(workflow(yaml_job("test"), on="pull_request_target"), event="pull_request_target")
+        self.doubted("cancel-superseded", "token")
+
+    def test_a_file_that_says_not_to_cancel(self):
+        runs = [commit(n, took("test", 10, after=wait), late=late)
+                for n in range(RUNS) for late, wait in ((0, 0), (4, 6))]
+        self.given(workflow(yaml_job("test"), head="concurrency: {group: '${{ github.ref }}', cancel-in-progress: false}\n"), runs)
+        self.doubted("cancel-superseded", "says not to cancel")
 
     def test_a_deployment_that_pull_requests_skip_is_no_obstacle(self):
         deploy = yaml_job("deploy", "if: github.ref == 'refs/heads/main'", "environment: live")
@@ -135,9 +169,9 @@ class CancelSuperseded(OptimizeTest):
 
 
 class Timeout(OptimizeTest):
-    def hangs(self, passes, *keys, longest=12):
+    def hangs(self, passes, *keys, longest=12, more="", on="[pull_request]", **how):
         runs = [commit(n, took("test", longest if n == 0 else 10)) for n in range(passes)]
-        self.given(workflow(yaml_job("test", *keys)), [*runs, commit(passes, took("test", 200, "failure"))])
+        self.given(workflow(yaml_job("test", *keys, **how), more, on=on), [*runs, commit(passes, took("test", 200, "failure"))])
 
     def test_twice_the_longest_pass_rounded_up(self):
         self.hangs(20)
@@ -155,9 +189,34 @@ class Timeout(OptimizeTest):
 
     def test_tightens_a_number_and_leaves_an_expression(self):
         self.hangs(RUNS, "timeout-minutes: 300  # safe")
-        self.assertIn("timeout-minutes: 25  # safe\n", self.applied())
+        self.doubted("timeout", "300 minutes")
+        self.assertIn("timeout-minutes: 25  # safe\n", self.applied("--pick", "timeout"))
         self.hangs(RUNS, "timeout-minutes: ${{ fromJSON(vars.LIMIT) }}")
         self.none("timeout")
+
+    def test_a_roll_up_must_take_a_timeout_as_it_takes_a_failure(self):
+        def summed_up(results):
+            fails = " || ".join(f"contains(needs.*.result, '{result}')" for result in results)
+            self.hangs(RUNS, more=yaml_job("all", "needs: test", "if: always()", steps=[f'{{run: exit 1, if: "{fails}"}}']))
+
+        summed_up(["failure"])
+        self.doubted("timeout", '"all" does not take that for a pass')
+        summed_up(["failure", "cancelled"])
+        self.assertEqual(self.planned(), ["timeout"])
+
+    def test_work_that_no_run_shows_may_need_longer(self):
+        soak = ["run: make test", "{run: make soak, if: github.event_name == 'workflow_dispatch'}"]
+        self.hangs(RUNS, on="[pull_request, workflow_dispatch]", steps=soak)
+        self.doubted("timeout", "on `workflow_dispatch`")
+        self.hangs(RUNS, steps=["{run: make test, timeout-minutes: 90}"])
+        self.doubted("timeout", "90 minutes")
+
+    def test_a_saving_that_rests_on_one_run_may_be_none(self):
+        self.hangs(RUNS)
+        suggestion = self.one("timeout")
+        self.assertEqual(suggestion["evidence"], {"runs": 1, "few": True, "bunched": True})
+        self.assertEqual(suggestion["next_month_delta_usd"]["high"], 0)
+        self.assertIn("may not recur", self.text("optimize"))
 
     def test_a_called_job_unless_a_caller_has_no_history(self):
         caller = workflow("  build:\n    uses: ./.github/workflows/called.yml\n")
@@ -186,21 +245,23 @@ class Always(OptimizeTest):
         suggestion = self.one("always-to-not-cancelled")
         self.assertSaves(suggestion, RUNS * 8 * UBUNTU_USD)
         self.assertWaits(suggestion, -8)
-        self.assertIn("if: ${{ !cancelled() }}\n", self.applied())
+        self.assertIn("if: ${{ !cancelled() }}\n", self.applied("--pick", "always-to-not-cancelled"))
         self.none("always-to-not-cancelled")
 
     def test_keeps_the_rest_of_the_condition(self):
         self.outlives("coverage", "\"${{ always() && github.job != 'x' }}\"")
-        self.assertIn("if: \"${{ !cancelled() && github.job != 'x' }}\"\n", self.applied())
+        self.assertIn("if: \"${{ !cancelled() && github.job != 'x' }}\"\n", self.applied("--pick", "always-to-not-cancelled"))
 
     def test_may_help_only_once_runs_are_cancelled(self):
         self.outlives("coverage", head="")
         self.assertTrue(self.one("always-to-not-cancelled")["builds_on_plan"])
-        self.applied()
+        self.applied("--pick", "cancel-superseded,always-to-not-cancelled")
         self.assertEqual(self.levers(), [])
 
     def test_not_a_clean_up_a_roll_up_or_a_required_check(self):
         self.outlives("stop-runner")
+        self.doubted("always-to-not-cancelled", "nothing to clean up")
+        self.outlives("stop-runner", script="./stop ${{ secrets.CLOUD }}")
         self.none("always-to-not-cancelled")
         self.outlives("coverage", script="test ${{ needs.test.result }} = success")
         self.none("always-to-not-cancelled")
@@ -224,7 +285,8 @@ class Gates(OptimizeTest):
         suggestion = self.one("add-gate")
         self.assertSaves(suggestion, 6 * 20 * UBUNTU_USD)
         self.assertWaits(suggestion, 1)
-        self.assertIn("  test:\n    needs: lint\n", self.applied())
+        self.doubted("add-gate", "required checks are not known")
+        self.assertIn("  test:\n    needs: lint\n", self.applied("--require", "lint", "--require", "test"))
         self.assertEqual(self.levers(), [])
 
     def test_a_gate_is_a_trade_where_the_wait_matters(self):
@@ -263,8 +325,7 @@ class Gates(OptimizeTest):
     def test_keeps_a_need_that_hands_something_over(self):
         upload = yaml_job("lint", script="make\n      - uses: actions/upload-artifact@v4")
         for parts in (dict(lint=upload), dict(lint=yaml_job("lint", "outputs: {a: b}")),
-                      dict(lint=yaml_job("lint", "if: vars.ON")),
-                      dict(lint=yaml_job("build"), test=yaml_job("test", "needs: build"), gate="build")):
+                      dict(lint=yaml_job("lint", "if: vars.ON"))):
             self.gated(**parts)
             self.none("remove-gate")
 
@@ -279,6 +340,7 @@ class Gates(OptimizeTest):
 
 class Shards(OptimizeTest):
     def sharded(self, setup, work, script="jest --shard=${{ matrix.shard }}/4", timed=True, slow=0, keys=(), hang=False):
+        self.write(".github/ciplan.yml", "shards: {e2e: shard}\n")
         steps = {"Install": setup, "Test": work} if timed else None
         jobs = [took(f"e2e ({n})", setup + work, steps=steps) for n in range(1, 5)]
         text = f"npm ci\n        name: Install\n      - name: Test\n        run: {script}"
@@ -293,31 +355,32 @@ class Shards(OptimizeTest):
         suggestion = self.one("shards")
         self.assertSaves(suggestion, RUNS * 2 * 5 * UBUNTU_USD)
         self.assertWaits(suggestion, 0)
-        text = self.applied()
+        self.doubted("shards", "If a branch rule requires")
+        text = self.applied("--require", "slow")
         self.assertIn("{shard: [1, 2]}", text)
         self.assertIn("--shard=${{ matrix.shard }}/2", text)
         self.none("shards")
 
     def test_fewer_get_a_longer_timeout(self):
         self.sharded(setup=5, work=3, slow=11, keys=["timeout-minutes: 10"])
-        self.assertIn("timeout-minutes: 20", self.applied())
+        self.assertIn("timeout-minutes: 20", self.applied("--require", "slow"))
 
     def test_no_timeout_from_the_passes_of_another_count(self):
         self.sharded(setup=5, work=3, slow=11, hang=True)
-        self.assertIn("timeout-minutes: 32", self.applied())
+        self.assertIn("timeout-minutes: 32", self.applied("--require", "slow"))
         self.assertEqual(self.levers(), [])
 
     def test_more_for_the_wait(self):
         self.sharded(setup=1, work=24)
         self.assertEqual(self.levers(), [])
         self.assertWaits(self.one("shards", "--goal", "wait"), -16)
-        self.applied("--goal", "wait")
+        self.applied("--goal", "wait", "--pick", "shards")
         self.none("shards", "--goal", "wait")
 
     def test_the_cheapest_count_within_a_limit(self):
         self.sharded(setup=1, work=24)
         for limit, count in (("p90=18m", 6), ("p90=34m", 3), ("p50=2h", 1)):
-            self.assertIn(f"in {count} shard", self.one("shards", "--max-wait", limit)["title"])
+            self.assertIn(f"in {count} shard", self.one("shards", "--max-wait", limit, "--require", "other")["title"])
 
     def test_a_limit_that_cannot_be_met(self):
         self.sharded(setup=1, work=24)

@@ -3,7 +3,8 @@
 import itertools
 import unittest
 
-from optimizing import RUNS, OptimizeTest, commit, matrix_job, on_main, took, workflow, yaml_job
+import fleets
+from optimizing import CI, RUNS, OptimizeTest, commit, matrix_job, on_main, took, workflow, yaml_job
 from recordings import MACOS, MACOS_USD, UBUNTU, UBUNTU_USD
 
 WITH_MAIN = "{pull_request: , push: {branches: [main]}}"
@@ -45,6 +46,7 @@ class DearLegs(OptimizeTest):
         self.platforms()
         suggestion = self.one("dear-legs")
         self.assertSaves(suggestion, RUNS * 10 * MACOS_USD)
+        self.assertIn("no longer runs on macOS", suggestion["gives_up"][0])
         missed = [each["id"] for each in self.runs[:2]]
         self.assertEqual(suggestion["missed_failures"],
                          {"runs": missed, "of_failed_runs": 3, "caught_by": [MAC_LEG], "estimated": False})
@@ -62,6 +64,13 @@ class DearLegs(OptimizeTest):
         self.applied("--pick", "dear-legs")
         self.assertEqual(self.names("pull_request"), [LINUX_LEG])
         self.assertEqual(self.names("push"), [LINUX_LEG, MAC_LEG])
+        self.none("dear-legs")
+
+    def test_not_a_leg_whose_artifact_is_needed(self):
+        self.platforms()
+        upload = "{uses: actions/upload-artifact@v4, with: {name: 'app-${{ matrix.os }}', path: out}}"
+        download = f"{{uses: actions/download-artifact@v4, with: {{name: app-{MACOS}}}}}"
+        self.write(CI, workflow(PLATFORMS + f"      - {upload}\n", yaml_job("sign", "needs: test", steps=[download, "run: make sign"]), on=WITH_MAIN))
         self.none("dear-legs")
 
     def test_not_if_required_or_run_nowhere_else(self):
@@ -123,22 +132,6 @@ class Advice(OptimizeTest):
     def assertMightSave(self, advice, usd):
         self.assertAlmostEqual(advice["saves_at_most"]["cost_usd"], usd, places=4)
 
-    def test_merging_short_jobs(self):
-        ids = ("spell", "style", "types")
-        self.given(workflow(*map(yaml_job, ids), yaml_job("test")),
-                   [commit(n, *(took(id, 0.25) for id in ids), took("test", 5)) for n in range(RUNS)])
-        advice = self.advice("merge-jobs")
-        self.assertEqual(advice["title"], 'Merge "spell", "style" and "types" into one job')
-        self.assertMightSave(advice, RUNS * 2 * UBUNTU_USD)
-
-    def test_another_runner_with_its_break_even_speed(self):
-        self.given(workflow(yaml_job("docs", on=MACOS)), [commit(n, took("docs", 30, label=MACOS)) for n in range(RUNS)])
-        advice = self.advice("runner")
-        self.assertMightSave(advice, RUNS * 30 * (MACOS_USD - UBUNTU_USD))
-        self.assertIn("breaks even at 0.10 times", advice["notes"][0])
-        change = self.json(*advice["command"].split()[1:])["delta"]["cost_usd"]["mean"]
-        self.assertMightSave(advice, -change)
-
     def test_a_larger_runner_for_the_wait(self):
         self.given(workflow(yaml_job("x86")), [commit(n, took("x86", 30)) for n in range(RUNS)])
         self.none("runner")
@@ -156,24 +149,27 @@ class Advice(OptimizeTest):
         self.given(workflow(yaml_job("test", on="big box")), runs)
         advice = self.advice("capacity")
         self.assertIn("wait 5m", advice["notes"][0])
-        self.assertEqual(advice["command"], "ciplan diff --capacity 'big box=2'")
+        self.assertNotIn("delta", advice)
 
-    def test_a_path_filter(self):
-        self.env["GIT_COMMITTER_DATE"] = self.env["GIT_AUTHOR_DATE"] = "2026-08-01T00:00:00Z"
-        self.git("init")
-        self.git("commit", "--allow-empty", "-m", "start")
-        runs = []
-        for n, path in enumerate(["docs/a.txt", "README.md", "docs/b.txt", "src/a.c", "src/b.c"]):
-            self.git("checkout", "-b", f"topic-{n}", "main")
-            self.write(path, "text")
-            self.git("add", path)
-            self.git("commit", "-m", path)
-            runs.append(commit(n, took("test", 10), head_sha=self.git("rev-parse", "HEAD").strip()))
-        self.given(workflow(yaml_job("test")), runs)
-        advice = self.advice("path-filter")
-        self.assertMightSave(advice, 3 * 10 * UBUNTU_USD)
-        self.assertIn("3 of 5 runs changed only docs/**, **.md", advice["notes"][0])
-        self.assertIn("has a required check", self.advice("path-filter", "--require", "test")["notes"][-1])
+    def fleet(self, machines, count):
+        jobs = {"unit": (("linux",), ("core", "io", "net"), 9)}
+        pool = [fleets.Machine(f"box-{n}", ("linux",)) for n in range(machines)]
+        self.write(".github/ciplan.yml", "runners: {linux: {usd-per-month: 100}}\n")
+        self.given(fleets.workflow(jobs), fleets.schedule(pool, jobs, count=count))
+        advice = self.advice("capacity")
+        self.assertEqual(self.json(*advice["command"].split()[1:])["delta"], advice["delta"])
+        return advice["command"], advice["delta"]
+
+    def test_one_more_machine_for_a_pool_with_a_queue(self):
+        command, delta = self.fleet(machines=2, count=240)
+        self.assertEqual(command, "ciplan diff --capacity linux=3")
+        self.assertGreater(delta["cost_usd"]["mean"], 0)
+        self.assertLess(delta["wait_p90_seconds"]["mean"], -60)
+
+    def test_fewer_machines_for_a_pool_that_idles(self):
+        command, delta = self.fleet(machines=12, count=120)
+        self.assertEqual(command, "ciplan diff --capacity linux=9")
+        self.assertLess(delta["cost_usd"]["mean"], 0)
 
     def nightly(self, conclusion, sha):
         self.given(workflow(yaml_job("soak"), on="{schedule: [{cron: '0 6,18 * * *'}]}"),

@@ -58,6 +58,8 @@ typedef enum {
     OPTION_WARN_ONLY,
 
     OPTION_GOAL,
+    OPTION_CUT_COST,
+    OPTION_CUT_WAIT,
     OPTION_PICK,
     OPTION_APPLY,
 

@@ -131,8 +131,8 @@ CoverageFrame *coverage_frame(Arena *arena, const Workflows *workflows, const Pr
                               const CoverageQuery *query);
 /* One for each of the frame's occasions. `workflows` are some of `project`. */
 Coverage *coverage_of(CoverageFrame *frame, const Project *project, const Workflows *workflows);
-/* Whether `follower` has a workflow_run trigger that names `workflow`. */
-bool workflow_follows(const Workflow *follower, const Workflow *workflow);
+/* As it is written: its name, else its action or the start of its script. */
+const char *step_title(Arena *arena, const Step *step);
 
 /* `result` is a failure or a cancellation. */
 const Aftermath *job_aftermath(CoveredJob *job, Result result);

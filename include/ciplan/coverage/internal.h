@@ -59,8 +59,6 @@ Share leg_share(const LegReading *reading, const CoveredWork *work);
 bool command_is_work(const Strings *words, bool is_action, WorkKind *kind);
 /* A clause on why `now` may do less than `old`; NULL if their words and env show no reason. */
 const char *work_difference(Arena *arena, const CoveredWork *old, const CoveredWork *now);
-/* As it is written: its name, else its action or the start of its script. */
-const char *step_title(Arena *arena, const Step *step);
 /* For how grave a loss is, never for whether it is one. */
 bool work_is_named_a_check(const CoveredWork *work);
 /* What its words or env say; total 0 if they name no share. */

@@ -43,6 +43,21 @@ const Source *patch_unset(Arena *arena, const Source *source, KeyPath path, Diag
  * and a scalar becomes a list of one first. */
 const Source *patch_insert(Arena *arena, const Source *source, KeyPath path, size_t index,
                            const char *yaml, Diagnostics *diags);
+
+/* These four say nothing when they fail, and what their paths lead through must exist. */
+/* Adds the last key of `path` to its mapping, before entry `index`. */
+const Source *patch_insert_key(Arena *arena, const Source *source, KeyPath path, size_t index,
+                               const char *yaml);
+/* Copies an entry, with its comments and layout, into the collection at `to`, before entry `index`
+ * or at PATCH_LAST. `name` is its key there, and NULL in a list. */
+const Source *patch_copy(Arena *arena, const Source *source, KeyPath from, KeyPath to, size_t index,
+                         const char *name);
+/* patch_unset, which also takes the comments that stand right above the entry. */
+const Source *patch_cut(Arena *arena, const Source *source, KeyPath path);
+/* Replaces the first `part` of a string, whose line breaks stay where they are. */
+const Source *patch_replace_text(Arena *arena, const Source *source, KeyPath path, const char *part,
+                                 const char *replacement);
+
 /* Replaces the bytes from `start` to `end` of the text. Nothing is checked. */
 const Source *patch_span(Arena *arena, const Source *source, size_t start, size_t end,
                          const char *text);

@@ -28,7 +28,6 @@ typedef struct {
     VEC(const Node *) patterns; /* a leg goes if it has all the values of one */
 } LegDrop;
 
-const Source *rewrite_without_legs(const Survey *survey, const Project *project,
-                                   const Workflow *file, const void *state);
+const Source *rewrite_without_legs(const Draft *draft, const void *state);
 
 #endif

@@ -1,32 +1,38 @@
 /* All that `optimize` finds, as plain data. Levers propose edits, the replay prices each, and those
- * that keep every check and work together make the plan. Sums cover the history's whole span, as a
- * Forecast's do. */
+ * that provably give up nothing and work together make the plan. Sums cover the history's whole
+ * span, as a Forecast's do. */
 #ifndef CIPLAN_OPTIMIZE_OPTIMIZE_H
 #define CIPLAN_OPTIMIZE_OPTIMIZE_H
 
-#include "ciplan/replay/replay.h"
+#include "ciplan/replay/next.h"
+#include "ciplan/review/budgets.h"
 
 typedef enum { GOAL_COST, GOAL_WAIT } Goal;
-
-/* On the wait of the headline event. NAN: none. */
-typedef struct {
-    double p50_seconds, p90_seconds;
-} WaitLimits;
 
 typedef struct {
     const Project *project;
     const History *history;
     const ReplayOptions *options;
+    const char *root; /* the repository's folder */
     Goal goal;
-    WaitLimits limits;
+    Budgets targets; /* of cost and of wait; a cut is an increase below zero */
     Strings picks; /* numbers of suggestions, or levers, to make the plan of; none: the best plan */
+    /* Told how far the work is, from 0 to 1. May be NULL. */
+    void (*progress)(void *state, double share, const char *text);
+    void *progress_state;
 } OptimizeRequest;
 
+/* What the targets come to. NAN: none. */
+typedef struct {
+    double p50_seconds, p90_seconds; /* of the headline event */
+    double cost_share;               /* of today's bill */
+} Limits;
+
+/* From best to worst. */
 typedef enum {
-    STANDING_KEPT,     /* keeps every check, and is part of the best plan */
-    STANDING_UNPROVEN, /* keeps every check, but the files cannot prove it safe */
-    STANDING_REDUCED,  /* pull requests or the default branch lose a job */
-    STANDING_TRADE     /* keeps every check, but buys money with wait, or the reverse, too dearly */
+    STANDING_PROVEN,   /* the files show that it gives up nothing */
+    STANDING_UNPROVEN, /* it keeps every check, but a person must look at something */
+    STANDING_REDUCED   /* some check runs less, or elsewhere */
 } Standing;
 
 /* The recorded failures that an edit would have let through. */
@@ -37,46 +43,101 @@ typedef struct {
     VEC(const RunRecord *) runs;
 } MissedFailures;
 
+/* The recorded runs in which an edit makes its gain. */
+typedef struct {
+    size_t runs;
+    double from, until; /* the first and the last; NAN without dates */
+    bool is_few;
+    bool is_bunched; /* they came in a burst, or have stopped coming */
+    Range factor;    /* what chance may make of their number; it holds 1 */
+} Evidence;
+
+typedef struct {
+    const char *title;
+    Place place;
+} Site;
+
 typedef struct {
     const char *lever, *title;
     Standing standing;
-    Place place;
-    Totals delta;
-    bool builds_on_plan; /* it helps only after those before it, and `delta` is measured so */
+    bool is_trade;       /* it buys money with wait, or the reverse, too dearly for the goal */
+    VEC(Site) sites;     /* its edits, the largest first */
+    Totals delta;        /* NAN without a history */
+    Totals next_delta;   /* the same, with the ranges that its sums have in the runs to come */
+    bool builds_on_plan; /* it helps only after the plan, and `delta` is measured so */
     bool in_plan;
-    Strings notes; /* sentences: the evidence, and what is given up */
+    Strings notes;  /* sentences: the evidence */
+    Strings doubts; /* what the files cannot prove, and so what to look at */
+    Strings losses; /* what it gives up */
+    Evidence evidence;
     MissedFailures missed;
-    const char *patch; /* of this edit alone */
+    const char *patch; /* of this suggestion alone */
 } Suggestion;
+
+typedef VEC(size_t) SuggestionNumbers; /* from 1, rising */
+
+/* Some suggestions, simulated together. */
+typedef struct {
+    SuggestionNumbers numbers;
+    Standing standing; /* the worst of theirs */
+    const Project *project;
+    const Forecast *after;
+    Totals delta, next_delta; /* as in Suggestion */
+
+    double cost_share; /* of today's bill */
+    bool meets_limits;
+} PricedPlan;
 
 typedef struct {
     double usd, minutes, unpriced_minutes;
 } Bill;
 
-/* Worked out from the record, not replayed: no patch for it is safe. */
+/* What no patch of a workflow can do. */
 typedef struct {
     const char *lever, *title;
     Place place;
-    Bill saved; /* at most; all 0 where it is about the wait */
+    Bill saved;          /* at most, by the record; all 0 where it is replayed */
+    const Totals *delta; /* by a replay, or NULL */
+    bool lacks_price;    /* `delta` leaves out what the machines cost */
     Strings notes;
     const char *command; /* that looks into it; may be NULL */
 } Advice;
 
 typedef VEC(Advice) AdviceList;
 
+/* A job that takes much of the money or of the wait. */
+typedef struct {
+    Goal measure;
+    const char *job;
+    Place place;
+    double share;
+    SuggestionNumbers numbers; /* those that are about it */
+    Strings notes;             /* where its time goes, and why no more is suggested */
+} Bottleneck;
+
 typedef struct {
     const Forecast *baseline;
-    VEC(Suggestion) suggestions; /* by standing, the best first; numbered from 1 */
-    AdviceList advice;           /* the largest first */
+    Next next, next_with_plan;
+    Limits limits;
+    VEC(Suggestion) suggestions; /* trades last; by standing, the best first; numbered from 1 */
+    AdviceList advice;
+    VEC(Bottleneck) bottlenecks;
+    Strings tried_levers, unfit_levers; /* those with an edit to price, and those without */
 
-    /* The plan, simulated as a whole. */
-    const Project *project;
-    const Forecast *after;
-    Totals delta;
+    PricedPlan plan;
     const char *patch;
-    size_t planned_count;
-    bool meets_limits;
+    /* Where suggestions outside the plan come nearer to the limits, or do better within them. */
+    const PricedPlan *reaching;
+    /* The cheapest first. No other that was tried is as cheap, as quick and as safe. */
+    VEC(PricedPlan) frontier;
 } Optimization;
+
+/* Whether it lowers the cost, and might as well raise it by half as much. */
+static inline bool saving_may_turn(const Totals *delta)
+{
+    Range usd = delta->metrics[METRIC_COST_USD];
+    return usd.mean < 0 && usd.high > -usd.mean / 2;
+}
 
 /* NULL after errors. */
 const Optimization *optimize(Arena *arena, const OptimizeRequest *request, Diagnostics *diags);

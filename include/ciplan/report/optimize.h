@@ -20,4 +20,17 @@ const char *optimization_verdict(Arena *arena, const OptimizeView *view);
 Strings optimization_assumptions(Arena *arena, const Optimization *result);
 cJSON *optimization_document(Arena *arena, const OptimizeView *view);
 
+/* The parts of the page. */
+
+/* The plan beside today, or today alone. */
+void page_plan(Page *page, const Optimization *result);
+void page_frontier(Page *page, const Optimization *result);
+/* "1,2,5" */
+const char *say_numbers(Arena *arena, const SuggestionNumbers *numbers);
+/* "-$15 a month; wait p50 -2m, p90 -3m", with the ranges that are wide enough to show. */
+const char *say_delta(Arena *arena, const Forecast *baseline, const Totals *delta);
+
+/* Its second part. */
+const char *say_wait_delta(Arena *arena, const Forecast *baseline, const Totals *delta);
+
 #endif

@@ -10,6 +10,8 @@ typedef struct {
     Arena *scratch;
     ChangedFiles changed_files;
     const char **previous_sha; /* by arrival: the branch's last push of another commit */
+    const size_t *places;      /* by workflow id: where it is in the project, from 1 */
+    bool *is_dropped;          /* by arrival */
     Index kinds;
     Index topics_by_versions; /* see evidence.c */
     Map evidence;             /* each distinct Value once, by its text */

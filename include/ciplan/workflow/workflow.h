@@ -42,6 +42,8 @@ struct Workflow {
 
 /* False for one that can only be called. */
 bool workflow_can_start(const Workflow *workflow);
+/* Whether `follower` has a workflow_run trigger that names `workflow`. */
+bool workflow_follows(const Workflow *follower, const Workflow *workflow);
 /* Whether it is the file at `path`, or calls that at any depth. `workflow` may be NULL. */
 bool workflow_reaches(const Workflow *workflow, const char *path);
 
