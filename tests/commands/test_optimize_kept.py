@@ -319,7 +319,8 @@ class Gates(OptimizeTest):
 
     def test_the_gates_own_needs_are_kept(self):
         runs = [commit(n, took("build", 1), took("lint", 5, after=1), took("test", 10, after=6)) for n in range(RUNS)]
-        self.given(workflow(yaml_job("build"), yaml_job("lint", "needs: build"), yaml_job("test", "needs: lint")), runs)
+        self.given(workflow(yaml_job("build", "outputs: {a: b}"), yaml_job("lint", "needs: build"),
+                            yaml_job("test", "needs: lint")), runs)
         self.assertIn("  test:\n    needs: build\n", self.applied("--pick", "remove-gate"))
 
     def test_keeps_a_need_that_hands_something_over(self):
@@ -356,18 +357,18 @@ class Shards(OptimizeTest):
         self.assertSaves(suggestion, RUNS * 2 * 5 * UBUNTU_USD)
         self.assertWaits(suggestion, 0)
         self.doubted("shards", "If a branch rule requires")
-        text = self.applied("--require", "slow")
+        text = self.applied("--pick", "shards")
         self.assertIn("{shard: [1, 2]}", text)
         self.assertIn("--shard=${{ matrix.shard }}/2", text)
         self.none("shards")
 
     def test_fewer_get_a_longer_timeout(self):
         self.sharded(setup=5, work=3, slow=11, keys=["timeout-minutes: 10"])
-        self.assertIn("timeout-minutes: 20", self.applied("--require", "slow"))
+        self.assertIn("timeout-minutes: 20", self.applied("--pick", "shards"))
 
     def test_no_timeout_from_the_passes_of_another_count(self):
         self.sharded(setup=5, work=3, slow=11, hang=True)
-        self.assertIn("timeout-minutes: 32", self.applied("--require", "slow"))
+        self.assertIn("timeout-minutes: 32", self.applied("--pick", "shards,timeout"))
         self.assertEqual(self.levers(), [])
 
     def test_more_for_the_wait(self):

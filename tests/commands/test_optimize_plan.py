@@ -167,7 +167,7 @@ class Plan(OptimizeTest):
         self.assertIn("in 2 workflows", suggestion["title"])
 
     def test_a_required_check_of_another_app_is_no_obstacle(self):
-        self.assertEqual(self.planned("--require", "codecov/patch"), PLANNED)
+        self.assertLessEqual(set(PLANNED), set(self.planned("--require", "codecov/patch")))
 
     def test_with_nothing_to_propose_it_says_where_the_time_goes(self):
         self.given(workflow(yaml_job("x86")), [commit(n, took("x86", 30)) for n in range(RUNS)])

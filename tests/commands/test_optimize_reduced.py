@@ -155,7 +155,7 @@ class Advice(OptimizeTest):
         jobs = {"unit": (("linux",), ("core", "io", "net"), 9)}
         pool = [fleets.Machine(f"box-{n}", ("linux",)) for n in range(machines)]
         self.write(".github/ciplan.yml", "runners: {linux: {usd-per-month: 100}}\n")
-        self.given(fleets.workflow(jobs), fleets.schedule(pool, jobs, count=count))
+        self.given(fleets.workflow(jobs), fleets.records(fleets.schedule(pool, jobs, count=count)))
         advice = self.advice("capacity")
         self.assertEqual(self.json(*advice["command"].split()[1:])["delta"], advice["delta"])
         return advice["command"], advice["delta"]
