@@ -114,6 +114,7 @@ static bool describe_lost_leg(const Comparer *comparer, const CoveredWork *old,
     bool has_sibling = false;
     bool has_platform = false;
     bool is_open = false;
+    bool is_other_variety = false;
     Strings values = {0};
     for (size_t i = 0; job != NULL && i < comparer->after.groups.count; i++) {
         const CoveredWork *now = comparer->after.groups.items[i]->members.items[0];
@@ -127,6 +128,9 @@ static bool describe_lost_leg(const Comparer *comparer, const CoveredWork *old,
         has_sibling |=
             now->key == old->key || lost.count > 0 || !leg_keeps_platform(now->leg, old->leg);
         is_open |= now->leg->is_open || (now->leg->platform == NULL && old->leg->platform != NULL);
+        is_other_variety |=
+            now->leg->platform != NULL && old->leg->platform != NULL &&
+            text_starts_with(now->leg->platform, arena_printf(arena, "%s (", old->leg->platform));
         if (leg_keeps_platform(now->leg, old->leg)) {
             values = !has_platform || lost.count < values.count ? lost : values;
             has_platform = true;
@@ -140,7 +144,10 @@ static bool describe_lost_leg(const Comparer *comparer, const CoveredWork *old,
     made->blame.keys = "matrix runs-on steps";
     if (!has_platform) {
         made->verb = is_open ? "may no longer run on" : "no longer run{s} on";
-        made->detail = old->leg->platform;
+        made->detail = is_other_variety
+                           ? arena_printf(arena, "%s (%s)", old->leg->platform,
+                                          text_equal(old->leg->platform, "macOS") ? "arm" : "x64")
+                           : old->leg->platform;
     } else if (old->job->expanded->has_matrix && !is_open && values.count > 0 &&
                !job_has_leg(job, old->leg->leg->name)) {
         made->verb = "no longer run{s} as";

@@ -237,8 +237,13 @@ static Refs refs_of(const Lister *lister, const Project *project)
             const char *own = event.tag != NULL ? event.tag : event.branch;
             if (*own != '\0' && !text_starts_with(own, "refs/") &&
                 !text_starts_with(own, "gh-readonly")) {
-                add_example(lister, event.tag != NULL ? &refs.tags : &refs.branches,
-                            completed(lister->arena, own), true);
+                const char *whole = completed(lister->arena, own);
+                add_example(lister, event.tag != NULL ? &refs.tags : &refs.branches, whole, true);
+                /* A bare name does not tell a branch from a tag. */
+                if (own == *name && (whole != own || strpbrk(own, "0123456789") != NULL) &&
+                    is_mentioned(lister, "tags")) {
+                    add_example(lister, &refs.tags, whole, true);
+                }
             }
         }
     }

@@ -19,6 +19,9 @@ static MissedFailures missed_failures(Arena *arena, const Forecast *before, cons
 {
     MissedFailures missed = {.of_failed_runs = after->failed_runs,
                              .is_drawn = before->cancelled[CAUSE_FAIL_FAST].jobs > 0};
+    missed.undecided = after->undecided_runs > before->undecided_runs
+                           ? after->undecided_runs - before->undecided_runs
+                           : 0;
     Index already = {0};
     EACH (run, before->missed_runs) {
         index_put(arena, &already, (uintptr_t)*run, 0);
@@ -29,7 +32,8 @@ static MissedFailures missed_failures(Arena *arena, const Forecast *before, cons
         }
     }
     EACH (name, after->missed_by) {
-        if (missed.runs.count > 0 && !strings_contain(&before->missed_by, *name)) {
+        if (missed.runs.count + missed.undecided > 0 &&
+            !strings_contain(&before->missed_by, *name)) {
             PUSH(arena, missed.caught_by, arena_strdup(arena, *name));
         }
     }

@@ -13,6 +13,7 @@ static void add_missed(cJSON *row, const MissedFailures *missed)
     }
     document_number(object, "of_failed_runs", (double)missed->of_failed_runs);
     document_strings(object, "caught_by", &missed->caught_by);
+    document_number(object, "undecided", (double)missed->undecided);
     document_bool(object, "estimated", missed->is_drawn);
 }
 

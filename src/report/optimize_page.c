@@ -18,9 +18,19 @@ static const char *say_missed(Arena *arena, const Suggestion *suggestion)
     }
     const char *all = figure_counted(arena, (double)missed->of_failed_runs, "failed run");
     const char *hedge =
-        missed->is_drawn ? " That is an estimate where fail-fast cut other legs short." : "";
+        missed->undecided == 0
+            ? ""
+            : arena_printf(
+                  arena, " In %zu more, fail-fast cancelled the other legs before they could tell.",
+                  missed->undecided);
+    if (missed->runs.count == 0 && missed->undecided > 0) {
+        return arena_printf(arena,
+                            "It may have missed %zu of the %s: fail-fast cancelled the other legs "
+                            "before they could tell.",
+                            missed->undecided, all);
+    }
     if (missed->runs.count == 0) {
-        return arena_printf(arena, "It would have missed none of the %s.%s", all, hedge);
+        return arena_printf(arena, "It would have missed none of the %s.", all);
     }
     Buffer ids = {.arena = arena};
     for (size_t i = 0; i < missed->runs.count && i < MOST_RUN_IDS; i++) {

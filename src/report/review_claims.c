@@ -8,7 +8,7 @@
 
 static const double LEAST_USD = 0.0005;
 static const double LEAST_MINUTES = 0.5;
-static const double NOTABLE_SHARE = 0.05;
+static const double NOTABLE_SHARE = 0.05, LITTLE_SHARE = 0.02;
 
 /* 1 if the "after" rests on times that are only lower bounds, by enough to matter to the change; -1
  * if the "before" does; else 0. */
@@ -54,10 +54,14 @@ static const char *say_priced_change(Arena *arena, const Review *review, Span sp
     if (fabs(change.mean) < LEAST_USD && !range_is_wide(change, 2 * LEAST_USD)) {
         return NULL;
     }
+    double before = review->before->totals.metrics[METRIC_COST_USD].mean;
+    bool is_guessed = review->after->guesses.count > 0;
     if (!is_sure(review, change, LEAST_USD)) {
         return arena_printf(arena, "%s (%s to %s %s)",
-                            review->after->guesses.count > 0 ? "The change in cost is not known"
-                                                             : "No clear change in cost",
+                            !is_guessed ? "No clear change in cost"
+                            : fmax(-change.low, change.high) < LITTLE_SHARE * before
+                                ? "Little change in cost"
+                                : "The change in cost is not known",
                             figure_usd_change(arena, shown.low),
                             figure_usd_change(arena, shown.high), span.words);
     }
@@ -66,16 +70,16 @@ static const char *say_priced_change(Arena *arena, const Review *review, Span sp
     const char *rest = arena_printf(arena, "%s%s%s", saves ? "" : "more ", span.words,
                                     review->after->is_public ? " at list price" : "");
     /* The middle of a range that is wider than itself would pass for more than it is. */
-    if (range_is_wide(change, fabs(change.mean)) && bounded_side(review) == 0) {
+    if (range_is_wide(change, fabs(change.mean) / (is_guessed ? 2 : 1)) &&
+        bounded_side(review) == 0) {
         return arena_printf(arena, "%s %s to %s %s", verb,
                             figure_usd(arena, fabs(saves ? shown.high : shown.low)),
                             figure_usd(arena, fabs(saves ? shown.low : shown.high)), rest);
     }
-    return arena_printf(
-        arena, "%s %s%s %s%s", verb,
-        say_bound(review, change, span.monthly || range_is_wide(change, LEAST_USD)),
-        figure_usd(arena, fabs(change.mean) * span.factor), rest,
-        say_share(arena, change.mean, review->before->totals.metrics[METRIC_COST_USD].mean));
+    return arena_printf(arena, "%s %s%s %s%s", verb,
+                        say_bound(review, change, span.monthly || range_is_wide(change, LEAST_USD)),
+                        figure_usd(arena, fabs(change.mean) * span.factor), rest,
+                        say_share(arena, change.mean, before));
 }
 
 /* NULL if nothing changes. */
@@ -118,7 +122,7 @@ static const char *say_cost_change(Arena *arena, const Review *review)
 static const char *say_longer(Arena *arena, const Review *review, Range change, Range shown)
 {
     const char *way = change.mean > 0 ? "longer" : "less";
-    if (review->after->guesses.count > 0 && range_is_wide(change, fabs(change.mean))) {
+    if (review->after->guesses.count > 0 && range_is_wide(change, fabs(change.mean) / 2)) {
         Range size = range_scaled(shown, change.mean > 0 ? 1 : -1);
         return arena_printf(arena, "%s to %s %s", figure_duration(arena, size.low),
                             figure_duration(arena, size.high), way);

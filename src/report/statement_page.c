@@ -34,7 +34,7 @@ static const char *say_about(Arena *arena, const Spend *spend, double factor)
                               unpriced);
 }
 
-static const char *say_total(Arena *arena, const Statement *statement)
+static const char *say_total(Arena *arena, const Statement *statement, const PoolUses *pools)
 {
     const Spend *total = &statement->total;
     double factor = statement->observed->month_factor;
@@ -55,10 +55,17 @@ static const char *say_total(Arena *arena, const Statement *statement)
     } else if (!isnan(factor)) {
         buffer_printf(&line, " That is about %s a month.", say_about(arena, total, factor));
     }
+    double rent = 0;
+    EACH (use, *pools) {
+        rent += use->usd_per_month;
+    }
+    if (rent > 0) {
+        buffer_printf(&line, " The machines add %s a month.", figure_usd(arena, rent));
+    }
     return buffer_text(&line);
 }
 
-static const char *say_answer(Arena *arena, const Statement *statement)
+static const char *say_answer(Arena *arena, const Statement *statement, const PoolUses *pools)
 {
     if (statement->runs == 0) {
         const Strings *others = &statement->other_events;
@@ -73,7 +80,7 @@ static const char *say_answer(Arena *arena, const Statement *statement)
     if (statement->untimed_jobs > 0 && statement->total.runner_seconds == 0) {
         return "The history has no times for its jobs, so it shows no cost or wait.";
     }
-    const char *total = say_total(arena, statement);
+    const char *total = say_total(arena, statement, pools);
     const char *wait = say_wait(arena, &statement->observed->totals, false);
     Buffer line = {.arena = arena};
     say_next(&line, statement->observed->is_public ? wait : total);
@@ -326,7 +333,7 @@ void page_statement(Page *page, const Statement *statement, const StatementView 
     if (view->part == SHOW_CHANGE) {
         page_change(page, statement, view);
     } else {
-        page_answer(page, TONE_STRONG, say_answer(arena, statement));
+        page_answer(page, TONE_STRONG, say_answer(arena, statement, &view->pools));
         page_price_notes(page, statement->observed, view->view.settings,
                          (Span){1, "for these runs", false});
         page_built_in_note(page, statement);

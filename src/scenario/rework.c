@@ -144,6 +144,37 @@ static bool ever_runs(const StepSource *source, size_t kinds)
     return runs;
 }
 
+static bool holds_script(const Reworker *reworker, size_t step, const LegStep *part)
+{
+    const char *whole = reworker->rework.steps.items[step].script;
+    return whole != NULL && part->script != NULL &&
+           strstr(whole, text_trim(reworker->assigner->arena, part->script)) != NULL;
+}
+
+/* A step that is gone is no saving if its script was joined to this one. Nor if this one is unknown
+ * and may replace it, unless its result is now handed over. */
+static bool take_over_lost_steps(Reworker *reworker, size_t step, bool is_unknown)
+{
+    const StepTimes *home = reworker->rework.home;
+    const LegSteps *steps = &reworker->rework.steps;
+    for (size_t i = 0; i < steps->count; i++) {
+        is_unknown &=
+            steps->items[i].written->kind != STEP_DOWNLOAD || reworker->pairs.former[i] >= 0;
+    }
+    bool took = false;
+    for (size_t old = 0; old < home->steps.count && !reworker->is_new_job; old++) {
+        const LegStep *lost = &home->steps.items[old];
+        bool is_joined = holds_script(reworker, step, lost);
+        if (!reworker->pairs.taken[old] && lost->written->kind == STEP_WORK &&
+            (is_joined || is_unknown)) {
+            reworker->pairs.taken[old] = took = true;
+            add_source(reworker, step, (StepPlace){home->leg_id, (int)old})->size =
+                rewritten(reworker, step, is_joined);
+        }
+    }
+    return took;
+}
+
 /* False if it is to run where it never has, so that its own leg knows no time for it. */
 static bool keep_step(Reworker *reworker, size_t step, int old)
 {
@@ -159,32 +190,19 @@ static bool keep_step(Reworker *reworker, size_t step, int old)
     }
     if (was->work != is->work && !reworker->has_other_values &&
         !is_only_resplit(reworker, was, is, old)) {
-        source->size = rewritten(reworker, step, step_likeness(reworker->assigner->arena, was, is));
+        const double much_the_same = 0.7;
+        double likeness = step_likeness(reworker->assigner->arena, was, is);
+        source->size = rewritten(reworker, step, likeness);
         source->is_borrowed = reworker->is_new_job;
+        size_t own = reworker->rework.sources.count - 1;
+        bool is_part = holds_script(reworker, step, was);
+        if (is->written->kind == STEP_WORK &&
+            take_over_lost_steps(reworker, step, likeness < much_the_same && !is_part) && is_part) {
+            reworker->rework.sources.items[own].size = rewritten(reworker, step, 1);
+        }
         note(reworker, GUESS_CHANGED_STEPS);
     }
     return true;
-}
-
-/* A step that is replaced by an unknown one is no saving, unless its result is now handed over. */
-static bool take_over_lost_steps(Reworker *reworker, size_t step)
-{
-    const StepTimes *home = reworker->rework.home;
-    const LegSteps *steps = &reworker->rework.steps;
-    bool downloads = false;
-    for (size_t i = 0; i < steps->count; i++) {
-        downloads |=
-            steps->items[i].written->kind == STEP_DOWNLOAD && reworker->pairs.former[i] < 0;
-    }
-    bool took = false;
-    for (size_t old = 0; old < home->steps.count && !downloads && !reworker->is_new_job; old++) {
-        if (!reworker->pairs.taken[old] && home->steps.items[old].written->kind == STEP_WORK) {
-            reworker->pairs.taken[old] = took = true;
-            add_source(reworker, step, (StepPlace){home->leg_id, (int)old})->size =
-                rewritten(reworker, step, 0);
-        }
-    }
-    return took;
 }
 
 /* In a job that has its old work too, a new step is most often a short one. */
@@ -218,7 +236,7 @@ static void add_new_step(Reworker *reworker, size_t step)
 {
     const LegStep *own = &reworker->rework.steps.items[step];
     bool is_work = own->written->kind == STEP_WORK && !step_filters_paths(own->written);
-    if (is_work && take_over_lost_steps(reworker, step)) {
+    if (is_work && take_over_lost_steps(reworker, step, true)) {
         note(reworker, GUESS_CHANGED_STEPS);
         return;
     }

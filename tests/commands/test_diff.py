@@ -135,6 +135,12 @@ class DiffFigures(ReviewTest):
 
 
 class DiffFiles(ReviewTest):
+    def test_a_job_that_runs_despite_failures_keeps_its_own(self):
+        self.start_with(WORKFLOW.replace("  test:\n", "  test:\n    needs: lint\n    if: ${{ !cancelled() }}\n"))
+        self.history([run(0, [job("lint", 2, conclusion="failure"), *usual_jobs("failure")[1:]])])
+        results = {one["name"]: one["result"] for one in self.diff("--set", "jobs.lint.if=false", "--trace")["trace"]}
+        self.assertEqual(results[MAC_LEG], "failure")
+
     def test_a_deleted_workflow_saves_all_of_it(self):
         (self.folder / CI).unlink()
         result = self.diff()
@@ -146,6 +152,19 @@ class DiffFiles(ReviewTest):
         result = self.diff()
         self.assertEqual((result["after"]["runs"], result["checks_added"]), (60, ["docs"]))
         self.assertSaves(result, -30 * 5 * 0.006)
+
+    def test_a_follower_runs_as_often_as_the_workflow_that_it_names(self):
+        after = ".github/workflows/after.yml"
+        self.start_with("on: {workflow_run: {workflows: [CI], types: [completed]}}\n"
+                        "jobs:\n  ship:\n    runs-on: ubuntu-latest\n    steps: [{run: ship}]\n", after)
+        self.history([run(day, usual_jobs()) for day in range(30)]
+                     + [run(day + 0.007, [job("ship", 5)], "workflow_run", path=after) for day in range(30)])
+        self.edit("name: CI", "name: Build")
+        self.assertSaves(self.diff(), 30 * 5 * 0.006)
+        self.edit("[CI]", "[Build]", after)
+        self.assertSaves(self.diff(), 0)
+        self.edit("on: pull_request", "on: workflow_dispatch")
+        self.assertEqual(self.diff()["after"]["runs"], 0)
 
     def test_a_renamed_workflow_keeps_its_history(self):
         self.edit(*NO_MAC)

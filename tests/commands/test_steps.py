@@ -109,6 +109,14 @@ class Steps(SteppedTest):
         self.assertEqual([one["status"] for one in found["budgets"]], ["met"])
         self.assertRegex(found["verdict"], 'cost is not known .* Guessed, not measured: the changed steps of "ci"')
 
+    def test_scripts_that_are_joined_into_one_step_save_nothing(self):
+        self.given({"test": job("npm ci", "npm run build", "npm test")})
+        for script in ("npm ci && npm run build && npm test", "npm ci\nnpm run build\nnpm test\n", "./ci.sh"):
+            with self.subTest(script):
+                found = self.edited({"test": job(script)})
+                self.assertAlmostEqual(self.change(found)[1], 0, delta=1)
+                self.assertEqual(self.guesses(found), [("test", "changed-step")])
+
     def test_the_verdict_parts_what_is_measured_from_what_is_guessed(self):
         self.given({**self.WHOLE, "e2e": job("./e2e.sh"), "docs": job("make docs")})
         found = self.edited({**self.WHOLE, "docs": job("make docs html")}, "--runs-per-month", "30")

@@ -39,6 +39,7 @@ typedef enum {
 typedef struct {
     size_t of_failed_runs;
     bool is_drawn;     /* fail-fast hid whether other legs would have failed too */
+    size_t undecided;  /* others, in which the failure cancelled the legs that still run */
     Strings caught_by; /* names of jobs */
     VEC(const RunRecord *) runs;
 } MissedFailures;
