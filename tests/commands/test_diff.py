@@ -72,7 +72,7 @@ class DiffFigures(ReviewTest):
 
     def test_changed_steps_are_never_no_change(self):
         self.edit("make lint", "make lint types")
-        self.assertRegex(self.diff()["verdict"], '^The change in cost is not known .* Guessed, not measured: the changed steps of "lint".$')
+        self.assertRegex(self.diff()["verdict"], r'^Little change in cost \(\$0 to \+.* Guessed, not measured: the changed steps of "lint".$')
         self.assertIn('Not modelled: the steps of "lint" changed', self.text("diff"))
 
     def test_a_path_filter_that_cannot_be_judged_is_never_no_change(self):
@@ -128,7 +128,7 @@ class DiffFigures(ReviewTest):
         )
         self.write(CI, WORKFLOW + jobs)
         text = self.text("diff", "--format", "markdown", "--legs", "--trials", "2")
-        self.assertRegex(text, r"^\*\*Costs about")
+        self.assertRegex(text, r"^\*\*Costs \$\S+ to ")
         self.assertLess(len(text), 65536)
         self.assertEqual(text.count("<details>"), text.count("</details>"))
         self.assertNotRegex(text, r"(?<!\\)<b>|@team")

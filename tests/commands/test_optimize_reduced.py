@@ -49,7 +49,7 @@ class DearLegs(OptimizeTest):
         self.assertIn("no longer runs on macOS", suggestion["gives_up"][0])
         missed = [each["id"] for each in self.runs[:2]]
         self.assertEqual(suggestion["missed_failures"],
-                         {"runs": missed, "of_failed_runs": 3, "caught_by": [MAC_LEG], "estimated": False})
+                         {"runs": missed, "of_failed_runs": 3, "caught_by": [MAC_LEG], "estimated": False, "undecided": 0})
         self.assertIn(f"missed 2 of the 3 failed runs ({missed[1]}, {missed[0]})", self.text("optimize"))
 
     def test_missed_failures_are_an_estimate_under_fail_fast(self):
@@ -57,7 +57,7 @@ class DearLegs(OptimizeTest):
         cut = (took(LINUX_LEG, 2.1, "cancelled"), took(MAC_LEG, 2, "failure", label=MACOS))
         self.given(workflow(PLATFORMS.replace("false", "true"), on=WITH_MAIN),
                    [*(commit(n, *(cut if n < 3 else usual)) for n in range(RUNS)), on_main(0, *usual)])
-        self.assertIn("That is an estimate", self.text("optimize"))
+        self.assertIn("fail-fast cancelled the other legs before they could tell", self.text("optimize"))
 
     def test_the_default_branch_keeps_them(self):
         self.platforms()
