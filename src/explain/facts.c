@@ -49,38 +49,38 @@ int facts_arrival_of(const Facts *facts, const RunRecord *run, int attempt)
     return index_get(&facts->arrivals_by_run, hash_mix((uintptr_t)run, (uint64_t)attempt));
 }
 
-FactSpan arrival_facts(const Arrival *arrival, int job)
+FactSpan arrival_facts(const Arrival *arrival, int instance)
 {
-    if (arrival == NULL || arrival->fact_count == 0 || job == NONE) {
+    if (arrival == NULL || arrival->fact_count == 0 || instance == NONE) {
         return (FactSpan){0};
     }
     int first = 0;
     for (int high = arrival->fact_count; first < high;) {
         int middle = (first + high) / 2;
-        if (arrival->facts[middle].instance < job) {
+        if (arrival->facts[middle].instance < instance) {
             first = middle + 1;
         } else {
             high = middle;
         }
     }
     int end = first;
-    while (end < arrival->fact_count && arrival->facts[end].instance == job) {
+    while (end < arrival->fact_count && arrival->facts[end].instance == instance) {
         end++;
     }
     return (FactSpan){arrival->facts + first, end - first};
 }
 
-const Fact *span_fact(FactSpan span, int recorded_leg)
+const Fact *span_fact(FactSpan span, int leg_id)
 {
     /* A job's recorded legs are numbered in a row, so in a whole matrix the place follows from the
      * number.
      */
-    int guess = span.count > 0 ? recorded_leg - span.items[0].leg_id : NONE;
-    if (guess >= 0 && guess < span.count && span.items[guess].leg_id == recorded_leg) {
+    int guess = span.count > 0 ? leg_id - span.items[0].leg_id : NONE;
+    if (guess >= 0 && guess < span.count && span.items[guess].leg_id == leg_id) {
         return &span.items[guess];
     }
     for (int i = 0; i < span.count; i++) {
-        if (span.items[i].leg_id == recorded_leg) {
+        if (span.items[i].leg_id == leg_id) {
             return &span.items[i];
         }
     }
@@ -99,10 +99,10 @@ const Fact *span_fact_of_any_work(const Facts *facts, FactSpan span, int leg_id)
     return fact;
 }
 
-const Gate *arrival_gate(const Arrival *arrival, int job)
+const Gate *arrival_gate(const Arrival *arrival, int instance)
 {
     for (int i = 0; arrival != NULL && i < arrival->gate_count; i++) {
-        if (arrival->gates[i].instance == job) {
+        if (arrival->gates[i].instance == instance) {
             return &arrival->gates[i];
         }
     }
