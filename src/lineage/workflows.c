@@ -1,9 +1,31 @@
-/* Which workflow is which: the one with its path, else a vanished one with its name or most of its
- * jobs. */
+/* Which workflow is which: the one with its path, else a vanished one with its name, or with most
+ * of its jobs or of its work. */
 #include "ciplan/lineage/lineage.h"
 
-/* From 0 to 2: the share of jobs in common, and 1 for the same `name`. */
-static double likeness(Arena *arena, const Workflow *old, const Workflow *now)
+#include <math.h>
+
+/* What its steps do, with those of the files that it calls. */
+static Words work_of(Arena *arena, const Project *project, const Workflow *workflow)
+{
+    Words work = {0};
+    EACH (file, project->workflows) {
+        if ((*file)->broken || !workflow_reaches(workflow, (*file)->path)) {
+            continue;
+        }
+        EACH (job, (*file)->jobs) {
+            LegSteps steps = job_steps(arena, *file, job);
+            EACH (step, steps) {
+                if (step->written->kind == STEP_WORK) {
+                    PUSH(arena, work, step->work);
+                }
+            }
+        }
+    }
+    words_settle(&work);
+    return work;
+}
+
+static double share_of_jobs(Arena *arena, const Workflow *old, const Workflow *now)
 {
     Index known = {0};
     EACH (job, old->jobs) {
@@ -16,7 +38,7 @@ static double likeness(Arena *arena, const Workflow *old, const Workflow *now)
                   index_get(&known, job_work_key(job)) != NONE;
     }
     size_t most = old->jobs.count > now->jobs.count ? old->jobs.count : now->jobs.count;
-    return (double)common / (double)most + text_equal(old->name, now->name);
+    return (double)common / (double)most;
 }
 
 /* A workflow that becomes a callee has not moved: its jobs have, into its caller's runs. */
@@ -42,11 +64,18 @@ const Lineage *lineage_of_files(Arena *arena, const Project *before, const Proje
             taken[former[now]] = true;
         }
     }
+    Words *old_work = NEW_ARRAY(arena, Words, before->workflows.count);
+    for (size_t old = 0; old < before->workflows.count; old++) {
+        old_work[old] = taken[old] ? (Words){0} : work_of(arena, before, olds[old]);
+    }
     Candidates candidates = {0};
     for (size_t now = 0; now < after->workflows.count; now++) {
+        Words work = former[now] == NONE ? work_of(arena, after, news[now]) : (Words){0};
         for (size_t old = 0; former[now] == NONE && old < before->workflows.count; old++) {
             double score = !taken[old] && can_be_one(olds[old], news[now])
-                               ? likeness(arena, olds[old], news[now])
+                               ? fmax(share_of_jobs(arena, olds[old], news[now]),
+                                      words_likeness(&old_work[old], &work, NULL)) +
+                                     text_equal(olds[old]->name, news[now]->name)
                                : 0;
             if (score > ALIKE_ENOUGH) {
                 PUSH(arena, candidates, (Candidate){(int)old, (int)now, score});
