@@ -4,33 +4,37 @@
 
 #include "ciplan/replay/record.h"
 
-#include <math.h>
-
 /* More are worth having only if they take this much off the wait. */
 static const double WORTHWHILE_SHARE = 0.05;
 
-/* Shards shorten every wait alike. A queue is felt most in the longest ones. */
-static double telling_wait(const Review *review, const CountChoice *choice)
+static bool is_much_shorter(Range wait, Range than)
+{
+    return wait.mean < than.mean * (1 - WORTHWHILE_SHARE);
+}
+
+/* Shards shorten every wait alike, but a queue may be felt in the longest ones alone. */
+static bool is_outdone(const Review *review, const CountChoice *choice)
 {
     const char *event = review->lead_event;
-    const EventWait *wait =
+    const EventWait *own =
         event != NULL ? totals_find_event(&choice->forecast->totals, event) : NULL;
-    if (wait == NULL) {
-        return NAN;
+    EACH (rival, review->count_choices) {
+        const EventWait *wait =
+            own != NULL ? totals_find_event(&rival->forecast->totals, event) : NULL;
+        if (wait != NULL && (is_much_shorter(wait->wait_p50_seconds, own->wait_p50_seconds) ||
+                             (review->counted.what == COUNTING_MACHINES &&
+                              is_much_shorter(wait->wait_p90_seconds, own->wait_p90_seconds)))) {
+            return true;
+        }
     }
-    return review->counted.what == COUNTING_SHARDS ? wait->wait_p50_seconds.mean
-                                                   : wait->wait_p90_seconds.mean;
+    return false;
 }
 
 static size_t recommended(const Review *review)
 {
-    double shortest = INFINITY;
-    EACH (choice, review->count_choices) {
-        shortest = fmin(shortest, telling_wait(review, choice));
-    }
     size_t index = 0;
-    while (telling_wait(review, &review->count_choices.items[index]) * (1 - WORTHWHILE_SHARE) >
-           shortest) {
+    while (index + 1 < review->count_choices.count &&
+           is_outdone(review, &review->count_choices.items[index])) {
         index++;
     }
     return index;

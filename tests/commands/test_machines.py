@@ -223,6 +223,11 @@ class Sizing(FleetTest):
                          [(1, True), (2, False), (4, False), (12, False), (16, False)])
         self.assertEqual([row["count"] for row in rows if row["recommended"]], [12])
         self.assertEqual(found["shard_counts"], [])
+        for sizes in ("2,3,4", "6,7,8,9"):
+            rows = self.json("diff", f"--capacity=gpu={sizes}")["machine_counts"]
+            for wait in ("wait_p50_seconds", "wait_p90_seconds"):
+                waits_of = {row["recommended"]: row["after"]["by_event"]["pull_request"][wait] for row in rows}
+                self.assertLessEqual(waits_of[True] * 0.95, min(waits_of.values()))
         text = self.text("diff", "--capacity=gpu=2,4")
         self.assertRegex(text, r"1 \(now\) \$1,000 .* 2 \$1,900 \+\$900 .* 4 \$3,700 \+\$2,700")
         self.assertEqual(self.text("diff", "--capacity=gpu=2,4", "--format=html").count("<circle"), 6)
