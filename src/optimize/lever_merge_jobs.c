@@ -78,15 +78,15 @@ static const Source *move_steps(Arena *arena, const Source *before, const Job *j
 }
 
 static const Source *redirect_needs(Arena *arena, const Source *source, const Workflow *file,
-                                    const Strings *ids)
+                                    const Strings *ids, const Job *host)
 {
     EACH (job, file->jobs) {
         Strings needs = {0};
         bool differs = false;
         EACH (need, job->needs) {
             bool is_merged = strings_contain(ids, *need);
-            strings_add_once(arena, &needs, is_merged ? ids->items[0] : *need);
-            differs |= is_merged && !text_equal(*need, ids->items[0]);
+            strings_add_once(arena, &needs, is_merged ? host->id : *need);
+            differs |= is_merged && !text_equal(*need, host->id);
         }
         source = differs ? job_set_needs(arena, source, job, &needs, NULL) : source;
     }
@@ -104,8 +104,11 @@ static const Source *merge(const Draft *draft, const void *state)
     Arena *arena = draft->arena;
     const JobUses *group = state;
     const Job *host = draft_job(draft, group->items[0]->job);
-    const Source *source = host != NULL ? draft->file->source : NULL;
-    size_t step_count = host != NULL ? job_traits(host)->steps.count : 0;
+    if (host == NULL) {
+        return NULL;
+    }
+    const Source *source = draft->file->source;
+    size_t step_count = job_traits(host)->steps.count;
     Strings ids = {0};
     double minutes = 0;
     EACH (use, *group) {
@@ -117,11 +120,11 @@ static const Source *merge(const Draft *draft, const void *state)
         PUSH(arena, ids, job->id);
         minutes += timeout_of(job) > 0 ? timeout_of(job) : timeout_of(host);
     }
-    if (host != NULL && timeout_of(host) > 0) {
+    if (timeout_of(host) > 0) {
         source = patch_set(arena, source, KEY_PATH(arena, "jobs", host->id, "timeout-minutes"),
                            arena_printf(arena, "%.0f", ceil(minutes)), NULL);
     }
-    return redirect_needs(arena, source, draft->file, &ids);
+    return redirect_needs(arena, source, draft->file, &ids, host);
 }
 
 /* In one job, each step could read what another is given. */

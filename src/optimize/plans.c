@@ -274,8 +274,9 @@ void plans_find_frontier(const Judge *judge, const Choices *choices, Optimizatio
     if (result->reaching != NULL) {
         PUSH(arena, tried, *result->reaching);
     }
-    for (size_t i = 0; i < COUNT_OF(AIMS); i++) {
-        survey_progress(judge->survey, BEGUN + (1 - BEGUN) * (double)i / (double)COUNT_OF(AIMS),
+    const size_t aims = COUNT_OF(AIMS);
+    for (size_t i = 0; i < aims; i++) {
+        survey_progress(judge->survey, BEGUN + (1 - BEGUN) * (double)i / (double)aims,
                         "comparing plans");
         Picking picking = picking_at(judge, choices, AIMS[i].worst, AIMS[i].wait_weight);
         bool is_new = true;

@@ -1,6 +1,7 @@
 /* Means and ranges over the trials, of one forecast or of the difference between two. */
 #include "ciplan/replay/stages.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* One figure of each trial. */
@@ -16,6 +17,7 @@ static double column_value(Column column, size_t trial, bool doubts)
     if (samples == NULL) {
         return 0;
     }
+    assert(samples->trials > 0);
     trial = doubts && samples->doubt_trials > 0 ? samples->trials + trial % samples->doubt_trials
                                                 : trial % samples->trials;
     return samples_of_trial(samples, trial)[column.at];

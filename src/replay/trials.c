@@ -98,7 +98,8 @@ void trials_run(Replayed *replayed, int trials, FirstTrial *first_trial)
     const Ledger *ledger = replayed->ledger;
     Samples *samples = replayed->samples = samples_create(replayed->arena, ledger, (size_t)trials);
     atomic_int next_trial = 1;
-    Worker workers[MOST_THREADS] = {worker_create(replayed, &next_trial)};
+    Worker workers[MOST_THREADS];
+    workers[0] = worker_create(replayed, &next_trial);
     workers[0].first_trial = first_trial;
     if (!run_trial(&workers[0], 0)) {
         samples->trials = 1;

@@ -139,7 +139,7 @@ static PlanLinks *link_plan(Linker *linker, const ScenarioRun *run)
                                         plan->legs.items[i].labels);
         links->legs[i] =
             add_leg(linker, run, links, i,
-                    works != NULL ? works[i] : facts->legs.items[numbers->legs[i]].work);
+                    numbers == NULL ? works[i] : facts->legs.items[numbers->legs[i]].work);
     }
     return links;
 }

@@ -256,10 +256,10 @@ static int place_of(const Side *side, const Member *leg)
 static const Split *split_for(Assigner *assigner, const Side *old, const Member *leg, Split split)
 {
     Arena *arena = assigner->arena;
-    const Member *likest = NULL;
+    const Member *likest = old->legs.items;
     size_t most = 0;
     EACH (was, old->legs) {
-        size_t score = 1;
+        size_t score = 0;
         EACH (axis, was->planned->axes) {
             score += !text_equal(axis->name, old->axis) &&
                      text_equal(axis->value, axes_value(&leg->planned->axes, axis->name));
@@ -298,27 +298,28 @@ static const Split *split_for(Assigner *assigner, const Side *old, const Member 
 static void give_splits(Assigner *assigner, const Side *old, const Side *now, Split split)
 {
     Index groups = {0};
-    VEC(const Split *) splits = {0};
+    const Split **splits = NEW_ARRAY(assigner->arena, const Split *, now->legs.count);
+    size_t split_count = 0;
     EACH (member, now->legs) {
         ScenarioLeg *leg = &assigner->scenario->legs.items[member->id];
         size_t at =
             (size_t)index_number(assigner->arena, &groups, other_axes_key(member, now->axis));
-        if (at == splits.count) {
-            PUSH(assigner->arena, splits, split_for(assigner, old, member, split));
+        if (at == split_count) {
+            splits[split_count++] = split_for(assigner, old, member, split);
         }
         leg->split_index = place_of(now, member);
-        if (leg->leg_id != NONE || leg->split_index == NONE || splits.items[at] == NULL) {
+        if (leg->leg_id != NONE || leg->split_index == NONE || splits[at] == NULL) {
             continue;
         }
         uint64_t key = leg->key;
-        leg_take(assigner, leg, splits.items[at]->legs.items[0]);
-        EACH (id, splits.items[at]->legs) {
+        leg_take(assigner, leg, splits[at]->legs.items[0]);
+        EACH (id, splits[at]->legs) {
             assigner->is_kept[assigner->facts->legs.items[*id].stable_id] = true;
         }
         leg->leg_id = NONE;
         leg->key = key;
         leg->adapted = true;
-        leg->split = splits.items[at];
+        leg->split = splits[at];
         if (!split.is_shard_axis) {
             scenario_note_guess(assigner->scenario, leg->job, GUESS_AXIS);
         }

@@ -70,8 +70,9 @@ static void success_is_implied_unless_a_status_function_is_called(void **state)
                      TRUTH_FALSE);
     assert_int_equal(holds(*state, "failure() && vars.X", (JobStatus){.failure = true}),
                      TRUTH_UNKNOWN);
-    /* Text around ${{ }} makes a string, which is true. */
-    assert_int_equal(holds(*state, "${{ false }}\n", (JobStatus){.success = true}), TRUTH_TRUE);
+    /* Text around ${{ }} makes a string, which is true. Line breaks at its end do not. */
+    assert_int_equal(holds(*state, "${{ false }} x", (JobStatus){.success = true}), TRUTH_TRUE);
+    assert_int_equal(holds(*state, "${{ false }}\n", (JobStatus){.success = true}), TRUTH_FALSE);
 }
 
 static void known_parts_fold_away(void **state)

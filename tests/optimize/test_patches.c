@@ -8,6 +8,7 @@
 #include "ciplan/git/run.h"
 #include "ciplan/optimize/lever.h"
 #include "ciplan/workflow/expand.h"
+#include "ciplan/workflow/leg_steps.h"
 #include "ciplan/workflow/words.h"
 #include "support/unit.h"
 
@@ -16,7 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COMMITS = 24, MOST_LEVERS = 16 };
+enum { COMMITS = 24, MOST_LEVERS = 32 };
 
 static const char FIXTURES[] = "tests/optimize/fixtures";
 static const char CORPUS[] = "../shared/data/repos";
@@ -29,35 +30,65 @@ static const char *const REACH[][2] = {
     {"always-to-not-cancelled", "jobs.*.if"},
     {"add-gate", "jobs.*.needs"},
     {"remove-gate", "jobs.*.needs"},
-    {"shards", "jobs.*.strategy.matrix jobs.*.steps jobs.*.env jobs.*.name jobs.*.timeout-minutes"},
+    {"shards", "jobs.*.strategy jobs.*.steps jobs.*.env jobs.*.name jobs.*.timeout-minutes"},
     {"fail-fast", "jobs.*.strategy.fail-fast"},
     {"pairwise", "jobs.*.strategy.matrix"},
     {"dear-legs", "jobs.*.strategy.matrix"},
-    {"dear-job", "jobs.*.if"}};
+    {"dear-job", "jobs.*.if"},
+    {"runner", "jobs.*.runs-on"},
+    {"cache", "jobs.*.steps"},
+    {"merge-jobs", "jobs.*"},
+    {"split-job", "jobs.*"},
+    {"path-filter", "on.pull_request jobs.*"}};
 
 typedef VEC(JobRecord) Records;
+typedef VEC(StepRecord) StepRecords;
 
-/* The first job is quick. Each fails now and then, and hangs once. */
-static void record_jobs(Arena *arena, const ExpandedJobs *jobs, int commit, Records *records)
+/* After the set-up, the steps share the job's time evenly. */
+static StepRecords record_steps(Arena *arena, History *history, const ExpandedJob *job,
+                                const Leg *leg, float seconds)
 {
-    static const StepRecord step = {0, 20};
+    const float set_up = 20;
+    StepRecords records = {0};
+    PUSH(arena, records, (StepRecord){.seconds = set_up});
+    LegSteps steps = leg_steps(arena, job, leg);
+    EACH (step, steps) {
+        const char *name = leg_step_recorded_name(arena, step);
+        size_t at = 0;
+        while (at < history->step_names.count && !text_equal(history->step_names.items[at], name)) {
+            at++;
+        }
+        strings_add_once(arena, &history->step_names, name);
+        PUSH(
+            arena, records,
+            (StepRecord){.name = (uint32_t)at, .seconds = (seconds - set_up) / (float)steps.count});
+    }
+    return records;
+}
+
+/* The first job and linters are quick. Each fails now and then, and hangs once. */
+static void record_jobs(Arena *arena, History *history, const ExpandedJobs *jobs, int commit,
+                        Records *records)
+{
     EACH (job, *jobs) {
         EACH (leg, job->legs) {
-            record_jobs(arena, &leg->callee_jobs, commit, records);
+            record_jobs(arena, history, &leg->callee_jobs, commit, records);
             if (leg->callee_jobs.count > 0 || strchr(leg->name, UNKNOWN_PART) != NULL) {
                 continue;
             }
             bool hangs = commit == 0;
             bool fails = commit == 1 || commit == 2;
-            float usual = job == jobs->items ? 50 : (float)(300 + hash_text(0, leg->name) % 600);
+            bool is_quick = job == jobs->items || strstr(job->path, "lint") != NULL;
+            float usual = is_quick ? 50 : (float)(300 + hash_text(0, leg->name) % 600);
+            StepRecords steps = record_steps(arena, history, job, leg, usual);
             PUSH(arena, *records,
                  (JobRecord){.name = leg->name,
                              .labels = strings_join(arena, &leg->runs_on, ","),
                              .created_at = NAN,
                              .started_at = NAN,
                              .completed_at = NAN,
-                             .steps = &step,
-                             .step_count = 1,
+                             .steps = steps.items,
+                             .step_count = (uint16_t)steps.count,
                              .seconds = hangs ? 5 * HOUR_SECONDS : usual,
                              .attempt = 1,
                              .conclusion = hangs || fails ? CONCLUSION_FAILURE : CONCLUSION_SUCCESS,
@@ -78,7 +109,7 @@ static void record_runs(Arena *arena, const Workflow *workflow, Event event, His
     }
     for (int commit = 0; commit < COMMITS; commit++) {
         Records records = {0};
-        record_jobs(arena, &expansion.jobs, commit, &records);
+        record_jobs(arena, history, &expansion.jobs, commit, &records);
         int64_t id = (int64_t)history->runs.count + 1;
         PUSH(arena, history->runs,
              (RunRecord){.id = id,
@@ -184,12 +215,14 @@ static void check_variant(const Survey *survey, const Proposal *proposal, const 
 {
     Arena *arena = survey->arena;
     const Workflow *before = proposal->file;
-    const Project *edited = proposal_apply(survey, survey->request->project, proposal, variant);
-    if (edited == NULL) {
+    const Project *project = survey->request->project;
+    const Source *source = variant_rewrite(&(Draft){arena, survey, project, before}, variant);
+    if (source == NULL) {
         fail_msg("%s: no edit for: %s", before->path, variant->title);
         return;
     }
-    const Workflow *after = project_find(edited, before->path);
+    const Workflow *after =
+        project_find(project_with_file(arena, project, source, NULL), before->path);
     assert_false(after->broken);
     assert_git_applies(arena, before->source, after->source);
     size_t lever = 0;
@@ -202,8 +235,12 @@ static void check_variant(const Survey *survey, const Proposal *proposal, const 
 
     const char *old = before->source->text;
     const char *now = after->source->text;
-    if (count_of(now, "# ") < count_of(old, "# ")) {
-        fail_msg("a comment is lost:\n%s", unified_diff(arena, before->source, after->source));
+    /* Merged jobs keep one copy of their set-up, and so of its comments. */
+    for (const char *at = strstr(old, "# "); at != NULL; at = strstr(at + 1, "# ")) {
+        const char *comment = arena_printf(arena, "%.*s", (int)strcspn(at, "\r\n"), at);
+        if (strstr(now, comment) == NULL) {
+            fail_msg("%s loses %s: %s", before->path, comment, variant->title);
+        }
     }
     assert_int_equal(count_of(now, "\r\n"), strstr(old, "\r\n") != NULL ? count_of(now, "\n") : 0);
 }
@@ -231,7 +268,8 @@ static void check_repository(const char *root, bool crlf, size_t *counts)
     settings_read(arena, NULL, &settings, NULL);
     ReplayOptions options = {
         .settings = &settings, .default_branch = "main", .trials = 1, .threads = 1};
-    OptimizeRequest request = {.project = project, .history = &history, .options = &options};
+    OptimizeRequest request = {
+        .project = project, .history = &history, .options = &options, .root = root};
     Replay *replay = replay_open(arena, project, &history, &options, NULL);
     const Survey *survey =
         survey_take(arena, &request, replay, replay_forecast(arena, replay, project, NULL, NULL));
@@ -247,6 +285,16 @@ static void check_repository(const char *root, bool crlf, size_t *counts)
     arena_destroy(arena);
 }
 
+/* One fixture has work for the levers that edit steps. None has the commits that a path filter
+ * needs. */
+static bool has_work(const Lever *lever, const char *fixture)
+{
+    bool edits_steps = lever == &LEVER_CACHE || lever == &LEVER_FIRST_SHARDS ||
+                       lever == &LEVER_MERGE_JOBS || lever == &LEVER_SPLIT_JOB ||
+                       lever == &LEVER_BUILD_ONCE;
+    return lever != &LEVER_PATH_FILTER && (!edits_steps || text_equal(fixture, "block"));
+}
+
 static void every_lever_edits_every_style(void **state)
 {
     Strings names = {0};
@@ -255,8 +303,9 @@ static void every_lever_edits_every_style(void **state)
         size_t counts[MOST_LEVERS] = {0};
         check_repository(path_join(*state, FIXTURES, names.items[i / 2]), i % 2 == 1, counts);
         for (size_t lever = 0; LEVERS[lever] != NULL; lever++) {
-            if (counts[lever] == 0) {
-                fail_msg("%s proposes nothing for %s", LEVERS[lever]->name, names.items[i / 2]);
+            if (counts[lever] == 0 && has_work(LEVERS[lever], names.items[i / 2])) {
+                fail_msg("\"%s\" proposes nothing for %s", LEVERS[lever]->summary,
+                         names.items[i / 2]);
             }
         }
     }
