@@ -65,11 +65,11 @@ static void tell_actions(const Session *session, const Review *review)
         annotate(cli, review);
     }
     Page summary = {.out = {.arena = cli->arena}, .format = FORMAT_MARKDOWN};
-    if (review != NULL) {
+    if (review == NULL) {
+        page_answer(&summary, TONE_BAD, FAILED);
+    } else if (getenv("GITHUB_STEP_SUMMARY") != NULL) {
         ReportView view = session_view(session);
         page_review(&summary, review, &view, &cli->diags);
-    } else {
-        page_answer(&summary, TONE_BAD, FAILED);
     }
     EACH (diagnostic, cli->diags.list) {
         if (diagnostic->severity == SEVERITY_ERROR && summary.out.length < MARKDOWN_MAX_BYTES) {

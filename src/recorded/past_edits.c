@@ -267,9 +267,9 @@ const TrackRecord *track_record_of(Arena *arena, const Replay *replay, int trial
 
 const TrackRecord *track_record_briefly(Arena *arena, const Replay *replay)
 {
-    /* In trials of the whole history: what explaining it costs, and all of one edit. */
-    enum { MOST_EDITS = 3, TRIALS_AN_EDIT = 20 };
-    size_t affordable = (size_t)replay_options(replay)->trials / TRIALS_AN_EDIT;
+    /* A long history has few trials, and then pays for one edit alone. */
+    enum { MOST_EDITS = 3, TRIALS_AN_EDIT = 80 };
+    size_t affordable = 1 + (size_t)replay_options(replay)->trials / TRIALS_AN_EDIT;
     const TrackRecord *record =
         newest_edits(arena, replay, affordable < MOST_EDITS ? affordable : MOST_EDITS, KEPT_TRIALS);
     return record->edits.count > 0 ? record : NULL;

@@ -25,6 +25,9 @@ struct Replay {
 static int default_trials(const Facts *facts)
 {
     enum { SIMULATED_JOBS = 600000, LEAST = 20, MOST = 200 };
+    if (facts->made_up) {
+        return LEAST;
+    }
     size_t jobs = 1;
     EACH (arrival, facts->arrivals) {
         size_t planned = arrival->planned != NULL ? arrival->planned->plan->legs.count : 0;

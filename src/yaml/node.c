@@ -177,8 +177,9 @@ uint64_t node_hash(const Node *node)
 bool node_holds_text(const Node *node, const char *text)
 {
     size_t length = strlen(text);
+    int first = tolower((unsigned char)*text);
     for (const char *at = node != NULL ? node->text : NULL; at != NULL && *at != '\0'; at++) {
-        if (strncasecmp(at, text, length) == 0) {
+        if (tolower((unsigned char)*at) == first && strncasecmp(at, text, length) == 0) {
             return true;
         }
     }
