@@ -16,16 +16,34 @@ static const Plan *plan_for(Assigner *assigner, const Workflow *workflow, size_t
     return assigner->plans.items[at];
 }
 
+/* Listing a leg's steps is dear, so all of them are judged at once. */
+static Indexes truths_of(Assigner *assigner, const Plan *plan, const PlanLeg *leg,
+                         const Value *known)
+{
+    size_t at = (size_t)index_number(assigner->arena, &assigner->truths_by_leg,
+                                     hash_mix((uintptr_t)leg, (uintptr_t)known));
+    if (at == assigner->truths.count) {
+        Arena *scratch = arena_create();
+        LegSteps steps = plan_leg_steps(scratch, plan, leg);
+        Indexes truths = {0};
+        EACH (step, steps) {
+            PUSH(assigner->arena, truths, (int)leg_step_runs(scratch, step, known));
+        }
+        arena_destroy(scratch);
+        PUSH(assigner->arena, assigner->truths, truths);
+    }
+    return assigner->truths.items[at];
+}
+
 /* The leg is looked up in the plan of that kind, since its inputs may follow from the event. */
-static Truth runs_in(const Plan *plan, const PlanLeg *leg, size_t step, const Value *known)
+static Truth runs_in(Assigner *assigner, const Plan *plan, const PlanLeg *leg, size_t step,
+                     const Value *known)
 {
     Truth runs = TRUTH_UNKNOWN;
     EACH (other, plan->legs) {
         if (other->key == leg->key) {
-            Arena *scratch = arena_create();
-            LegSteps steps = plan_leg_steps(scratch, plan, other);
-            runs = step < steps.count ? leg_step_runs(scratch, &steps.items[step], known) : runs;
-            arena_destroy(scratch);
+            Indexes truths = truths_of(assigner, plan, other, known);
+            runs = step < truths.count ? (Truth)truths.items[step] : runs;
         }
     }
     return runs;
@@ -62,12 +80,13 @@ const uint8_t *step_modes(Assigner *assigner, const ScenarioLeg *leg, const Step
             continue;
         }
         Truth is = *now == '\0' ? TRUTH_TRUE
-                                : runs_in(plan_for(assigner, workflow, kind, true), leg->planned,
-                                          source->step, known);
-        Truth was = *then == '\0'
-                        ? TRUTH_TRUE
-                        : runs_in(plan_for(assigner, recorded->version->workflow, kind, false),
-                                  recorded->planned, (size_t)source->from_step, NULL);
+                                : runs_in(assigner, plan_for(assigner, workflow, kind, true),
+                                          leg->planned, source->step, known);
+        Truth was =
+            *then == '\0'
+                ? TRUTH_TRUE
+                : runs_in(assigner, plan_for(assigner, recorded->version->workflow, kind, false),
+                          recorded->planned, (size_t)source->from_step, NULL);
         modes[kind] = (uint8_t)mode_of(was, is, text_equal(now, then));
         differs |= modes[kind] != RUNS_AS_RECORDED;
         if (modes[kind] == RUNS_MAYBE) {

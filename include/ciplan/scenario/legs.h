@@ -20,6 +20,8 @@ typedef struct {
     Index speeds_by_runners, plans_by_kind;
     VEC(float) speeds;
     VEC(const Plan *) plans;
+    Index truths_by_leg;
+    VEC(Indexes) truths; /* whether each step of a planned leg runs */
 } Assigner;
 
 const LegSteps *assigner_steps(Assigner *assigner, const ScenarioLeg *leg);
