@@ -19,6 +19,7 @@ typedef struct {
     VEC(WorkGroups) lists;
     WorkGroups added; /* those after whose command no job ran before */
     Index keys_before;
+    Index held; /* of the jobs after */
     size_t comparisons;
 } Matcher;
 
@@ -104,21 +105,45 @@ static Index steps_of_pull_request(Arena *arena, const Coverage *coverage)
     return runs;
 }
 
-static WorkGroups groups_of(const Comparer *comparer, const Coverage *coverage,
-                            const Index *repeated, Index *numbers)
+/* Each job's commands, alone and with their circumstances. */
+static Index work_by_job(Arena *arena, const Coverage *coverage)
 {
+    Index held = {0};
+    EACH (work, coverage->work) {
+        uintptr_t job = (uintptr_t)(*work)->job->expanded->job;
+        index_put(arena, &held, hash_mix(job, (*work)->key), 0);
+        index_put(arena, &held, hash_mix(job, group_key(*work)), 0);
+    }
+    return held;
+}
+
+/* Whether its job still runs the command, but under other circumstances. It then parts from the
+ * jobs that shared these, whose conditions may be narrower. */
+static bool parts_ways(const Matcher *matcher, const CoveredWork *old)
+{
+    const CoveredJob *now = job_after(matcher->comparer, old->job);
+    uintptr_t job = now != NULL ? (uintptr_t)now->expanded->job : 0;
+    return index_get(&matcher->held, hash_mix(job, old->key)) != NONE &&
+           index_get(&matcher->held, hash_mix(job, group_key(old))) == NONE;
+}
+
+static WorkGroups groups_of(const Matcher *matcher, const ComparedSide *side, const Index *repeated,
+                            Index *numbers)
+{
+    const Comparer *comparer = matcher->comparer;
     Arena *arena = comparer->arena;
     WorkGroups groups = {0};
-    EACH (entry, coverage->work) {
+    EACH (entry, side->coverage->work) {
         CoveredWork *work = *entry;
+        uint64_t key = group_key(work) + (side == &comparer->before && parts_ways(matcher, work));
         When otherwise = text_equal(work->job->run->happening->event.name, "push")
                              ? index_get(repeated, step_key(work))
                              : NONE;
-        if (otherwise != NONE && index_get(numbers, group_key(work)) == NONE &&
+        if (otherwise != NONE && index_get(numbers, key) == NONE &&
             when_unless(comparer->logic, work->runs, otherwise) == WHEN_NEVER) {
             continue;
         }
-        size_t number = (size_t)index_number(arena, numbers, group_key(work));
+        size_t number = (size_t)index_number(arena, numbers, key);
         if (groups.items == NULL || number == groups.count) {
             PUSH(arena, groups, NEW(arena, WorkGroup));
         }
@@ -261,26 +286,34 @@ static void index_groups(Matcher *matcher)
     }
 }
 
-void match_work(Comparer *comparer)
+static void take_exact_heirs(Matcher *matcher, bool with_parted)
 {
-    Matcher matcher = {.comparer = comparer};
-    ComparedSide *before = &comparer->before;
-    Index repeated = steps_of_pull_request(comparer->arena, before->coverage);
-    before->groups = groups_of(comparer, before->coverage, &repeated, &(Index){0});
-    comparer->after.groups =
-        groups_of(comparer, comparer->after.coverage, &(Index){0}, &matcher.exact);
-    index_groups(&matcher);
-    EACH (group, before->groups) {
+    const Comparer *comparer = matcher->comparer;
+    EACH (group, comparer->before.groups) {
         const CoveredWork *old = (*group)->members.items[0];
-        int number = index_get(&matcher.exact, group_key(old));
+        int number = index_get(&matcher->exact, group_key(old));
         WorkGroup *heir = number != NONE ? comparer->after.groups.items[number] : NULL;
         /* The leg's name may still have a value that its steps no longer get. */
-        if (heir != NULL &&
+        if ((*group)->heir == NULL && heir != NULL && (with_parted || !parts_ways(matcher, old)) &&
             leg_lost_values(comparer->arena, heir->members.items[0]->leg, old->leg).count == 0) {
             bequeath(*group, heir, false);
         }
     }
+}
+
+void match_work(Comparer *comparer)
+{
+    Matcher matcher = {comparer, .held = work_by_job(comparer->arena, comparer->after.coverage)};
+    ComparedSide *before = &comparer->before;
+    Index repeated = steps_of_pull_request(comparer->arena, before->coverage);
+    before->groups = groups_of(&matcher, before, &repeated, &(Index){0});
+    comparer->after.groups = groups_of(&matcher, &comparer->after, &(Index){0}, &matcher.exact);
+    index_groups(&matcher);
+    take_exact_heirs(&matcher, false);
     for (int round = 0; round < 4; round++) {
+        if (round == 2) {
+            take_exact_heirs(&matcher, true);
+        }
         EACH (group, before->groups) {
             const CoveredWork *old = (*group)->members.items[0];
             int number = index_get(&matcher.by_key, old->key);

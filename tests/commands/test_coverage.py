@@ -47,6 +47,13 @@ class Steps(CoverageTest):
         self.given({"test": job("npm ci", "npm test"),
                     "publish": job("npm publish", needs="test", **{"if": "github.ref_type == 'tag'"}, **SECRET)})
 
+    def test_a_command_that_a_rarer_job_has_too_follows_its_own_job(self):
+        self.given({"test": job("make all"), "extra": job("make all", **{"if": "vars.FULL"})})
+        pinned = {"runs-on": "ubuntu-22.04"}
+        self.assertEqual(self.check(test=job("make all", **pinned))["findings"], [])
+        found = self.check(test=job("make all || true", **pinned), status=1)
+        self.assertFinds(found, "unsafe", "failure-ignored", 'in "test"')
+
     def test_a_deleted_step_leaves_its_check_green(self):
         found = self.check("--require", "test", test=job("npm ci"), status=1)
         self.assertFinds(found, "unsafe", "step-lost", r"^`npm test` .*no longer runs on pull requests")
