@@ -28,7 +28,7 @@ static bool read_axis(const char *name, const Node *values, bool plainly, ShardA
         return false;
     }
     *axis = (ShardAxis){.name = name, .values = values, .count = (int)values->count, .first = 1};
-    bool counts = true;
+    bool is_seen[MATRIX_MAX_LEGS + 1] = {0};
     int position = 0;
     int total = 0;
     for (size_t i = 0; i < values->count; i++) {
@@ -37,8 +37,14 @@ static bool read_axis(const char *name, const Node *values, bool plainly, ShardA
             return false;
         }
         axis->fractional = total > 0;
-        axis->first = i == 0 && position == 0 ? 0 : axis->first;
-        counts = counts && position == axis->first + (int)i;
+        if (position <= axis->count) {
+            is_seen[position] = true;
+        }
+    }
+    axis->first = is_seen[0] ? 0 : 1;
+    bool counts = true;
+    for (int i = 0; i < axis->count; i++) {
+        counts = counts && is_seen[axis->first + i];
     }
     if (axis->count == 1) {
         return counts && (plainly || axis->fractional);

@@ -150,6 +150,13 @@ class RollUps(CoverageTest):
 
 
 class Shards(CoverageTest):
+    def test_their_order_says_nothing(self):
+        def groups(*values):
+            return job("pytest --splits 3 --group ${{ matrix.group_number }}", strategy={"matrix": {"group_number": values}})
+        self.given({"test": groups(1, 2, 3)})
+        self.assertEqual(self.check(test=groups(3, 1, 2))["findings"], [])
+        self.check(test=groups(2, 1), status=1)
+
     def test_every_copy_of_the_total_counts(self):
         self.given({"e2e": sharded(4)})
         self.assertEqual([one for one in self.check("--require", "x", "--warn-only", e2e=sharded(6))["findings"]
