@@ -15,7 +15,7 @@ typedef struct {
     CsvTable table;
     int columns[COLUMNS];
     Index run_by_key; /* the run of rows that have only a number, or not even that */
-    bool has_run_ids;
+    bool has_run_ids, has_runner_names;
     double seconds_so_far;
     const CsvRow *row;
     Index rows_by_job;    /* of those without a run id */
@@ -114,8 +114,12 @@ static void read_runner(const Reader *reader, JobFacts *facts)
     bool is_name = runner != NULL && (reader->columns[LABELS] >= 0 || is_hosted_runner(runner));
     const char *labels = runner != NULL && !is_name ? runner : cell(reader, LABELS);
     facts->record.labels = labels_tidy(reader->arena, labels);
-    if (reader->columns[RUNNER_NAME] >= 0) {
-        job_facts_set_runner(facts, cell(reader, RUNNER_NAME));
+    /* A blank may mean that no runner took the job, or only that nobody noted which. */
+    const char *name = cell(reader, RUNNER_NAME);
+    bool may_not_have_run = facts->record.conclusion != CONCLUSION_SUCCESS ||
+                            (labels == NULL && reader->columns[LABELS] >= 0);
+    if (name != NULL || (reader->has_runner_names && may_not_have_run)) {
+        job_facts_set_runner(facts, name);
     } else if (is_name) {
         job_facts_set_runner(facts, runner);
     }
@@ -273,6 +277,7 @@ ReadStatus read_job_table(Builder *builder, Arena *arena, const Source *source)
     EACH (row, reader.table.rows) {
         reader.row = row;
         reader.has_run_ids |= cell(&reader, RUN_ID) != NULL;
+        reader.has_runner_names |= cell(&reader, RUNNER_NAME) != NULL;
     }
     EACH (row, reader.table.rows) {
         reader.row = row;

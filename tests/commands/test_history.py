@@ -359,6 +359,16 @@ class Tables(HistoryTest):
         self.write("h", "job,seconds,result\nbuild,-,success\n")
         self.assertIn("no duration", self.refused("report", "--history", "h"))
 
+    def test_a_blank_runner_name_loses_no_work(self):
+        head = "job,seconds,result,labels,runner name\n"
+        tables = {
+            "a,60,success,ubuntu-latest,\nb,120,failure,ubuntu-latest,\n": 3,
+            "a,60,success,ubuntu-latest,\nb,120,success,ubuntu-latest,box\n": 3,
+            "queued,600,cancelled,ubuntu-latest,\nreport,1,success,,\nb,120,success,ubuntu-latest,box\n": 2,
+        }
+        for rows, minutes in tables.items():
+            self.assertEqual(self.report(head + rows)["totals"]["billed_minutes"], minutes)
+
     def test_a_runner_is_the_label_unless_there_are_labels(self):
         tables = {
             "job,seconds,runner\nbuild,60,macos-latest\n": 0.062,
