@@ -301,6 +301,27 @@ static void take_exact_heirs(Matcher *matcher, bool with_parted)
     }
 }
 
+/* By the same command, and then by a new one that does as much. */
+static void take_like_heirs(Matcher *matcher, bool is_first_round)
+{
+    const Comparer *comparer = matcher->comparer;
+    for (int is_new = 0; is_new < 2; is_new++) {
+        EACH (group, comparer->before.groups) {
+            const CoveredWork *old = (*group)->members.items[0];
+            int number = index_get(&matcher->by_key, old->key);
+            const WorkGroups *candidates = is_new           ? &matcher->added
+                                           : number != NONE ? &matcher->lists.items[number]
+                                                            : NULL;
+            WorkGroup *heir = (*group)->heir == NULL && candidates != NULL
+                                  ? heir_among(matcher, *group, candidates, is_first_round)
+                                  : NULL;
+            bequeath(*group, heir,
+                     heir != NULL &&
+                         work_difference(comparer->arena, old, heir->members.items[0]) != NULL);
+        }
+    }
+}
+
 void match_work(Comparer *comparer)
 {
     Matcher matcher = {comparer, .held = work_by_job(comparer->arena, comparer->after.coverage)};
@@ -309,24 +330,10 @@ void match_work(Comparer *comparer)
     before->groups = groups_of(&matcher, before, &repeated, &(Index){0});
     comparer->after.groups = groups_of(&matcher, &comparer->after, &(Index){0}, &matcher.exact);
     index_groups(&matcher);
+    /* Work that parts ways looks in its own leg before it may take another job's copy. */
     take_exact_heirs(&matcher, false);
-    for (int round = 0; round < 4; round++) {
-        if (round == 2) {
-            take_exact_heirs(&matcher, true);
-        }
-        EACH (group, before->groups) {
-            const CoveredWork *old = (*group)->members.items[0];
-            int number = index_get(&matcher.by_key, old->key);
-            const WorkGroups *candidates = round % 2 == 1   ? &matcher.added
-                                           : number != NONE ? &matcher.lists.items[number]
-                                                            : NULL;
-            WorkGroup *heir = (*group)->heir == NULL && candidates != NULL
-                                  ? heir_among(&matcher, *group, candidates, round < 2)
-                                  : NULL;
-            bequeath(*group, heir,
-                     heir != NULL &&
-                         work_difference(comparer->arena, old, heir->members.items[0]) != NULL);
-        }
-    }
+    take_like_heirs(&matcher, true);
+    take_exact_heirs(&matcher, true);
+    take_like_heirs(&matcher, false);
     pair_rewritten(&matcher);
 }
