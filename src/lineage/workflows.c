@@ -47,6 +47,33 @@ static bool can_be_one(const Workflow *old, const Workflow *now)
     return !old->broken && !now->broken && workflow_can_start(old) == workflow_can_start(now);
 }
 
+/* A file's work is listed only once there is another to hold it against. */
+static Candidates list_candidates(Arena *arena, const Project *before, const Project *after,
+                                  const int *former, const bool *taken)
+{
+    Candidates candidates = {0};
+    Words *old_work = NEW_ARRAY(arena, Words, before->workflows.count);
+    for (size_t now = 0; now < after->workflows.count; now++) {
+        const Workflow *is = after->workflows.items[now];
+        Words work = {0};
+        for (size_t old = 0; former[now] == NONE && old < before->workflows.count; old++) {
+            const Workflow *was = before->workflows.items[old];
+            if (taken[old] || !can_be_one(was, is)) {
+                continue;
+            }
+            work = work.count > 0 ? work : work_of(arena, after, is);
+            old_work[old] = old_work[old].count > 0 ? old_work[old] : work_of(arena, before, was);
+            double score =
+                fmax(share_of_jobs(arena, was, is), words_likeness(&old_work[old], &work, NULL)) +
+                text_equal(was->name, is->name);
+            if (score > ALIKE_ENOUGH) {
+                PUSH(arena, candidates, (Candidate){(int)old, (int)now, score});
+            }
+        }
+    }
+    return candidates;
+}
+
 const Lineage *lineage_of_files(Arena *arena, const Project *before, const Project *after)
 {
     const Workflow *const *olds = before->workflows.items;
@@ -64,24 +91,7 @@ const Lineage *lineage_of_files(Arena *arena, const Project *before, const Proje
             taken[former[now]] = true;
         }
     }
-    Words *old_work = NEW_ARRAY(arena, Words, before->workflows.count);
-    for (size_t old = 0; old < before->workflows.count; old++) {
-        old_work[old] = taken[old] ? (Words){0} : work_of(arena, before, olds[old]);
-    }
-    Candidates candidates = {0};
-    for (size_t now = 0; now < after->workflows.count; now++) {
-        Words work = former[now] == NONE ? work_of(arena, after, news[now]) : (Words){0};
-        for (size_t old = 0; former[now] == NONE && old < before->workflows.count; old++) {
-            double score = !taken[old] && can_be_one(olds[old], news[now])
-                               ? fmax(share_of_jobs(arena, olds[old], news[now]),
-                                      words_likeness(&old_work[old], &work, NULL)) +
-                                     text_equal(olds[old]->name, news[now]->name)
-                               : 0;
-            if (score > ALIKE_ENOUGH) {
-                PUSH(arena, candidates, (Candidate){(int)old, (int)now, score});
-            }
-        }
-    }
+    Candidates candidates = list_candidates(arena, before, after, former, taken);
     candidates_settle(&candidates, former, taken);
     Lineage *lineage = NEW(arena, Lineage);
     lineage->arena = arena;
