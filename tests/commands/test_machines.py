@@ -226,8 +226,9 @@ class Sizing(FleetTest):
         for sizes in ("2,3,4", "6,7,8,9"):
             rows = self.json("diff", f"--capacity=gpu={sizes}")["machine_counts"]
             for wait in ("wait_p50_seconds", "wait_p90_seconds"):
-                waits_of = {row["recommended"]: row["after"]["by_event"]["pull_request"][wait] for row in rows}
-                self.assertLessEqual(waits_of[True] * 0.95, min(waits_of.values()))
+                seconds = [row["after"]["by_event"]["pull_request"][wait] for row in rows]
+                best = [row["recommended"] for row in rows].index(True)
+                self.assertLessEqual(seconds[best] * 0.95, min(seconds))
         text = self.text("diff", "--capacity=gpu=2,4")
         self.assertRegex(text, r"1 \(now\) \$1,000 .* 2 \$1,900 \+\$900 .* 4 \$3,700 \+\$2,700")
         self.assertEqual(self.text("diff", "--capacity=gpu=2,4", "--format=html").count("<circle"), 6)

@@ -30,7 +30,7 @@ static const char *const REACH[][2] = {
     {"always-to-not-cancelled", "jobs.*.if"},
     {"add-gate", "jobs.*.needs"},
     {"remove-gate", "jobs.*.needs"},
-    {"shards", "jobs.*.strategy jobs.*.steps jobs.*.env jobs.*.name jobs.*.timeout-minutes"},
+    {"shards", "jobs.*.strategy.matrix jobs.*.steps jobs.*.env jobs.*.name jobs.*.timeout-minutes"},
     {"fail-fast", "jobs.*.strategy.fail-fast"},
     {"pairwise", "jobs.*.strategy.matrix"},
     {"dear-legs", "jobs.*.strategy.matrix"},
@@ -231,11 +231,17 @@ static void check_variant(const Survey *survey, const Proposal *proposal, const 
     }
     assert_string_equal(REACH[lever][0], proposal->lever->name);
     Strings reach = words_split(arena, REACH[lever][1]);
+    if (proposal->lever == &LEVER_FIRST_SHARDS) {
+        PUSH(arena, reach, "jobs.*.strategy");
+    }
     assert_within(arena, before->root, after->root, "", &reach);
 
     const char *old = before->source->text;
     const char *now = after->source->text;
     /* Merged jobs keep one copy of their set-up, and so of its comments. */
+    if (proposal->lever != &LEVER_MERGE_JOBS && count_of(now, "# ") < count_of(old, "# ")) {
+        fail_msg("a comment is lost:\n%s", unified_diff(arena, before->source, after->source));
+    }
     for (const char *at = strstr(old, "# "); at != NULL; at = strstr(at + 1, "# ")) {
         const char *comment = arena_printf(arena, "%.*s", (int)strcspn(at, "\r\n"), at);
         if (strstr(now, comment) == NULL) {
